@@ -1,0 +1,1 @@
+"""Hypothesis strategies for values, rows, expressions and queries. Private to catalyst-verifier."""

@@ -1,0 +1,1 @@
+"""The jobs that join Spark, the prover and the strategies. Private."""

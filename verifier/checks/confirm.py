@@ -1,0 +1,141 @@
+"""Turns a minimized fault into a finding, once an ordinary Spark query has shown it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from verifier.checks.cause import changes, finding_id
+from verifier.checks.compare import answer
+from verifier.checks.faults import BACKEND, ELIMINATION, NO_PUSHDOWN, SCAN, Fault, Sighting, sightings
+from verifier.checks.lab import Lab, around
+from verifier.checks.minimize import Minimized
+from verifier.checks.trial import Suspect
+from verifier.ir.case import Case, Settings, merged
+from verifier.ir.text import plan_text
+from verifier.report.model import Change, Finding
+from verifier.spark.results import Outcome, short_name
+from verifier.spark.session import (
+    EXCLUDED_RULES,
+    MUST_COMPILE,
+    NO_CODEGEN,
+    NO_ELIMINATION,
+    ONE_PARTITION,
+    RejectedError,
+    Setup,
+    Spark,
+)
+
+# An ordinary query on tiny Parquet tables is planned otherwise than one on tables of unknown size.
+_CIRCUMSTANCES: tuple[Settings, ...] = (
+    (),
+    (("spark.sql.autoBroadcastJoinThreshold", "-1"), ("spark.sql.adaptive.enabled", "false")),
+    NO_CODEGEN + NO_ELIMINATION,
+)
+_REMEDIES = {BACKEND: NO_CODEGEN, ELIMINATION: NO_ELIMINATION, SCAN: NO_PUSHDOWN}
+_UTC: Settings = (("spark.sql.session.timeZone", "UTC"),)
+
+
+def confirm(spark: Spark, suspect: Suspect, minimized: Minimized, *, strict: bool) -> Finding | None:
+    fault = suspect.fault
+    with Lab(spark, minimized.case, [minimized.database], suspect.reference, strict=strict) as lab:
+        sighting = next(sightings(lab, fault), None)
+        if sighting is None:
+            return None
+        shown = _shown(lab, fault)
+        if shown is None and (sighting.step is None or suspect.source is not None):
+            return None
+        extra, actual = shown or ((), lab.outcome(sighting.actual, 0))
+        case = _standalone(lab, fault.setup.with_settings(extra), actual)
+        cause = ", ".join(sorted(changes(lab, sighting)))
+        return Finding(
+            id=finding_id(fault, cause),
+            kind=fault.kind,
+            status=suspect.status,
+            blame=fault.blame,
+            cause=cause,
+            query=case.query,
+            sql=case.text(minimized.database),
+            statements=tuple(case.statements(minimized.database)),
+            expected=answer(lab.outcome(lab.written if shown else sighting.expected, 0)),
+            actual=answer(actual),
+            confirmed_by="query" if shown else "step",
+            step=_change(lab, sighting),
+            rule=suspect.subject,
+            workaround=_workaround(lab, fault, extra) if shown else (),
+            extensions=() if fault.setup.inert or suspect.status == "fixed" else fault.setup.extensions,
+            minimal=minimized.minimal,
+            source=suspect.source,
+            line=suspect.line,
+        )
+
+
+def _query(lab: Lab, setup: Setup) -> Outcome | None:
+    try:
+        return lab.spark.query(lab.case, lab.databases[0], setup, count_draws=lab.leeway.draws)
+    except RejectedError:
+        return None  # Parquet cannot hold every type and value.
+
+
+def _shown(lab: Lab, fault: Fault) -> tuple[Settings, Outcome] | None:
+    for extra in _CIRCUMSTANCES:
+        outcome = _query(lab, fault.setup.with_settings(extra))
+        if outcome is not None and lab.differs(lab.written, outcome, 0):
+            return extra, outcome
+    return None
+
+
+def _standalone(lab: Lab, setup: Setup, actual: Outcome) -> Case:
+    """The case with every setting that it needs outside the verifier."""
+    types = [column.type for table in lab.case.tables for column in table.columns]
+    zoned = any("timestamp" in t.sql.lower() for t in [*types, *(node.type for node in lab.tree.nodes())])
+    pinned = (ONE_PARTITION if lab.leeway.draws else ()) + (_UTC if zoned else ())
+    crashes = actual.error is not None and actual.error.is_internal
+    own = tuple(pair for pair in setup.settings if crashes or pair not in MUST_COMPILE)
+    return replace(lab.case, settings=merged(pinned, lab.case.settings, own))
+
+
+def _change(lab: Lab, sighting: Sighting) -> Change | None:
+    step = sighting.step
+    if step is None:
+        return None
+    before, after = lab.spark.trees(*(run.plan for run in around(step)))
+    thrown = f"throws {step.error.name}" if step.error else ""
+    return Change(short_name(step.rule), plan_text(before) if before else "", plan_text(after) if after else thrown)
+
+
+def _workaround(lab: Lab, fault: Fault, extra: Settings) -> tuple[str, ...]:
+    """Settings under which an ordinary query was seen to be right."""
+    for remedy in _remedies(lab, fault):
+        outcome = _query(lab, fault.setup.with_settings(extra, remedy))
+        if outcome is not None and not lab.differs(lab.written, outcome, 0):
+            return tuple(f"{key}={value}" for key, value in remedy)
+    return ()
+
+
+def _remedies(lab: Lab, fault: Fault) -> Iterator[Settings]:
+    if fault.rule is None:
+        yield from filter(None, [_REMEDIES.get(fault.blame)])
+        return
+    catalogue = lab.spark.catalogue(fault.setup)
+    rules = [rule for rule in catalogue.batches if short_name(rule) == fault.blame and rule not in catalogue.mandatory]
+    # Another rule may do the same work once this one is excluded.
+    for _ in range(3 if rules else 0):
+        excluded: Settings = ((EXCLUDED_RULES, ",".join(rules)),)
+        yield excluded
+        steps = [s for s in lab.optimized(fault.setup.with_settings(excluded), ["*"]).value.steps if not s.nested]
+        successor = next((s.rule for s in steps if lab.differs(*around(s), 0)), None)
+        if successor is None or successor in catalogue.mandatory:
+            break
+        rules.append(successor)
+    for key in _related_switches(fault.blame, catalogue.switches)[:3]:
+        yield ((key, str(not catalogue.switches[key]).lower()),)
+
+
+def _related_switches(rule: str, switches: Iterable[str]) -> list[str]:
+    """The settings that are named like the rule, the likest first."""
+    words = {word.lower() for word in re.findall(r"[A-Z][a-z]+", rule)}
+    words = {"common", "expr", "inline"} if rule == "RewriteWithExpression" else words
+    scores = {key: len(words & {w.lower() for w in re.findall(r"[A-Za-z][a-z]+", key)}) for key in switches}
+    return sorted((key for key in scores if scores[key] >= 2), key=lambda key: (-scores[key], key))

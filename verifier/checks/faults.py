@@ -1,0 +1,143 @@
+"""A fault, described so that it can be looked for again in another case."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from verifier.checks.lab import Lab, around, generated, interpreted
+from verifier.ir.trees import Plan
+from verifier.spark.results import Step
+from verifier.spark.session import Execution, Setup
+
+BACKEND = "backend"
+ELIMINATION = "subexpression-elimination"
+SCAN = "scan-pushdown"
+NO_PUSHDOWN = (("spark.sql.parquet.filterPushdown", "false"),)
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: str
+    blame: str
+    setup: Setup
+    """Where it goes wrong."""
+    rule: str | None = None
+    """The rule whose step shows it. None if the optimized plan is right, and running it goes wrong."""
+    narrow: tuple[tuple[str, str], ...] = ()
+    error: str | None = None
+    order_dependent: bool = False
+    visible: bool = True
+    """The whole query goes wrong, not only the step."""
+    shows_value: bool = False
+    """An extra evaluation also changes the rows."""
+    spared: Setup | None = None
+    """A setup under which the same case must be right."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    fault: Fault
+    index: int
+    expected: Execution
+    actual: Execution
+    step: Step | None = None
+
+
+def described(
+    lab: Lab, fault: Fault, expected: Execution, actual: Execution, index: int, step: Step | None
+) -> Sighting:
+    """Fills in what the outcomes say about the fault."""
+    want, got = lab.outcome(expected, index), lab.outcome(actual, index)
+    fault = replace(
+        fault,
+        error=got.error.name if got.error else None,
+        order_dependent=bool(got.error and not got.error.is_internal and _is_order(lab, expected, index, step)),
+        shows_value=fault.kind == "extra-evaluation" and want.cells != got.cells and not lab.leeway.unseeded,
+    )
+    return Sighting(fault, index, expected, actual, step)
+
+
+def _is_order(lab: Lab, expected: Execution, index: int, step: Step | None) -> bool:
+    """Whether a new error comes only of an order of evaluation that Spark does not promise."""
+    if lab.once(index, replace(expected, eager=True))[0].error:
+        return True
+    if step is None:
+        # A join computes the keys of rows that have no partner.
+        return any(node.op == "Join" for plan in lab.spark.trees(expected.plan) if plan for node in plan.walk())
+    before, after = lab.spark.trees(*(e.plan for e in around(step)))
+    return before is not None and after is not None and _moves_conditions(before, after)
+
+
+def _moves_conditions(before: Plan, after: Plan) -> bool:
+    def layout(plan: Plan) -> list[tuple[str, int]]:
+        return [(node.op, len(node.condition.split("And")) if node.condition else 0) for node in plan.walk()]
+
+    def computed(plan: Plan) -> set[object]:
+        return {e for node in plan.walk() if node.op == "Project" for e in node.expressions if not e.is_column}
+
+    return layout(before) != layout(after) and computed(after) <= computed(before)
+
+
+def is_wrong(lab: Lab, handle: str, index: int) -> bool:
+    return any(lab.differs(lab.written, run, index) for run in (interpreted(handle), generated(handle)))
+
+
+def sightings(lab: Lab, fault: Fault) -> Iterator[Sighting]:
+    """The databases of this lab on which the same fault shows, in their order."""
+    look = _in_steps if fault.rule else _in_scans if fault.blame == SCAN else _in_runs
+    for sighting in look(lab, fault):
+        seen = sighting.fault
+        if (seen.error, seen.order_dependent) != (
+            fault.error,
+            fault.order_dependent,
+        ) or fault.shows_value > seen.shows_value:
+            continue
+        if fault.spared is None or not is_wrong(lab, lab.optimized(fault.spared).value.handle, sighting.index):
+            yield sighting
+
+
+def _in_steps(lab: Lab, fault: Fault) -> Iterator[Sighting]:
+    assert fault.rule is not None
+    planned = lab.optimized(fault.setup, [fault.rule], dict(fault.narrow)).value
+    final = interpreted(planned.handle)
+    if planned.steps:
+        lab.start(*(run for step in planned.steps for run in around(step)), *[lab.written, final] * fault.visible)
+    for index in range(len(lab.databases)):
+        for step in planned.steps:
+            if lab.differs(*around(step), index, whole=not step.nested) != fault.kind:
+                continue
+            if fault.visible and not lab.differs(lab.written, final, index):
+                continue
+            if not fault.shows_value or lab.outcome(lab.written, index).cells != lab.outcome(final, index).cells:
+                yield described(lab, fault, *around(step), index, step)
+
+
+def _in_runs(lab: Lab, fault: Fault) -> Iterator[Sighting]:
+    handle = lab.optimized(fault.setup).value.handle
+    lab.start(lab.written, interpreted(handle), generated(handle))
+    for index in range(len(lab.databases)):
+        if fault.spared is not None and fault.blame not in (BACKEND, ELIMINATION):
+            if lab.differs(lab.written, generated(handle), index) == fault.kind:
+                yield described(lab, fault, lab.written, generated(handle), index, None)
+        elif in_generated_code(lab, handle, index) == (fault.kind, fault.blame):
+            yield described(lab, fault, interpreted(handle), generated(handle), index, None)
+
+
+def in_generated_code(lab: Lab, handle: str, index: int) -> tuple[str, str] | None:
+    """The kind and blame, if a plan that is right in the interpreter goes wrong in generated code."""
+    kind = lab.differs(interpreted(handle), generated(handle), index)
+    if kind is None or kind == "lost-error" or not lab.differs(lab.written, generated(handle), index):
+        return None
+    if not lab.differs(interpreted(handle), generated(handle, elimination=False), index):
+        return kind, ELIMINATION
+    return "backend-mismatch" if kind == "wrong-result" else kind, BACKEND
+
+
+def _in_scans(lab: Lab, fault: Fault) -> Iterator[Sighting]:
+    for index, database in enumerate(lab.databases[:4]):
+        stored = lab.spark.query(lab.case, database, fault.setup, count_draws=True)
+        if lab.differs(lab.written, stored, index) == fault.kind:
+            unpushed = lab.spark.query(lab.case, database, fault.setup.with_settings(NO_PUSHDOWN), count_draws=True)
+            if not lab.differs(lab.written, unpushed, index):
+                yield Sighting(fault, index, lab.written, lab.written)

@@ -1,0 +1,149 @@
+"""Shrinks a case until no single step smaller shows the same fault."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from strategies.rows import databases as random_databases
+from strategies.sampling import sample
+from verifier.checks.faults import Fault, sightings
+from verifier.checks.lab import Lab
+from verifier.checks.reductions import Reductions, size
+from verifier.checks.simpler import simplest
+from verifier.checks.trial import Suspect
+from verifier.ir.case import ANSI, Case, Database, Table
+from verifier.spark.jvm import SparkDiedError
+from verifier.spark.session import RejectedError, Setup, Spark
+
+TIME_LIMIT = 60.0
+_SPARE_DATABASES = 10
+
+
+@dataclass(frozen=True)
+class Minimized:
+    case: Case
+    database: Database
+    minimal: bool
+    """False if time ran out first."""
+
+
+class _OutOfTimeError(Exception):
+    pass
+
+
+def minimize(spark: Spark, suspect: Suspect, *, strict: bool, seconds: float = TIME_LIMIT) -> Minimized:
+    shrinker = _Shrinker(spark, suspect, strict, time.monotonic() + seconds)
+    try:
+        shrinker.run()
+    except _OutOfTimeError:
+        return Minimized(shrinker.case, shrinker.database, minimal=False)
+    return Minimized(shrinker.case, shrinker.database, minimal=True)
+
+
+class _Shrinker:
+    def __init__(self, spark: Spark, suspect: Suspect, strict: bool, deadline: float) -> None:
+        self._spark, self._strict, self._deadline = spark, strict, deadline
+        self._fault: Fault = suspect.fault
+        self._reference: Setup = suspect.reference
+        self._failed: set[Case] = set()
+        self.case = suspect.case
+        self.database, *spares = suspect.databases
+        self._spares = [db for db in spares if sum(map(len, db.values())) <= 12][:_SPARE_DATABASES]
+
+    def run(self) -> None:
+        while True:
+            started = self.case, repr(self.database)
+            self._shrink_rows()
+            self._shrink_query()
+            while any(self._accepts(case, self._fitted(case)) for case in self._leaner()):
+                pass
+            if started == (self.case, repr(self.database)):
+                return
+            # A smaller query may show the fault on other rows than the larger one did.
+            self._failed.clear()
+            self._spares = sample(random_databases(self.case.tables, count=_SPARE_DATABASES), seed=0, count=1)[0]
+
+    def _first_bad(self, case: Case, databases: Sequence[Database]) -> Database | None:
+        if time.monotonic() > self._deadline:
+            raise _OutOfTimeError
+        try:
+            with Lab(self._spark, case, databases, self._reference, strict=self._strict) as lab:
+                lab.tree  # noqa: B018 (a query that does not analyze stops here)
+                sighting = next(sightings(lab, self._fault), None)
+        except (RejectedError, SparkDiedError):
+            return None
+        return None if sighting is None else databases[sighting.index]
+
+    def _accepts(self, case: Case, databases: Sequence[Database]) -> bool:
+        found = None if case in self._failed else self._first_bad(case, databases)
+        if found is None:
+            self._failed.add(case)
+            return False
+        self.case, self.database = case, found
+        self._spares = [db for db in databases if db is not found][:_SPARE_DATABASES]
+        return True
+
+    def _shrink_rows(self) -> None:
+        def first_bad(candidates: list[Database]) -> Database | None:
+            found = self._first_bad(self.case, candidates)
+            self.database = self.database if found is None else found
+            return found
+
+        simplest(self.database, self.case.tables, first_bad)
+
+    def _shrink_query(self) -> None:
+        # After a success the search goes on from about where it was; `run` makes the last, full pass.
+        position = 0
+        while True:
+            limit = size(self.case.query)
+            smaller = [sql for sql in dict.fromkeys(self._reductions()) if size(sql) < limit]
+            for offset, sql in enumerate(smaller[position:]):
+                if self._accepts(replace(self.case, query=sql), [self.database, *self._spares]):
+                    position = (position + offset) * size(sql)[0] // limit[0] * 3 // 4
+                    break
+            else:
+                return
+
+    def _reductions(self) -> Reductions:
+        return Reductions(self.case, self._spark.outline(self.case.query))
+
+    def _leaner(self) -> Iterator[Case]:
+        """The case with fewer views, tables, columns, constraints or settings."""
+        case = self.case
+        words = self._reductions().words | set(re.findall(r"\w+", " ".join(case.views).lower()))
+        for i in reversed(range(len(case.views))):
+            yield replace(case, views=case.views[:i] + case.views[i + 1 :])
+        for table in case.tables:
+            others = [t for t in case.tables if t is not table]
+            if table.name.lower() not in words:
+                yield replace(case, tables=tuple(others))
+            for lean in _leaner_tables(table, words):
+                yield replace(case, tables=tuple(lean if t is table else t for t in case.tables))
+        # The mode stays, since its default differs between releases.
+        for key in [key for key, _ in case.settings if key != ANSI]:
+            yield replace(case, settings=tuple(pair for pair in case.settings if pair[0] != key))
+
+    def _fitted(self, case: Case) -> list[Database]:
+        old = {table.name: table for table in self.case.tables}
+        picks = {t.name: [old[t.name].position(c.name) for c in t.columns] for t in case.tables}
+        return [
+            {name: tuple(tuple(row[i] for i in kept) for row in db.get(name, ())) for name, kept in picks.items()}
+            for db in (self.database, *self._spares)
+        ]
+
+
+def _leaner_tables(table: Table, words: set[str]) -> Iterator[Table]:
+    if table.keys or table.references:
+        yield Table(table.name, table.columns)
+        return
+    unused = [c for c in table.columns if c.name.lower() not in words]
+    for dropped in [unused, *([c] for c in unused)]:
+        kept = tuple(c for c in table.columns if c not in dropped) or table.columns[:1]
+        if len(kept) < len(table.columns):
+            yield Table(table.name, kept)
+    for column in table.columns:
+        if not column.nullable:
+            yield Table(table.name, tuple(replace(c, nullable=True) if c is column else c for c in table.columns))

@@ -1,0 +1,46 @@
+"""What every job is told."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Protocol
+
+from verifier.checks.minimize import TIME_LIMIT
+from verifier.ir.case import ANSI, Settings
+
+MODES: dict[str, tuple[Settings, ...]] = {
+    "on": (((ANSI, "true"),),),
+    "off": (((ANSI, "false"),),),
+    "both": (((ANSI, "true"),), ((ANSI, "false"),)),
+}
+
+
+class Progress(Protocol):
+    def __call__(self, task: str, done: int = 0, total: int | None = None) -> None: ...
+
+
+def silent(task: str, done: int = 0, total: int | None = None) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Options:
+    ansi: str = "both"
+    conf: Settings = ()
+    seed: int = 0
+    strict: bool = False
+    known: Collection[str] = ()
+    """The ids in the baseline."""
+    shrink_seconds: float = TIME_LIMIT
+    progress: Progress = silent
+
+    @property
+    def modes(self) -> tuple[Settings, ...]:
+        """One, if the mode is set with `--conf`."""
+        chosen = tuple(pair for pair in self.conf if pair[0] == ANSI)
+        return (chosen,) if chosen else MODES[self.ansi]
+
+    @property
+    def settings(self) -> Settings:
+        return tuple(pair for pair in self.conf if pair[0] != ANSI)

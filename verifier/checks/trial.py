@@ -1,0 +1,207 @@
+"""One case, in one mode, through the gate: trace, prove, run, judge."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from verifier.checks.blame import diagnose, in_step
+from verifier.checks.cause import changes
+from verifier.checks.faults import BACKEND, Fault, Sighting, described, is_wrong
+from verifier.checks.lab import Lab, around, generated, interpreted
+from verifier.checks.subject import Subject
+from verifier.ir.case import Case, Database
+from verifier.ir.constraints import conforming
+from verifier.smt.prover import Proof, Question, prove
+from verifier.spark.results import Planned, Step, short_name
+from verifier.spark.session import Setup, Spark
+
+VERDICTS = ("refuted", "unknown", "bounded", "proved")
+"""Worst first."""
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A fault as it was met: not yet minimized, nor confirmed by an ordinary query."""
+
+    fault: Fault
+    status: str
+    case: Case
+    databases: tuple[Database, ...]
+    """The first shows the fault. The others may show it in a smaller query."""
+    reference: Setup
+    changes: frozenset[str] = frozenset()
+    subject: str | None = None
+    source: str | None = None
+    line: int | None = None
+
+
+@dataclass
+class Verdicts:
+    """What one trial found."""
+
+    by_rule: dict[str, str] = field(default_factory=dict)
+    """The worst verdict of each Catalyst rule that fired."""
+    reasons: dict[str, str] = field(default_factory=dict)
+    assumptions: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    toggled: bool = False
+    fired_when_off: bool = False
+    rows: int = 0
+    rows_with_result: int = 0
+    suspects: list[Suspect] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def note(self, rule: str, verdict: str) -> None:
+        self.by_rule[rule] = min(self.by_rule.get(rule, "proved"), verdict, key=VERDICTS.index)
+
+
+def suspect(lab: Lab, sighting: Sighting, status: str, subject: str | None = None) -> Suspect:
+    first = lab.databases[sighting.index]
+    databases = (first, *(db for db in lab.databases if db is not first))
+    return Suspect(sighting.fault, status, lab.case, databases, lab.reference, changes(lab, sighting), subject)
+
+
+def disagreement(lab: Lab, step: Step, index: int) -> str:
+    return (
+        f"THE MODEL AND SPARK DISAGREE. A step of {short_name(step.rule)} was proved, yet Spark's interpreter runs its "
+        f"two sides differently. Please report this case:\n{lab.case.text(lab.databases[index])}"
+    )
+
+
+class Trial:
+    """Its three phases each end by asking Spark for something, so several trials can overlap."""
+
+    def __init__(
+        self, spark: Spark, subject: Subject, case: Case, databases: Sequence[Database], question: Question
+    ) -> None:
+        self._subject = subject
+        self._question = replace(question, intolerant=subject.intolerant)
+        self.lab = lab = Lab(spark, case, databases, subject.reference, strict=question.keep_errors)
+        self._off = subject.off and lab.optimized(subject.off, subject.watch)
+        self._on = lab.optimized(subject.on, subject.watch, subject.narrow, trees=True)
+        self._proofs: list[tuple[Step, Proof]] = []
+        self.verdicts = Verdicts()
+
+    @property
+    def fired(self) -> bool:
+        return bool(self._on.value.steps)
+
+    def prove_and_run(self) -> None:
+        lab, on = self.lab, self._on.value
+        for step in on.steps:
+            if step.before is None or step.after is None:
+                proof = Proof("unknown", reason="the rule threw")
+            else:
+                proof = prove(step.before, step.after, self._question)
+            self._proofs.append((step, proof))
+            lab.databases += [conforming(witness, lab.case.tables) for witness in proof.witnesses]
+        handles = [on.handle, *([self._off.value.handle] if self._off and (on.steps or self._subject.untraced) else [])]
+        finals = [run for handle in handles for run in (interpreted(handle), generated(handle))]
+        lab.start(lab.written, *finals, *(run for step in on.steps for run in around(step)))
+
+    def judge(self) -> Verdicts:
+        lab, verdicts, on = self.lab, self.verdicts, self._on.value
+        off = self._off.value if self._off and (on.steps or self._subject.untraced) else None
+        verdicts.toggled = off is not None and off.digest != on.digest
+        verdicts.fired_when_off = off is not None and bool(off.steps)
+        filled = [i for i, db in enumerate(lab.databases) if any(db.values()) or not db]
+        verdicts.rows = len(filled)
+        verdicts.rows_with_result = sum(not lab.outcome(generated(on.handle), i).error for i in filled)
+        explained = {index for step, proof in self._proofs for index in self._judge_step(step, proof)}
+        self._judge_run(on, off, explained)
+        if off is not None:
+            self._judge_without(off, on)
+        return verdicts
+
+    def _report(self, sighting: Sighting, status: str) -> None:
+        self.verdicts.suspects.append(suspect(self.lab, sighting, status, self._subject.name))
+
+    def _judge_step(self, step: Step, proof: Proof) -> Iterator[int]:
+        """Gives the databases on which the step is wrong."""
+        lab, subject, verdicts = self.lab, self._subject, self.verdicts
+        verdicts.note(step.rule, proof.verdict)
+        verdicts.assumptions[step.rule].update(proof.assumptions)
+        if proof.reason:
+            verdicts.reasons[step.rule] = proof.reason
+        before, after = around(step)
+        final = interpreted(self._on.value.handle)
+        for kind in lab.first_differences(before, after, whole=not step.nested):
+            wrong = [i for i in lab.by_size if lab.differs(before, after, i, whole=not step.nested) == kind]
+            visible = [i for i in wrong if lab.differs(lab.written, final, i)]
+            if not visible and not lab.run(after).planned and step.error is None:
+                continue  # A plan between two rules need not be one that can run.
+            telling = [i for i in visible if lab.outcome(lab.written, i).cells != lab.outcome(final, i).cells]
+            index = (telling or visible or wrong)[0]
+            fault = Fault(
+                kind, short_name(step.rule), subject.on, step.rule, tuple(subject.narrow.items()), visible=bool(visible)
+            )
+            sighting = in_step(lab, fault, step, index)
+            yield from wrong
+            if sighting.step is None:
+                self._report(sighting, "unrelated")
+                continue
+            if not telling:
+                sighting = replace(sighting, fault=replace(sighting.fault, shows_value=False))
+            verdicts.note(step.rule, "refuted")
+            if proof.verdict == "proved" and not any("null-intolerant" in a for a in proof.assumptions):
+                verdicts.warnings.append(disagreement(lab, step, index))
+            self._report(sighting, "order-dependent" if sighting.fault.order_dependent and not subject.named else "new")
+
+    def _wrong(self, planned: Planned, but: set[int]) -> list[int]:
+        """One database for each way in which the plan goes wrong."""
+        lab = self.lab
+        runs = interpreted(planned.handle), generated(planned.handle)
+        found = {index for run in runs for index in lab.first_differences(lab.written, run).values()}
+        return sorted(found - but)
+
+    def _judge_run(self, on: Planned, off: Planned | None, explained: set[int]) -> None:
+        lab, subject = self.lab, self._subject
+        for index in self._wrong(on, explained):
+            sighting = diagnose(lab, subject.on, on.handle, index)
+            only_when_on = off is not None and not is_wrong(lab, off.handle, index)
+            if only_when_on and (own := self._own_fault(sighting, on, index)):
+                self._report(own, "new")
+            elif sighting is None:
+                continue
+            elif only_when_on:
+                self._report(replace(sighting, fault=replace(sighting.fault, spared=subject.off)), "exposed")
+            elif (
+                sighting.step
+                and (subject.watch == ("*",) or sighting.step.rule in subject.watch)
+                and not subject.narrow
+            ):
+                self._report(
+                    sighting, "order-dependent" if sighting.fault.order_dependent and not subject.named else "new"
+                )
+            else:
+                self._report(sighting, "unrelated")
+
+    def _own_fault(self, sighting: Sighting | None, on: Planned, index: int) -> Sighting | None:
+        """The run is wrong only with the rule on, though no step was seen to be. It may still be the rule's doing."""
+        lab, subject = self.lab, self._subject
+        if sighting is not None and sighting.fault.blame in map(short_name, subject.watch) and not subject.narrow:
+            return sighting
+        kind = lab.differs(lab.written, generated(on.handle), index)
+        if kind is None or (sighting is not None and sighting.fault.order_dependent):
+            return None
+        # An expression of the rule's own, whose generated code is wrong.
+        own_code = any(
+            "." in node.op and sighting is not None and sighting.fault.rule is None
+            for step in on.steps
+            if step.after
+            for node in step.after.nodes()
+        )
+        physical = subject.untraced and (sighting is None or sighting.fault.blame == BACKEND)
+        if not own_code and not physical:
+            return None
+        fault = Fault(kind, short_name(subject.watch[0] if own_code else subject.name), subject.on, spared=subject.off)
+        return described(lab, fault, lab.written, generated(on.handle), index, None)
+
+    def _judge_without(self, off: Planned, on: Planned) -> None:
+        assert self._subject.off is not None
+        for index in self._wrong(off, set()):
+            if not is_wrong(self.lab, on.handle, index) and (
+                found := diagnose(self.lab, self._subject.off, off.handle, index)
+            ):
+                self._report(replace(found, fault=replace(found.fault, spared=self._subject.on)), "fixed")

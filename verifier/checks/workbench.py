@@ -1,0 +1,45 @@
+"""The Sparks that a job uses: one JVM for each set of jars."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from types import TracebackType
+
+from verifier.checks.options import Progress, silent
+from verifier.rules import BUILT_IN
+from verifier.spark.compiler import compile_jar
+from verifier.spark.install import Installation
+from verifier.spark.session import PATIENCE, Spark
+
+
+class Workbench:
+    def __init__(self, installation: Installation, progress: Progress = silent, *, patience: float = PATIENCE) -> None:
+        self.installation = installation
+        self._progress = progress
+        self._patience = patience
+        self._sparks: list[Spark] = []
+
+    def __enter__(self) -> Workbench:
+        return self
+
+    def __exit__(self, kind: object, error: object, trace: TracebackType | None) -> None:
+        self.close()
+
+    def close(self) -> None:
+        for spark in self._sparks:
+            spark.close()
+
+    def rules_jar(self) -> Path:
+        applicable = [rule for rule in BUILT_IN.values() if rule.since <= self.installation.release]
+        return compile_jar("rules", [source for rule in applicable for source in rule.sources], self.installation)
+
+    def spark(self, jars: Sequence[Path] = (), *, built_in: bool = False) -> Spark:
+        """The built-in rules do nothing until they are loaded, so a JVM that has them serves for one that need not."""
+        self._progress("starting Spark (its first start also compiles the bridge)")
+        wanted = (*jars, self.rules_jar()) if built_in else tuple(jars)
+        for spark in self._sparks:
+            if wanted in (spark.jars, tuple(jar for jar in spark.jars if not jar.name.startswith("rules-"))):
+                return spark
+        self._sparks.append(Spark(self.installation, wanted, patience=self._patience))
+        return self._sparks[-1]

@@ -1,0 +1,56 @@
+"""The flags that commands share."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from verifier.errors import VerifierError
+
+
+class Mode(StrEnum):
+    on = "on"
+    off = "off"
+    both = "both"
+
+
+Ansi = Annotated[Mode, typer.Option(help="ANSI mode. With both, the worse verdict counts. A file's own SET wins.")]
+Conf = Annotated[list[str] | None, typer.Option(metavar="K=V", help="A Spark SQL setting. Repeatable.")]
+SparkHome = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="A distribution, source build or pyspark folder to use instead.")
+]
+Seed = Annotated[int, typer.Option(help="The same seed gives the same cases and findings.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Also fail on lost, order-dependent and exposed errors.")]
+Json = Annotated[bool, typer.Option("--json", help="Print report.json, and nothing else, on standard output.")]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the reports go. It holds the last run alone.")]
+
+
+@dataclass(frozen=True)
+class Shared:
+    ansi: Mode
+    conf: list[str] | None
+    spark_home: Path | None
+    seed: int
+    strict: bool
+    json: bool
+    out: Path
+
+
+def settings(pairs: list[str] | None) -> tuple[tuple[str, str], ...]:
+    parsed = [pair.partition("=") for pair in pairs or ()]
+    for key, equals, value in parsed:
+        if not key.strip() or not equals:
+            raise VerifierError(f"--conf takes KEY=VALUE, not {key + equals + value!r}.")
+    return tuple((key.strip(), value.strip()) for key, _, value in parsed)
+
+
+def seconds(duration: str, flag: str) -> float:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?(ms|s|m|h|)", duration.strip().lower())
+    if match is None or float(match[1]) <= 0:
+        raise VerifierError(f"{flag} takes a time such as 90s, 10m or 1h, not {duration!r}.")
+    return float(match[1]) * {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600}[match[2]]

@@ -1,0 +1,104 @@
+"""Runs one job: starts and stops Spark, turns whatever happens into a report, and writes that out."""
+
+from __future__ import annotations
+
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NoReturn
+
+from rich.console import Console
+
+from verifier import __version__
+from verifier.checks.options import Options
+from verifier.checks.workbench import Workbench
+from verifier.cli import flags
+from verifier.cli.progress import progress_on
+from verifier.errors import VerifierError
+from verifier.report import json_file, terminal
+from verifier.report.files import report_files
+from verifier.report.folder import check_writable, write_folder
+from verifier.report.model import EXIT_STATUS, Report
+from verifier.spark.compiler import cache_folder
+from verifier.spark.install import find_java, find_spark
+from verifier.spark.jvm import SparkDiedError
+
+Job = Callable[[Workbench, Options, Report], None]
+
+_STOPS = (signal.SIGINT, signal.SIGTERM)
+
+
+def run(command: str, shared: flags.Shared, job: Job) -> NoReturn:
+    report = Report(command, __version__, shared.seed, shared.strict)
+    errors, started = Console(stderr=True, highlight=False), time.monotonic()
+    try:
+        _attempt(shared, job, report, errors)
+    except VerifierError as error:
+        report.errors.append(str(error))
+    except (SparkDiedError, OSError) as error:
+        report.errors.append(str(error))
+        report.complete = False
+    except Exception:
+        report.errors.append(f"The verifier crashed. Please report this:\n{traceback.format_exc(limit=-12)}")
+        report.complete = False
+    report.seconds = round(time.monotonic() - started, 1)
+    _publish(report, shared, errors)
+    sys.exit(EXIT_STATUS[report.outcome])
+
+
+def _attempt(shared: flags.Shared, job: Job, report: Report, errors: Console) -> None:
+    def interrupt(number: int, frame: object) -> None:
+        # The report is still to be written, and a second signal must not cut that short.
+        for stop in _STOPS:
+            signal.signal(stop, signal.SIG_IGN)
+        report.complete = False
+        raise KeyboardInterrupt
+
+    for stop in _STOPS:
+        signal.signal(stop, interrupt)
+    try:
+        with ExitStack() as stack:
+            check_writable(shared.out)
+            progress = stack.enter_context(progress_on(errors))
+            options = Options(
+                shared.ansi.value, flags.settings(shared.conf), shared.seed, shared.strict, progress=progress
+            )
+            find_java()
+            installation = find_spark(shared.spark_home)
+            report.spark = installation.version
+            if shared.spark_home:
+                terminal.say(errors, f"Using Spark {installation.version} from {installation.jars}", "dim")
+            if installation.warning:
+                report.warn(installation.warning)
+            job(stack.enter_context(Workbench(installation, progress)), options, report)
+    except BaseException:
+        # A library may have turned the interrupt into an error of its own.
+        if report.complete:
+            raise
+    finally:
+        for stop in _STOPS:
+            signal.signal(stop, signal.SIG_IGN)
+    if not report.complete:
+        report.doubts.append("The run was interrupted.")
+
+
+def _publish(report: Report, shared: flags.Shared, errors: Console) -> None:
+    # Bad input leaves the last run's reports as they are.
+    folder: Path | None = shared.out if report.has_results or not report.errors else None
+    files = report_files(report)
+    try:
+        for name in write_folder(folder, files, cache_folder() / "reports.lock") if folder else ():
+            report.errors.append(f"{shared.out / name} was not written by the verifier, so it was left as it is.")
+    except (OSError, VerifierError) as error:
+        report.errors.append(f"Cannot write the reports to {folder}: {error}")
+        folder = None
+    if shared.json:
+        sys.stdout.write(json_file.render(report))
+    elif report.has_results or not report.errors:
+        terminal.show(Console(highlight=False), report, folder)
+    for message in report.errors:
+        terminal.say(errors, f"error: {message}", "red")

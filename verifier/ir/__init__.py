@@ -1,0 +1,1 @@
+"""Typed, immutable trees that mirror Catalyst's, and their SQL. Private."""

@@ -1,0 +1,51 @@
+"""Keeps rows within their tables' keys and references."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from verifier.ir.case import Database, Reference, Table
+from verifier.ir.values import Row
+
+
+def obeys(database: Database, tables: Sequence[Table]) -> bool:
+    fixed = conforming(database, tables)
+    return all(repr(fixed[table.name]) == repr(database.get(table.name, ())) for table in tables)
+
+
+def conforming(database: Database, tables: Sequence[Table]) -> Database:
+    """Points dangling references at a row that exists, and drops the rows that still break a constraint."""
+    rows = {table.name: _valid(table, database.get(table.name, ())) for table in tables}
+    named = {table.name: table for table in tables}
+    links = [(table, ref) for table in tables for ref in table.references if ref.table in named]
+    for repair in (True, *[False] * (sum(map(len, rows.values())) if links else 0)):
+        for table, ref in links:
+            targets = [_pick(named[ref.table], ref.targets, row) for row in rows[ref.table]]
+            linked = (_linked(table, ref, row, targets, repair=repair) for row in rows[table.name])
+            rows[table.name] = _valid(table, tuple(row for row in linked if row is not None))
+    return rows
+
+
+def _pick(table: Table, columns: Sequence[str], row: Row) -> Row:
+    return tuple(row[table.position(name)] for name in columns)
+
+
+def _valid(table: Table, rows: tuple[Row, ...]) -> tuple[Row, ...]:
+    kept: list[Row] = []
+    for row in rows:
+        missing = any(value is None and not c.nullable for value, c in zip(row, table.columns, strict=True))
+        keys = [(key, _pick(table, key, row)) for key in table.keys]
+        taken = any(None not in mine and _pick(table, key, other) == mine for key, mine in keys for other in kept)
+        if not missing and not taken:
+            kept.append(row)
+    return tuple(kept)
+
+
+def _linked(table: Table, ref: Reference, row: Row, targets: list[Row], *, repair: bool) -> Row | None:
+    key = _pick(table, ref.columns, row)
+    if None in key or key in targets:
+        return row
+    if not repair or not targets:
+        return None
+    values = dict(zip(map(table.position, ref.columns), targets[len(repr(row)) % len(targets)], strict=True))
+    return tuple(values.get(i, value) for i, value in enumerate(row))

@@ -1,0 +1,175 @@
+"""Expressions and plans. Equal trees are one object, so comparing and hashing cost nothing at any depth."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+from weakref import WeakValueDictionary
+
+from verifier.ir.types import DataType
+from verifier.ir.values import Row, Value
+
+_interned: WeakValueDictionary[tuple[object, ...], Any] = WeakValueDictionary()
+_serials = count()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Expr:
+    """Build one with `expr`. `op` is the Catalyst class, and `fields` its other arguments."""
+
+    op: str
+    type: DataType
+    args: tuple[Expr, ...]
+    fields: Mapping[str, str]
+    value: Value
+    plans: tuple[Plan, ...]
+    name: str
+    draws: bool
+    """Whether anything in this tree is nondeterministic."""
+    serial: int = field(default_factory=lambda: next(_serials))
+
+    @property
+    def id(self) -> str:
+        return self.fields["id"]
+
+    @property
+    def is_column(self) -> bool:
+        return self.op == "AttributeReference"
+
+    @property
+    def is_scalar(self) -> bool:
+        """False for aggregates, window functions, generators and sort orders."""
+        return "scalar" not in self.fields
+
+    def with_args(self, args: Sequence[Expr], **fields: str) -> Expr:
+        return expr(self.op, self.type, args, {**self.fields, **fields}, self.value, self.plans, self.name)
+
+    def walk(self) -> Iterator[Expr]:
+        """Each distinct node once, parents first."""
+        seen, pending = {self}, [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            fresh = [arg for arg in dict.fromkeys(node.args) if arg not in seen]
+            seen.update(fresh)
+            pending.extend(reversed(fresh))
+
+    def replace(self, rule: Callable[[Expr], Expr | None]) -> Expr:
+        """Replaces each outermost node for which `rule` gives something."""
+        return rule(self) or (self.with_args([arg.replace(rule) for arg in self.args]) if self.args else self)
+
+    def split(self, op: str) -> list[Expr]:
+        """The operands of a chain of `op`, in order."""
+        operands, pending = [], [self]
+        while pending:
+            node = pending.pop()
+            if node.op == op:
+                pending.extend(reversed(node.args))
+            else:
+                operands.append(node)
+        return operands
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan:
+    """Build one with `plan`. `parts` holds the expressions, by the name of Catalyst's argument."""
+
+    op: str
+    children: tuple[Plan, ...]
+    parts: Mapping[str, tuple[Expr, ...]]
+    fields: Mapping[str, str]
+    output: tuple[Expr, ...]
+    rows: tuple[Row, ...]
+    serial: int = field(default_factory=lambda: next(_serials))
+
+    @property
+    def expressions(self) -> list[Expr]:
+        return [e for part in self.parts.values() for e in part]
+
+    @property
+    def condition(self) -> Expr | None:
+        return next(iter(self.parts.get("condition", ())), None)
+
+    def rebuilt(self, children: Sequence[Plan], change: Callable[[Expr], Expr] = lambda e: e) -> Plan:
+        parts = {name: tuple(map(change, part)) for name, part in self.parts.items()}
+        return plan(self.op, children, parts, self.fields, self.output, self.rows)
+
+    def walk(self) -> Iterator[Plan]:
+        """Each node, parents first, subqueries included."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
+        for root in self.expressions:
+            for node in root.walk():
+                for subquery in node.plans:
+                    yield from subquery.walk()
+
+    def nodes(self) -> Iterator[Expr]:
+        """Every expression node under this plan."""
+        return (node for part in self.walk() for root in part.expressions for node in root.walk())
+
+
+def expr(
+    op: str,
+    type: DataType,
+    args: Sequence[Expr] = (),
+    fields: Mapping[str, str] | None = None,
+    value: Value = None,
+    plans: Sequence[Plan] = (),
+    name: str = "",
+) -> Expr:
+    fields, args, plans = fields or {}, tuple(args), tuple(plans)
+    # repr tells -0.0 from 0.0, and makes NaN equal to itself.
+    key = (op, type, args, tuple(sorted(fields.items())), repr(value), plans)
+    found: Expr | None = _interned.get(key)
+    if found is None:
+        draws = "place" in fields or any(arg.draws for arg in args)
+        draws = draws or any(e.draws for subquery in plans for part in subquery.walk() for e in part.expressions)
+        found = _interned[key] = Expr(op, type, args, fields, value, plans, name, draws)
+    return found
+
+
+def plan(
+    op: str,
+    children: Sequence[Plan],
+    parts: Mapping[str, Sequence[Expr]],
+    fields: Mapping[str, str],
+    output: Sequence[Expr],
+    rows: Sequence[Row] = (),
+) -> Plan:
+    ordered = {name: tuple(parts[name]) for name in sorted(parts)}
+    key = (op, tuple(children), tuple(ordered.items()), tuple(sorted(fields.items())), tuple(output), repr(rows))
+    found: Plan | None = _interned.get(key)
+    if found is None:
+        found = _interned[key] = Plan(op, tuple(children), ordered, fields, tuple(output), tuple(rows))
+    return found
+
+
+def literal(value: Value, type: DataType) -> Expr:
+    return expr("Literal", type, value=value)
+
+
+def column(name: str, type: DataType, *, id: str = "", nullable: bool = True) -> Expr:
+    return expr("AttributeReference", type, (), {"name": name, "id": id or name, "nullable": str(nullable).lower()})
+
+
+def project(expressions: Sequence[Expr], child: Plan, ids: Sequence[str] = ()) -> Plan:
+    """A Project whose columns have these ids, or else made-up ones."""
+    ids = ids or [f"column {i}" for i in range(len(expressions))]
+    named = [expr("Alias", e.type, [e], {"name": id, "id": id}) for e, id in zip(expressions, ids, strict=True)]
+    return plan("Project", [child], {"projectList": named}, {}, [column(e.id, e.type) for e in named])
+
+
+def where(condition: Expr, child: Plan) -> Plan:
+    return plan("Filter", [child], {"condition": [condition]}, {}, child.output)
+
+
+def table(name: str, columns: Sequence[Expr]) -> Plan:
+    return plan("Slot", [], {}, {"table": name}, columns)
+
+
+def join(kind: str, left: Plan, right: Plan, condition: Expr) -> Plan:
+    output = left.output if kind in ("LeftSemi", "LeftAnti") else left.output + right.output
+    return plan("Join", [left, right], {"condition": [condition]}, {"joinType": kind}, output)

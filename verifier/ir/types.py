@@ -1,0 +1,111 @@
+"""Spark's data types, without nullability."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+_BITS = {"tinyint": 8, "smallint": 16, "int": 32, "bigint": 64}
+_PLAIN_NAME = re.compile(r"[a-z]{1,2}[0-9]*|[A-Za-z][A-Za-z0-9]*_[A-Za-z0-9_]*[0-9]")
+_SHORT_KEYWORDS = {"as", "at", "by", "do", "if", "in", "is", "no", "of", "on", "or", "to"}
+
+
+def quoted(name: str) -> str:
+    """An identifier as SQL. Only a name that cannot be a keyword goes without backticks."""
+    if _PLAIN_NAME.fullmatch(name) and name not in _SHORT_KEYWORDS:
+        return name
+    return "`" + name.replace("`", "``") + "`"
+
+
+@dataclass(frozen=True, slots=True)
+class DataType:
+    name: str
+    precision: int = 0
+    scale: int = 0
+    collation: str = ""
+    parts: tuple[DataType, ...] = ()
+    """An array's element, a map's key and value, or a struct's fields."""
+    labels: tuple[str, ...] = ()
+
+    @property
+    def is_integral(self) -> bool:
+        return self.name in _BITS
+
+    @property
+    def is_floating(self) -> bool:
+        return self.name in ("float", "double")
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.is_integral or self.is_floating or self.name == "decimal"
+
+    @property
+    def is_instant(self) -> bool:
+        return self.name in ("date", "timestamp", "timestamp_ntz")
+
+    @property
+    def bits(self) -> int:
+        """The width of the integer that holds a value of this type."""
+        if self.name == "decimal":
+            return int(10**self.precision).bit_length() + 1
+        return _BITS.get(self.name, 32 if self.name == "date" else 64)
+
+    @property
+    def bounds(self) -> tuple[int, int]:
+        """The least and greatest value of that integer; unscaled, for a decimal."""
+        if self.name == "decimal":
+            return 1 - 10**self.precision, 10**self.precision - 1
+        return -(1 << self.bits - 1), (1 << self.bits - 1) - 1
+
+    @property
+    def sql(self) -> str:
+        if self.name == "decimal":
+            return f"DECIMAL({self.precision},{self.scale})"
+        if self.collation:
+            return f"STRING COLLATE {self.collation}"
+        if self.name == "struct":
+            fields = (f"{quoted(n)}: {t.sql}" for n, t in zip(self.labels, self.parts, strict=True))
+            return f"STRUCT<{', '.join(fields)}>"
+        if self.parts:
+            return f"{self.name.upper()}<{', '.join(part.sql for part in self.parts)}>"
+        return self.name.upper()
+
+
+def decimal(precision: int, scale: int) -> DataType:
+    return DataType("decimal", precision, scale)
+
+
+def array(element: DataType) -> DataType:
+    return DataType("array", parts=(element,))
+
+
+def map_of(key: DataType, value: DataType) -> DataType:
+    return DataType("map", parts=(key, value))
+
+
+def struct(**fields: DataType) -> DataType:
+    return DataType("struct", parts=tuple(fields.values()), labels=tuple(fields))
+
+
+VOID = DataType("void")
+BOOLEAN = DataType("boolean")
+TINYINT = DataType("tinyint")
+SMALLINT = DataType("smallint")
+INT = DataType("int")
+BIGINT = DataType("bigint")
+FLOAT = DataType("float")
+DOUBLE = DataType("double")
+STRING = DataType("string")
+LOWERCASE_STRING = DataType("string", collation="UTF8_LCASE")
+BINARY = DataType("binary")
+DATE = DataType("date")
+TIMESTAMP = DataType("timestamp")
+
+INTEGRALS = (TINYINT, SMALLINT, INT, BIGINT)
+FLOATS = (FLOAT, DOUBLE)
+DECIMALS = (decimal(5, 2), decimal(38, 18))
+NUMBERS = INTEGRALS + FLOATS + DECIMALS
+ATOMS = (BOOLEAN, *NUMBERS, STRING, DATE, TIMESTAMP)
+INT_ARRAY = array(INT)
+INT_MAP = map_of(INT, STRING)
+PAIR = struct(x=INT, y=STRING)

@@ -1,0 +1,1 @@
+"""Results in, text out: one module for each format. Private."""

@@ -1,0 +1,84 @@
+"""The report for a terminal. Everything goes through `Text`, so that no markup in users' text is obeyed."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from verifier.report import wording
+from verifier.report.model import Finding, Report, RuleResult
+from verifier.report.wording import visible
+
+_COLOURS = {"passed": "green", "failed": "red", "error": "red", "inconclusive": "yellow"}
+_SHOWN_REASONS = 3
+
+
+def say(console: Console, text: str, style: str = "", indent: int = 0) -> None:
+    lines = (" " * indent + line for line in visible(text).rstrip().split("\n"))
+    console.print(Text("\n".join(lines), style), soft_wrap=True)
+
+
+def show(console: Console, report: Report, folder: Path | None) -> None:
+    for finding in reversed(report.sorted_findings):
+        _finding(console, finding, report, folder)
+    if report.rules:
+        _rules(console, report.rules)
+    for warning in report.warnings:
+        say(console, f"warning: {warning}", "yellow")
+    for doubt in report.doubts:
+        say(console, f"inconclusive: {doubt}", "yellow")
+    where = f". Reports are in {folder}" if folder else ""
+    say(console, f"{wording.verdict(report)}: {wording.context(report)}{where}", f"bold {_COLOURS[report.outcome]}")
+
+
+def _finding(console: Console, finding: Finding, report: Report, folder: Path | None) -> None:
+    colour = "red" if finding.fails(strict=report.strict) else "green" if finding.status == "fixed" else "yellow"
+    say(console, f"[{finding.status}] {finding.id} {finding.kind}: {wording.headline(finding)}", f"bold {colour}")
+    seen = f"Seen in {wording.plural(finding.count, 'case')}."
+    origin = f"From {finding.source}, line {finding.line}." if finding.source else seen
+    say(console, " ".join([origin, *wording.remarks(finding)]), "dim", 2)
+    say(console, finding.sql, "cyan", 4)
+    for label, text in wording.answers(finding):
+        say(console, f"{label + ':':16} {text}", indent=2)
+    if finding.step and finding.status not in ("unrelated", "known"):
+        for label, plan in (("before", finding.step.before), ("after", finding.step.after)):
+            say(console, f"{label} {finding.step.rule}:", indent=2)
+            say(console, plan, "dim", 4)
+    if finding.workaround:
+        say(console, f"{'avoid it with:':16} {' '.join(finding.workaround)}", indent=2)
+    if folder:
+        say(console, f"{'replay:':16} {wording.replay(finding, folder)}", indent=2)
+    console.print()
+
+
+def _rules(console: Console, rules: list[RuleResult]) -> None:
+    shown = [rule for rule in rules if rule.fired or len(rules) <= 10]
+    counts = ["cases", "fired", "proved", *["bounded"] * any(r.bounded for r in rules)]
+    counts += [*["refuted"] * any(r.refuted for r in rules), "unknown", "executed"]
+    laws = any(rule.laws for rule in rules)
+    table = Table("rule", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    table.columns[0].overflow = "fold"
+    for heading in (*["laws proved"] * laws, *counts):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for rule in shown:
+        cells = [f"{rule.laws_proved}/{rule.laws}"] * laws + [str(getattr(rule, count)) for count in counts]
+        table.add_row(Text(visible(rule.name)), *cells)
+    console.print(table)
+    console.print()
+    for rule in shown if len(shown) <= 10 else ():
+        if rule.rows:
+            say(
+                console,
+                f"{rule.name}: {rule.rows_with_result / rule.rows:.0%} of {rule.rows} inputs gave a result.",
+                "dim",
+            )
+        if rule.assumptions:
+            say(console, f"assuming: {'; '.join(rule.assumptions)}", "dim", 2)
+        for reason, count in rule.reasons.most_common(_SHOWN_REASONS):
+            say(console, f"unknown in {wording.plural(count, 'case')}: {reason}", "dim", 2)
+    if idle := [rule.name for rule in rules if rule not in shown]:
+        say(console, f"{len(shown)} rules fired. These {len(idle)} never did: {', '.join(idle)}", "dim")

@@ -1,0 +1,21 @@
+"""One module for each family of operators. Importing this package fills the table."""
+
+from verifier.ir.forms import Form
+from verifier.smt.operators import (
+    arithmetic,
+    bits,
+    boolean,
+    casts,
+    comparison,
+    conditional,
+    dates,
+    decimals,
+    draws,
+    floats,
+    nested,
+    strings,
+)
+from verifier.smt.table import OPERATORS
+
+FAMILIES = (boolean, comparison, conditional, arithmetic, bits, floats, decimals, casts, dates, strings, nested, draws)
+FORMS: tuple[Form, ...] = tuple(form for entry in OPERATORS.values() for form in entry.forms)

@@ -1,0 +1,125 @@
+"""Project, Filter and Join over symbolic rows."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+
+from verifier.ir.trees import Expr, Plan
+from verifier.smt.cells import Cell, Count, NotModelledError, Outcome, Uses, add_uses
+from verifier.smt.expressions import Evaluator
+from verifier.smt.logic import FALSE, TRUE, Term, all_of, any_of, no
+from verifier.smt.theory import Theory
+
+TRANSPARENT = ("SubqueryAlias", "View", "Subquery", "ResolvedHint")
+INNER = ("Inner", "Cross")
+JOINS = (*INNER, "LeftOuter", "RightOuter", "FullOuter", "LeftSemi", "LeftAnti")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Row:
+    """A row that may or may not be there."""
+
+    origin: frozenset[Hashable]
+    """The table rows that it is made of."""
+    present: Term
+    cells: Mapping[str, Cell]
+
+    def only_if(self, condition: Term) -> Row:
+        return Row(self.origin, all_of(self.present, condition), self.cells)
+
+
+class Rows:
+    """One run of one plan, which gathers its errors and draws. Subclasses say what the leaves hold."""
+
+    def __init__(self, theory: Theory) -> None:
+        self.theory = theory
+        self.errors: list[Term] = []
+        self.excusable: list[Term] = []
+        """Errors of a condition on a row that another of its conjuncts rejects."""
+        self.uses: dict[Hashable, Count] = {}
+
+    def leaf(self, plan: Plan) -> list[Row]:
+        raise NotImplementedError
+
+    def unmatched(self, row: Row, matches: list[Term], others: list[Row]) -> Term:
+        return no(any_of(*matches))
+
+    def evaluator(self, row: Row) -> Evaluator:
+        return Evaluator(self.theory, row.cells, row.origin)
+
+    def of(self, plan: Plan) -> list[Row]:
+        if plan.op in TRANSPARENT:
+            return self.of(plan.children[0])
+        if plan.op == "Project":
+            return [self.project(plan.parts.get("projectList", ()), row) for row in self.of(plan.children[0])]
+        if plan.op == "Filter":
+            return [row.only_if(self.test(plan.condition, row)) for row in self.of(plan.children[0])]
+        if plan.op == "Join" and plan.fields["joinType"] in JOINS:
+            left, right = map(self.of, plan.children)
+            return self.join(plan, left, right)
+        return self.leaf(plan)
+
+    def record(self, outcome: Outcome, row: Row) -> Cell:
+        self.errors.append(all_of(row.present, outcome.error))
+        add_uses(self.uses, outcome.uses, row.present)
+        return outcome.cell
+
+    def project(self, columns: tuple[Expr, ...], row: Row) -> Row:
+        evaluate = self.evaluator(row)
+        if any("id" not in column.fields for column in columns):
+            raise NotModelledError("a projected column has no id")
+        return Row(row.origin, row.present, {column.id: self.record(evaluate(column), row) for column in columns})
+
+    def test(self, condition: Expr | None, row: Row) -> Term:
+        if condition is None:
+            return TRUE
+        evaluate = self.evaluator(row)
+        outcome = evaluate(condition)
+        add_uses(self.uses, outcome.uses, row.present)
+        if outcome.error is not FALSE:
+            conjuncts = [evaluate(conjunct) for conjunct in condition.split("And")]
+            rejected = any_of(*(all_of(no(c.error), no(c.cell.is_true)) for c in conjuncts))
+            self.errors.append(all_of(row.present, outcome.error, no(rejected)))
+            self.excusable.append(all_of(row.present, outcome.error, rejected))
+        return all_of(no(outcome.error), outcome.cell.is_true)
+
+    def join(self, plan: Plan, left: list[Row], right: list[Row]) -> list[Row]:
+        kind = plan.fields["joinType"]
+        pairs = [[self.pair(plan.condition, one, other) for other in right] for one in left]
+        if kind == "LeftSemi":
+            return [one.only_if(any_of(*(p.present for p in row))) for one, row in zip(left, pairs, strict=True)]
+        rows = [] if kind == "LeftAnti" else [pair for row in pairs for pair in row]
+        if kind in ("LeftOuter", "FullOuter", "LeftAnti"):
+            rows += [self._padded(one, pairs[i], right, plan.children[1]) for i, one in enumerate(left)]
+        if kind in ("RightOuter", "FullOuter"):
+            rows += [
+                self._padded(one, [row[j] for row in pairs], left, plan.children[0]) for j, one in enumerate(right)
+            ]
+        return rows
+
+    def pair(self, condition: Expr | None, left: Row, right: Row) -> Row:
+        row = Row(left.origin | right.origin, all_of(left.present, right.present), {**left.cells, **right.cells})
+        return row.only_if(self.test(condition, row))
+
+    def _padded(self, row: Row, pairs: list[Row], others: list[Row], other_side: Plan) -> Row:
+        alone = self.unmatched(row, [pair.present for pair in pairs], others)
+        nulls = {column.id: self.theory.null(column.type) for column in other_side.output}
+        return Row(row.origin, all_of(row.present, alone), {**nulls, **row.cells})
+
+    @property
+    def raises(self) -> Term:
+        return any_of(*self.errors, *self.excusable)
+
+
+def extra_draws(allowed: Uses, made: Uses) -> Term:
+    """No place is evaluated twice on a row in `allowed`: see `separate_draws`."""
+    return any_of(
+        *(any_of(all_of(count.once, no(allowed.get(key, Count()).once)), count.twice) for key, count in made.items())
+    )
+
+
+def violation(before: Rows, after: Rows, same_rows: Term) -> Term:
+    """Holds where `after` is not a right rewrite of `before`."""
+    wrong_rows = all_of(no(any_of(*before.errors)), no(after.raises), no(same_rows))
+    return any_of(wrong_rows, all_of(no(before.raises), any_of(after.raises, extra_draws(before.uses, after.uses))))

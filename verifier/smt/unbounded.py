@@ -1,0 +1,153 @@
+"""Proofs for tables of any size, from one symbolic row of each table. docs/proofs.md gives the argument."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from verifier.ir.trees import Plan
+from verifier.smt import nodes
+from verifier.smt.cells import Cell, NotModelledError, Outcome
+from verifier.smt.logic import FALSE, TRUE, Term, all_of, any_of, implies, no, same
+from verifier.smt.rows import INNER, JOINS, TRANSPARENT, Row, Rows, extra_draws, violation
+from verifier.smt.theory import Theory
+
+
+@dataclass(frozen=True)
+class Goal:
+    """`after` gives the rows of `before`, each made of the same table rows."""
+
+    before: Plan
+    after: Plan
+    names: Mapping[tuple[bool, Plan], Hashable]
+    """Which leaves are the same relation, by (is in `after`, leaf)."""
+    each_column: bool
+    """Both are Projects of what some node may evaluate, so one column's error excuses no other column."""
+
+
+@dataclass(frozen=True)
+class Encoded:
+    violation: Term
+    loses_error: Term
+    tables: list[tuple[str, Term, Sequence[Cell]]]
+    """Each symbolic table row: its table, whether it is there, and its cells."""
+
+
+def goals(before: Plan, after: Plan, *, each_column: bool = False) -> Iterator[Goal]:
+    """What must hold for the rewrite to be right. Any other node must stay, and is proved by its expressions."""
+    before, after = nodes.split_aggregates(before), nodes.split_aggregates(after)
+    _check_nesting(before)
+    _check_nesting(after)
+    old, new = _leaves(before), _leaves(after)
+    if len(set(old)) < len(old) or len(set(new)) < len(new):
+        raise NotModelledError("a plan reads one relation twice under the same ids")
+    names: dict[tuple[bool, Plan], Hashable] = {(False, leaf): i for i, leaf in enumerate(old)}
+    names |= {(True, leaf): old.index(leaf) for leaf in new if leaf in old}
+    changed = [leaf for leaf in old if leaf not in new]
+    for leaf in (leaf for leaf in new if leaf not in old):
+        partner = next((other for other in changed if nodes.kind(other) == nodes.kind(leaf)), None)
+        if partner is None:
+            raise NotModelledError(f"the rewrite changes the plan's shape around {leaf.op}")
+        changed.remove(partner)
+        names[True, leaf] = names[False, partner]
+        for inputs in nodes.inputs(partner, leaf):
+            yield from goals(*inputs, each_column=len(leaf.children) == 1)
+    if any(leaf.op != "Slot" for leaf in changed) and new:
+        raise NotModelledError(f"the rewrite removes {changed[0].op}")
+    yield Goal(before, after, names, each_column)
+
+
+def _is_rowwise(plan: Plan) -> bool:
+    return plan.op in (*TRANSPARENT, "Project", "Filter") or (plan.op == "Join" and plan.fields["joinType"] in JOINS)
+
+
+def _is_constant(plan: Plan) -> bool:
+    return plan.op == "OneRowRelation" or (plan.op == "LocalRelation" and len(plan.rows) <= 1)
+
+
+def _leaves(plan: Plan) -> list[Plan]:
+    if _is_rowwise(plan):
+        return [leaf for child in plan.children for leaf in _leaves(child)]
+    return [] if _is_constant(plan) else [plan]
+
+
+def _is_monotone(plan: Plan) -> bool:
+    if not _is_rowwise(plan):
+        return True
+    return plan.fields.get("joinType", "Inner") in INNER and all(map(_is_monotone, plan.children))
+
+
+def _check_nesting(plan: Plan) -> None:
+    """A side that is searched for a match must itself have only inner joins."""
+    if _is_rowwise(plan):
+        kind = plan.fields.get("joinType", "Inner")
+        searched = {"RightOuter": plan.children[:1], "FullOuter": plan.children}.get(kind, plan.children[1:])
+        if kind not in INNER and not all(map(_is_monotone, searched)):
+            raise NotModelledError("outer, semi or anti joins are nested")
+        for child in plan.children:
+            _check_nesting(child)
+
+
+class _OneRow(Rows):
+    def __init__(self, theory: Theory, goal: Goal, *, is_after: bool) -> None:
+        super().__init__(theory)
+        self._goal, self._is_after = goal, is_after
+        self.tables: dict[Hashable, tuple[str, Term, Sequence[Cell]]] = {}
+        self.searched: set[Hashable] = set()
+
+    def leaf(self, plan: Plan) -> list[Row]:
+        theory = self.theory
+        if _is_constant(plan):
+            rows = plan.rows if plan.op == "LocalRelation" else ((),)
+            cells_of = [
+                {c.id: theory.constant(v, c.type) for c, v in zip(plan.output, row, strict=True)} for row in rows
+            ]
+            return [Row(frozenset(), TRUE, cells) for cells in cells_of]
+        name = self._goal.names[self._is_after, plan]
+        cells = [
+            theory.unknown((name, key), [], column.type, nullable=not nodes.never_null(plan, column.id))
+            for key, column in zip(nodes.column_keys(plan), plan.output, strict=True)
+        ]
+        present = theory.flag((name, "present"))
+        if plan.op == "Slot":
+            self.tables[name] = (plan.fields["table"], present, cells)
+        return [Row(frozenset([name]), present, {c.id: cell for c, cell in zip(plan.output, cells, strict=True)})]
+
+    def join(self, plan: Plan, left: list[Row], right: list[Row]) -> list[Row]:
+        if plan.fields["joinType"] == "LeftSemi":
+            self.searched.update(name for row in right for name in row.origin)
+        return super().join(plan, left, right)
+
+    def unmatched(self, row: Row, matches: list[Term], others: list[Row]) -> Term:
+        """A row that is not in the picture may match too."""
+        tables = frozenset(name for other in others for name in other.origin)
+        elsewhere = self.theory.flag(("matched elsewhere", row.origin, tables)) if tables else FALSE
+        return no(any_of(elsewhere, *matches))
+
+    def outputs(self, plan: Plan) -> dict[frozenset[Hashable], tuple[Term, list[Outcome]]]:
+        if self._goal.each_column:
+            columns, rows = plan.parts.get("projectList", ()), self.of(plan.children[0])
+        else:
+            columns, rows = plan.output, self.of(plan)
+        by_origin = {row.origin: (row.present, list(map(self.evaluator(row), columns))) for row in rows}
+        if len(by_origin) < len(rows):
+            raise NotModelledError("an outer join has a constant side")
+        return by_origin
+
+
+def encode(theory: Theory, goal: Goal) -> Encoded:
+    before, after = _OneRow(theory, goal, is_after=False), _OneRow(theory, goal, is_after=True)
+    old, new = before.outputs(goal.before), after.outputs(goal.after)
+    if before.searched != after.searched:
+        raise NotModelledError("the rewrite changes a semi join")
+    agreements, new_faults = [], []
+    for origin in dict.fromkeys([*old, *new]):
+        (was, expected), (now, actual) = old.get(origin, (FALSE, [])), new.get(origin, (FALSE, []))
+        agreements.append(same(was, now))
+        for one, other in zip(expected, actual, strict=False):
+            agreements.append(
+                implies(all_of(was, no(one.error)), all_of(no(other.error), one.cell.identical(other.cell)))
+            )
+            new_faults.append(all_of(now, no(one.error), extra_draws(one.uses, other.uses)))
+    wrong = violation(before, after, all_of(*agreements, no(any_of(*new_faults))))
+    return Encoded(wrong, all_of(before.raises, no(after.raises)), list({**before.tables, **after.tables}.values()))

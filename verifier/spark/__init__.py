@@ -1,0 +1,1 @@
+"""Real Spark: the JVM's life, tracing and runs. Private, and it knows no z3."""

@@ -1,0 +1,101 @@
+package org.apache.spark.sql.catalyst.verifier
+
+import org.apache.spark.{Partition, TaskContext}
+import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
+import org.apache.spark.sql.catalyst.plans.logical._
+import org.apache.spark.sql.catalyst.plans.physical.{Partitioning, SinglePartition}
+import org.apache.spark.sql.catalyst.trees.TreePattern.CURRENT_LIKE
+import org.apache.spark.sql.execution.{SparkPlan, SparkStrategy, UnaryExecNode}
+import org.apache.spark.sql.types.DataType
+
+/** Uses the freedoms that SQL gives an engine, to tell whether a difference comes only of those. */
+object Freedoms {
+  private val Noon2020 = 1577880000000000L
+
+  /** Stops the clock, so that all runs of a query see one time. */
+  def pinClock(plan: LogicalPlan): LogicalPlan =
+    if (!plan.containsPattern(CURRENT_LIKE)) plan else plan.transformUpWithSubqueries { case node =>
+      node.transformExpressionsUp {
+        case e @ (_: CurrentTimestampLike | _: LocalTimestamp) => Literal(Noon2020, e.dataType)
+        case e: CurrentDate => Literal((Noon2020 / 86400000000L).toInt, e.dataType)
+        case e if e.prettyName == "current_time" => Literal(0L, e.dataType)
+      }
+    }
+
+  /** Evaluates all that no conditional guards: constants up front, and operands that AND, OR or a NULL would skip. */
+  def eager(plan: LogicalPlan): LogicalPlan = plan.transformUpWithSubqueries { case node =>
+    node.expressions.foreach(evaluateConstants)
+    node.transformExpressionsUp {
+      case e @ (_: BinaryExpression | _: TernaryExpression | _: QuaternaryExpression | _: In) if isPlain(e) =>
+        Eager(e.children, Hidden(e))
+    }
+  }
+
+  private def isPlain(e: Expression): Boolean = e match {
+    case _: ConditionalExpression | _: Unevaluable | _: HigherOrderFunction | _: Let => false
+    case _ => Export.isScalar(e) && !Draws.isDraw(e) && !e.foldable
+  }
+
+  private def evaluateConstants(e: Expression): Unit = e match {
+    case _: TryEval =>
+    case conditional: ConditionalExpression => conditional.alwaysEvaluatedInputs.foreach(evaluateConstants)
+    case _ =>
+      e.children.foreach(evaluateConstants)
+      if (e.foldable && Export.isScalar(e) && !e.isInstanceOf[Unevaluable]) e.eval()
+  }
+
+  /** Reorders the input of each node whose answer can depend on the order of its rows. */
+  def shuffled(plan: LogicalPlan, number: Int): LogicalPlan = plan.transformUpWithSubqueries {
+    case node @ (_: Sort | _: Window | _: Aggregate | _: Sample) => node.mapChildren(Shuffled(number, _))
+    case node @ (_: LocalLimit | _: Offset | _: Tail) if !isSorted(node.children.head) =>
+      node.mapChildren(Shuffled(number, _))
+  }
+
+  private def isSorted(plan: LogicalPlan): Boolean = plan match {
+    case sort: Sort => sort.global
+    case _: Project | _: Filter | _: GlobalLimit | _: LocalLimit | _: Offset => isSorted(plan.children.head)
+    case _ => false
+  }
+
+  object Strategy extends SparkStrategy {
+    override def apply(plan: LogicalPlan): Seq[SparkPlan] = plan match {
+      case Shuffled(number, child) => Seq(ShuffledExec(number, planLater(child)))
+      case _ => Nil
+    }
+  }
+}
+
+case class Hidden(operation: Expression)
+
+case class Eager(children: Seq[Expression], hidden: Hidden) extends Expression with CodegenFallback {
+  override def dataType: DataType = hidden.operation.dataType
+  override def nullable: Boolean = true
+  override def eval(row: InternalRow): Any =
+    hidden.operation.withNewChildren(children.map(c => Literal(InternalRow.copyValue(c.eval(row)), c.dataType))).eval(row)
+  override protected def withNewChildrenInternal(fresh: IndexedSeq[Expression]): Expression = copy(children = fresh)
+}
+
+case class Shuffled(number: Int, child: LogicalPlan) extends UnaryNode {
+  override def output: Seq[Attribute] = child.output
+  override protected def withNewChildInternal(newChild: LogicalPlan): LogicalPlan = copy(child = newChild)
+}
+
+case class ShuffledExec(number: Int, child: SparkPlan) extends UnaryExecNode {
+  override def output: Seq[Attribute] = child.output
+  override def outputPartitioning: Partitioning = SinglePartition
+  override protected def doExecute(): RDD[InternalRow] =
+    new ShuffledRows(GatherExec(SinglePartition, child).execute(), number, output.map(_.name).hashCode)
+  override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
+}
+
+/** Order 1 is the reverse, 2 keeps the order but reads every row, and the rest are random. */
+class ShuffledRows(input: RDD[InternalRow], number: Int, salt: Int) extends OnePartitionRDD(input.sparkContext) {
+  override def compute(split: Partition, task: TaskContext): Iterator[InternalRow] = {
+    val rows = input.partitions.toVector.flatMap(input.iterator(_, task).map(_.copy()))
+    val random = new scala.util.Random(scala.util.hashing.byteswap64(number * 1000003L + salt))
+    (if (number == 1) rows.reverse else if (number == 2) rows else random.shuffle(rows)).iterator
+  }
+}

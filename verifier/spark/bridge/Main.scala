@@ -1,0 +1,60 @@
+package org.apache.spark.sql.catalyst.verifier
+
+import java.io.{BufferedReader, File, InputStreamReader, PrintStream}
+import java.nio.charset.StandardCharsets.UTF_8
+import java.util.concurrent.{ConcurrentHashMap, LinkedBlockingQueue}
+
+import com.fasterxml.jackson.databind.JsonNode
+
+import org.apache.spark.util.Utils
+
+/** Answers requests in order: one JSON object a line on standard input, one on standard output. */
+object Main {
+  // Catalyst recurses over trees, and a long chain of operators is a deep one.
+  private val StackBytes = 1L << 30
+
+  def main(args: Array[String]): Unit = {
+    val replies = new PrintStream(System.out, false, "UTF-8")
+    System.setOut(System.err)
+    val requests = new LinkedBlockingQueue[String]
+    val serve: Runnable = () => while (true) {
+      replies.println(Json.write(answer(Json.read(requests.take()))))
+      replies.flush()
+    }
+    val worker = new Thread(null, serve, "verifier", StackBytes)
+    worker.setContextClassLoader(new RememberingLoader(getClass.getClassLoader))
+    worker.start()
+    val input = new BufferedReader(new InputStreamReader(System.in, UTF_8))
+    Iterator.continually(input.readLine()).takeWhile(_ != null).foreach(requests.put)
+    // End of input means that Python is gone, however it died and whatever is running here.
+    try Utils.deleteRecursively(new File(args(0))) finally Runtime.getRuntime.halt(0)
+  }
+
+  private def answer(request: JsonNode): Map[String, Any] =
+    try Map("ok" -> dispatch(request)) catch {
+      case error: Throwable => Map("failed" -> Errors.describe(error, withTrace = true))
+    }
+
+  private def dispatch(request: JsonNode): Any = request.get("op").asText match {
+    case "start" => Sessions.start(request)
+    case "rules" => Tracer.catalogue(Sessions.enter(request))
+    case "plan" => Plans.plan(request)
+    case "tree" => Plans.tree(request)
+    case "run" => Plans.run(request)
+    case "forget" => Plans.forget(request)
+    case "query" => Ordinary.query(request)
+    case "outline" => Outline.of(request.get("sql").asText)
+  }
+}
+
+/** Compiling generated code asks for the same missing classes each time, and each miss searches every jar. */
+class RememberingLoader(parent: ClassLoader) extends ClassLoader(parent) {
+  private val missing = new ConcurrentHashMap[String, ClassNotFoundException]
+
+  override def loadClass(name: String, resolve: Boolean): Class[_] = {
+    Option(missing.get(name)).foreach(throw _)
+    try super.loadClass(name, resolve) catch {
+      case error: ClassNotFoundException => missing.put(name, error); throw error
+    }
+  }
+}

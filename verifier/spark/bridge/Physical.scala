@@ -1,0 +1,145 @@
+package org.apache.spark.sql.catalyst.verifier
+
+import java.util.Properties
+import java.util.concurrent.atomic.AtomicLong
+
+import scala.reflect.ClassTag
+
+import org.apache.spark.{Partition, SparkEnv, TaskContext, TaskContextImpl}
+import org.apache.spark.broadcast.Broadcast
+import org.apache.spark.executor.TaskMetrics
+import org.apache.spark.memory.TaskMemoryManager
+import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.{Attribute, SortOrder}
+import org.apache.spark.sql.catalyst.expressions.codegen.{CodeAndComment, CodeGenerator, GeneratedClass}
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+import org.apache.spark.sql.catalyst.plans.physical.{BroadcastMode, BroadcastPartitioning, Partitioning}
+import org.apache.spark.sql.execution._
+import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
+
+/** Runs one plan on the database in `Slots.rows`. */
+trait Engine {
+  def run(): Seq[InternalRow]
+}
+
+/**
+ * Spark's own physical plan, whole-stage code included, pulled on this thread. A job for each
+ * database would cost a hundred times more, and exchanges have nothing to do on one partition.
+ */
+class Physical(spark: Compat.Session, logical: LogicalPlan) extends Engine {
+  private val planned = QueryExecution.prepareExecutedPlan(spark, logical)
+  // These two compute once and keep their result, so each database needs a copy of the plan.
+  val keepsResults: Boolean = planned.subqueriesAll.nonEmpty || planned.exists(_.isInstanceOf[BroadcastExchangeExec])
+  private lazy val shared = local(planned).execute()
+
+  private def local(plan: SparkPlan): SparkPlan = plan.transformUp {
+    case shuffle: ShuffleExchangeExec if shuffle.outputPartitioning.numPartitions == 1 =>
+      GatherExec(shuffle.outputPartitioning, shuffle.child)
+    case broadcast: BroadcastExchangeExec => ShareExec(broadcast.mode, broadcast.child)
+    case stage: WholeStageCodegenExec => StageExec(stage.codegenStageId, stage.child)
+    case node => node.transformExpressionsUp {
+      case subquery: ExecSubqueryExpression => subquery.withNewPlan(CallExec(subquery.plan.name, local(subquery.plan.child)))
+    }
+  }
+
+  override def run(): Seq[InternalRow] = Physical.collect(if (keepsResults) local(planned).execute() else shared)
+}
+
+object Physical {
+  private val taskIds = new AtomicLong(1L << 40)
+
+  def collect(rdd: RDD[InternalRow]): Seq[InternalRow] =
+    if (needsShuffle(rdd)) rdd.map(_.copy()).collect().toSeq
+    else rdd.partitions.toSeq.flatMap(p => inTask(p.index)(rdd.iterator(p, _).map(_.copy()).toVector))
+
+  def needsShuffle(rdd: RDD[_]): Boolean =
+    rdd.dependencies.exists(d => !d.isInstanceOf[org.apache.spark.NarrowDependency[_]] || needsShuffle(d.rdd))
+
+  private def inTask[T](partition: Int)(body: TaskContext => T): T = {
+    val id = taskIds.incrementAndGet()
+    val memory = new TaskMemoryManager(SparkEnv.get.memoryManager, id)
+    val task = new TaskContextImpl(0, 0, partition, id, 0, 1, memory, new Properties, null, TaskMetrics.empty)
+    val outer = TaskContext.get()
+    TaskContext.setTaskContext(task)
+    try body(task) finally {
+      task.markTaskCompleted(None)
+      memory.cleanUpAllAllocatedMemory()
+      if (outer == null) TaskContext.unset() else TaskContext.setTaskContext(outer)
+    }
+  }
+}
+
+/** A whole-stage class, run without the closures that Spark would inspect and serialize for a job. */
+case class StageExec(number: Int, child: SparkPlan) extends UnaryExecNode {
+  override def output: Seq[Attribute] = child.output
+  override def outputPartitioning: Partitioning = child.outputPartitioning
+  override def outputOrdering: Seq[SortOrder] = child.outputOrdering
+  override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
+
+  override protected def doExecute(): RDD[InternalRow] = {
+    val stage = WholeStageCodegenExec(child)(number)
+    val (context, code) = stage.doCodeGen()
+    val inputs = child.asInstanceOf[CodegenSupport].inputRDDs()
+    Errors.attempt(CodeGenerator.compile(code)._1) match {
+      case Right(compiled) if inputs.forall(rdd => rdd.getNumPartitions == 1 && !Physical.needsShuffle(rdd)) =>
+        new StageRDD(code, compiled, context.references.toArray, inputs)
+      case _ => stage.execute()
+    }
+  }
+}
+
+class StageRDD(code: CodeAndComment, @transient private val compiled: GeneratedClass, references: Array[Any], inputs: Seq[RDD[InternalRow]])
+    extends OnePartitionRDD(inputs.head.sparkContext) {
+  private val inputPartitions = inputs.map(_.partitions(0))
+
+  override def compute(split: Partition, task: TaskContext): Iterator[InternalRow] = {
+    val rows = Option(compiled).getOrElse(CodeGenerator.compile(code)._1).generate(references).asInstanceOf[BufferedRowIterator]
+    rows.init(0, inputs.zip(inputPartitions).map { case (rdd, partition) => rdd.iterator(partition, task) }.toArray)
+    new Iterator[InternalRow] {
+      override def hasNext: Boolean = rows.hasNext
+      override def next(): InternalRow = rows.next()
+    }
+  }
+}
+
+/** A shuffle into one partition. */
+case class GatherExec(override val outputPartitioning: Partitioning, child: SparkPlan) extends UnaryExecNode {
+  override def output: Seq[Attribute] = child.output
+  override protected def doExecute(): RDD[InternalRow] = {
+    val input = child.execute()
+    if (Physical.needsShuffle(input)) input.map(_.copy()).coalesce(1) else new GatherRDD(input)
+  }
+  override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
+}
+
+class GatherRDD(input: RDD[InternalRow]) extends OnePartitionRDD(input.sparkContext) {
+  private val inputPartitions = input.partitions
+  override def compute(split: Partition, task: TaskContext): Iterator[InternalRow] =
+    inputPartitions.toVector.flatMap(input.iterator(_, task).map(_.copy())).iterator
+}
+
+/** A broadcast within one JVM. */
+case class ShareExec(mode: BroadcastMode, child: SparkPlan) extends UnaryExecNode {
+  private lazy val relation = mode.transform(Physical.collect(child.execute()).toArray)
+
+  override def output: Seq[Attribute] = child.output
+  override def outputPartitioning: Partitioning = BroadcastPartitioning(mode)
+  override protected def doExecute(): RDD[InternalRow] = child.execute()
+  override protected[sql] def doExecuteBroadcast[T](): Broadcast[T] =
+    new Shared[Any](relation).asInstanceOf[Broadcast[T]]
+  override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
+}
+
+/** A subquery on the calling thread. */
+case class CallExec(name: String, child: SparkPlan) extends BaseSubqueryExec with UnaryExecNode {
+  override def executeCollect(): Array[InternalRow] = Physical.collect(child.execute()).toArray
+  override protected def doExecute(): RDD[InternalRow] = child.execute()
+  override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
+}
+
+class Shared[T: ClassTag](held: T) extends Broadcast[T](-1) {
+  override protected def getValue(): T = held
+  override protected def doUnpersist(blocking: Boolean): Unit = ()
+  override protected def doDestroy(blocking: Boolean): Unit = ()
+}

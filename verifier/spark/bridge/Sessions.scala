@@ -1,0 +1,115 @@
+package org.apache.spark.sql.catalyst.verifier
+
+import scala.collection.mutable
+
+import com.fasterxml.jackson.databind.JsonNode
+
+import org.apache.spark.{SparkConf, SparkContext}
+import org.apache.spark.sql.{SparkSession, SparkSessionExtensions}
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+import org.apache.spark.sql.catalyst.rules.Rule
+import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.util.Utils
+
+/** One SparkSession for each set of extensions, all on one local SparkContext. */
+object Sessions {
+  private type Builder = SparkSession => Rule[LogicalPlan]
+
+  final class Open(val spark: Compat.Session, val injected: Seq[Map[String, Any]]) {
+    val tracer = new Tracer(spark)
+    val allTraced: Boolean = injected.forall(_("traced") == true)
+    val changesAnalysis: Boolean = injected.exists(rule => !OptimizerHooks(rule("hook").toString))
+    var settings: Seq[(String, String)] = Nil
+    var defined: (String, Seq[String]) = ("", Nil)
+  }
+
+  private val Warehouse = "spark.sql.warehouse.dir"
+  private var context: SparkContext = _
+  private var defaults: Map[String, String] = Map.empty
+  private val opened = mutable.Map.empty[String, Open]
+
+  // Fields of SparkSessionExtensions. The first hold rules that run before the optimizer.
+  private val AnalysisHooks = Set("resolutionRuleBuilders", "postHocResolutionRuleBuilders")
+  private val OptimizerHooks = Set("optimizerRules", "preOperatorOptimizationRuleBuilders", "preCBORules")
+  private val LanguageHooks = Set("parserBuilders", "injectedFunctions", "injectedTableFunctions")
+
+  def start(request: JsonNode): Map[String, Any] = {
+    defaults = Json.pairs(request.get("settings")).toMap
+    context = new SparkContext(new SparkConf(false).setAll(defaults))
+    Map("version" -> context.version)
+  }
+
+  /** The session that the request's `setup` names, made active and with just its settings. */
+  def enter(request: JsonNode): Open = {
+    val setup = request.get("setup")
+    val key = Seq("extensions", "rules", "inert").map(setup.get).mkString
+    val open = opened.getOrElseUpdate(key, create(setup))
+    configure(open, Json.pairs(setup.get("settings")))
+    open
+  }
+
+  def configure(open: Open, settings: Seq[(String, String)]): Unit = {
+    SparkSession.setActiveSession(open.spark)
+    if (open.settings != settings) {
+      val conf: SQLConf = open.spark.sessionState.conf
+      for ((key, _) <- open.settings) defaults.get(key) match {
+        case Some(value) => conf.setConfString(key, value)
+        case None => conf.unsetConf(key)
+      }
+      open.settings = settings
+      try settings.foreach { case (key, value) => conf.setConfString(key, value) } catch {
+        case error: Exception => configure(open, Nil); throw error
+      }
+    }
+  }
+
+  private def create(setup: JsonNode): Open = {
+    SparkSession.clearActiveSession()
+    SparkSession.clearDefaultSession()
+    var builders = Seq.empty[(String, Any)]
+    // Each session has a catalog of its own, so it needs a warehouse of its own.
+    context.conf.set(Warehouse, s"${defaults(Warehouse)}/${opened.size}")
+    val spark = Compat.newSession(context, extensions => {
+      for (name <- Json.strings(setup.get("extensions"))) {
+        instantiate(name, null).asInstanceOf[SparkSessionExtensions => Unit](extensions)
+      }
+      for (name <- Json.strings(setup.get("rules"))) {
+        extensions.injectOptimizerRule(instantiate(name, _).asInstanceOf[Rule[LogicalPlan]])
+      }
+      for ((hook, buffer) <- hooks(extensions) if !LanguageHooks(hook)) {
+        if (setup.get("inert").asBoolean) buffer.clear()
+        builders ++= buffer.map(hook -> _)
+        if (AnalysisHooks(hook)) for (i <- buffer.indices) {
+          val build = buffer(i).asInstanceOf[Builder]
+          buffer(i) = (session: SparkSession) => new Tracer.Recorded(build(session))
+        }
+      }
+    })
+    spark.experimental.extraStrategies = Seq(Slots.Strategy, Freedoms.Strategy)
+    new Open(spark, builders.map { case (hook, build) =>
+      val built = build.asInstanceOf[SparkSession => Any](spark)
+      val name = built match {
+        case rule: Rule[_] => rule.ruleName
+        case other => other.getClass.getName.stripSuffix("$")
+      }
+      Map("name" -> name, "hook" -> hook, "traced" -> (AnalysisHooks(hook) || OptimizerHooks(hook)))
+    })
+  }
+
+  private def hooks(extensions: SparkSessionExtensions): Seq[(String, mutable.Buffer[Any])] =
+    classOf[SparkSessionExtensions].getDeclaredFields.toSeq.flatMap { field =>
+      field.setAccessible(true)
+      field.get(extensions) match {
+        case buffer: mutable.Buffer[_] => Some(field.getName -> buffer.asInstanceOf[mutable.Buffer[Any]])
+        case _ => None
+      }
+    }
+
+  /** An `object`, or a class whose constructor takes nothing or the session. */
+  def instantiate(name: String, session: SparkSession): Any =
+    Errors.attempt(Utils.classForName[Any](name)).toOption.toSeq.flatMap(_.getConstructors).collectFirst {
+      case c if c.getParameterCount == 0 => c.newInstance()
+      case c if c.getParameterCount == 1 && c.getParameterTypes()(0).isInstance(session) =>
+        c.newInstance(session)
+    }.getOrElse(Utils.classForName[Any](name + "$").getField("MODULE$").get(null))
+}

@@ -1,0 +1,99 @@
+package org.apache.spark.sql.catalyst.verifier
+
+import scala.collection.mutable
+import scala.util.DynamicVariable
+
+import org.apache.spark.internal.config.ConfigEntry
+import org.apache.spark.sql.catalyst.optimizer.{Optimizer, ReplaceExceptWithFilter}
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+import org.apache.spark.sql.catalyst.rules.Rule
+import org.apache.spark.sql.internal.SQLConf
+
+/** One change that one rule made. `nested` steps are inside a subquery. */
+case class Step(rule: String, before: LogicalPlan, after: Either[Throwable, LogicalPlan], nested: Boolean)
+
+/** The session's own optimizer, run rule by rule so that each step can be recorded. */
+class Tracer(spark: Compat.Session) extends Optimizer(spark.sessionState.catalogManager) {
+  import Tracer._
+
+  private val real = spark.sessionState.optimizer
+  private var depth = 0
+  private var mandatoryOnly = false
+
+  lazy val mandatory: Set[String] = real.nonExcludableRules.toSet
+  private val stagesBySettings = mutable.Map.empty[Seq[String], Seq[Stage]]
+
+  // Some batches read settings as they are built. Batch is not a public type.
+  def stages: Seq[Stage] = stagesBySettings.getOrElseUpdate(
+    SQLConf.get.getAllConfs.collect { case (k, v) if k.startsWith("spark.sql.") => s"$k=$v" }.toList,
+    call[Seq[AnyRef]](real, "defaultBatches").map { batch =>
+      val rules = call[Seq[Rule[LogicalPlan]]](batch, "rules").toList.map { rule =>
+        // Spark's copy would optimize subqueries in the untraced optimizer.
+        if (rule.ruleName == OptimizeSubqueries.ruleName) OptimizeSubqueries else rule
+      }
+      Stage(call[String](batch, "name"), call[Int](call[AnyRef](batch, "strategy"), "maxIterations"), rules)
+    })
+
+  /** Only the rules that Spark cannot run a query without, and `With` as it is written. */
+  def lower(plan: LogicalPlan): LogicalPlan = {
+    mandatoryOnly = true
+    try recording.withValue(None)(execute(plan)) finally mandatoryOnly = false
+  }
+
+  override def execute(plan: LogicalPlan): LogicalPlan = {
+    val excluded = SQLConf.get.optimizerExcludedRules.toSeq.flatMap(_.split(",")).map(_.trim).toSet
+    def runs(rule: Rule[LogicalPlan]) =
+      // This one cannot be excluded, but the rule after it does its work too.
+      if (mandatoryOnly) mandatory(rule.ruleName) && rule != ReplaceExceptWithFilter
+      else mandatory(rule.ruleName) || !excluded(rule.ruleName)
+    depth += 1
+    try stages.foldLeft(plan)((p, stage) => repeat(stage.rules.filter(runs), stage.passes, p))
+    finally depth -= 1
+  }
+
+  private def repeat(rules: Seq[Rule[LogicalPlan]], passes: Int, plan: LogicalPlan): LogicalPlan = {
+    val next = rules.foldLeft(plan) { (p, rule) =>
+      if (mandatoryOnly && rule.ruleName.endsWith(".RewriteWithExpression")) AsWritten.lower(p)
+      else record(rule, p, nested = depth > 1)
+    }
+    if (passes <= 1 || next.fastEquals(plan)) next else repeat(rules, passes - 1, next)
+  }
+}
+
+object Tracer {
+  case class Stage(name: String, passes: Int, rules: Seq[Rule[LogicalPlan]])
+
+  private val recording = new DynamicVariable[Option[mutable.Buffer[Step]]](None)
+
+  private def call[T](target: AnyRef, method: String): T =
+    target.getClass.getMethod(method).invoke(target).asInstanceOf[T]
+
+  def steps[T](body: => T): (Either[Throwable, T], Seq[Step]) = {
+    val buffer = mutable.Buffer.empty[Step]
+    (recording.withValue(Some(buffer))(Errors.attempt(body)), buffer.toList)
+  }
+
+  private def record(rule: Rule[LogicalPlan], plan: LogicalPlan, nested: Boolean): LogicalPlan = {
+    val result = Errors.attempt(rule(plan))
+    for (buffer <- recording.value if !result.exists(_.fastEquals(plan)) && plan.resolved) {
+      buffer += Step(rule.ruleName, plan, result, nested)
+    }
+    result.fold(throw _, identity)
+  }
+
+  /** An extension's analysis rule, with its steps recorded as the optimizer's are. */
+  class Recorded(rule: Rule[LogicalPlan]) extends Rule[LogicalPlan] {
+    override val ruleName: String = rule.ruleName
+    override def apply(plan: LogicalPlan): LogicalPlan = record(rule, plan, nested = false)
+  }
+
+  def catalogue(open: Sessions.Open): Map[String, Any] = Map(
+    "injected" -> open.injected,
+    "switches" -> (for {
+      entry <- SQLConf.getConfigEntries().toArray(Array.empty[ConfigEntry[_]]).toSeq
+      value <- Errors.attempt(SQLConf.get.getConfString(entry.key)).toOption
+      if (value == "true" || value == "false") && !SQLConf.isStaticConfigKey(entry.key)
+    } yield entry.key -> value.toBoolean).toMap,
+    "optimizer" -> (for (stage <- open.tracer.stages; rule <- stage.rules) yield Map(
+      "name" -> rule.ruleName, "batch" -> stage.name, "mandatory" -> open.tracer.mandatory(rule.ruleName))))
+}

@@ -1,0 +1,22 @@
+package org.apache.spark.sql.catalyst.verifier
+
+import org.apache.spark.SparkContext
+import org.apache.spark.sql.{SparkSession, SparkSessionExtensions}
+import org.apache.spark.sql.catalyst.expressions.{Expression, NullIntolerant}
+import org.apache.spark.sql.types.StringType
+
+/** What differs between Spark 3.5 and Spark 4. It has no collations, variants or `With`. */
+object Compat {
+  type Session = SparkSession
+
+  def newSession(context: SparkContext, extend: SparkSessionExtensions => Unit): Session =
+    SparkSession.builder().sparkContext(context).withExtensions(extend).getOrCreate()
+
+  def collation(t: StringType): String = ""
+
+  def declaresNullIntolerance(e: Expression): Boolean = e.isInstanceOf[NullIntolerant]
+
+  def parseVariant(json: Expression): Expression = throw new UnsupportedOperationException("VARIANT")
+
+  val withAsLet: PartialFunction[Expression, Expression] = PartialFunction.empty
+}

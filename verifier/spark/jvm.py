@@ -1,0 +1,147 @@
+"""The life of one JVM that runs the bridge, and the line protocol to it."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import queue
+import shutil
+import subprocess
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from verifier.spark.install import find_java
+
+Json: TypeAlias = Any
+
+_OPENED_PACKAGES = (
+    "java.lang java.lang.invoke java.lang.reflect java.io java.net java.nio java.util java.util.concurrent "
+    "java.util.concurrent.atomic jdk.internal.ref sun.nio.ch sun.nio.cs sun.security.action sun.util.calendar"
+)
+_FLAGS = (
+    "-XX:+IgnoreUnrecognizedVMOptions",
+    *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _OPENED_PACKAGES.split()),
+    "-Djdk.reflect.useDirectMethodHandle=false",
+    "-Dio.netty.tryReflectionSetAccessible=true",
+    "-Duser.timezone=UTC",
+    "-Dfile.encoding=UTF-8",
+    f"-Dlog4j2.configurationFile={Path(__file__).with_name('log4j2.properties').as_uri()}",
+    "-Xmx2g",
+    "-XX:+ExitOnOutOfMemoryError",
+    "-XX:-UsePerfData",
+    "-XX:+DisplayVMOutputToStderr",
+    "-Xlog:disable",
+    # Most code here is generated, run a few times and thrown away, so the optimizing compiler never pays.
+    "-XX:TieredStopAtLevel=1",
+    "-XX:ReservedCodeCacheSize=256m",
+    "-XX:+UseSerialGC",
+    "-Xms600m",
+    # Spark records a stack trace for each plan, RDD and error.
+    "-XX:MaxJavaStackTraceDepth=16",
+    # The JVM would otherwise drop the message of an exception once it has been thrown often.
+    "-XX:-OmitStackTraceInFastThrow",
+)
+
+
+class SparkDiedError(Exception):
+    """The JVM ended or hung. `culprit` is true for the request that it was working on."""
+
+    def __init__(self, reason: str, *, culprit: bool) -> None:
+        super().__init__(reason)
+        self.culprit = culprit
+
+
+class Reply:
+    """The answer to a request, which may not have come yet."""
+
+    def __init__(self, jvm: Jvm) -> None:
+        self._jvm = jvm
+        self.answer: bytes | SparkDiedError | None = None
+
+    def get(self) -> Json:
+        while self.answer is None:
+            self._jvm.receive()
+        if isinstance(self.answer, SparkDiedError):
+            raise self.answer
+        return json.loads(self.answer)
+
+
+class Jvm:
+    """Requests queue up and are answered in order, so Python can work while Spark does."""
+
+    def __init__(self, classpath: Sequence[Path], *, patience: float, flags: Sequence[str] = ()) -> None:
+        java = find_java()
+        self.patience = patience
+        self.scratch = Path(tempfile.mkdtemp(prefix="catalyst-verifier-"))
+        self._waiting: deque[Reply] = deque()
+        self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        command = [
+            *(str(java), *_FLAGS, *flags, f"-Djava.io.tmpdir={self.scratch}"),
+            *("-cp", os.pathsep.join(map(str, classpath))),
+            *("org.apache.spark.sql.catalyst.verifier.Main", str(self.scratch)),
+        ]
+        # SPARK_HOME, SPARK_LOCAL_DIRS and the like describe some other Spark.
+        environment = {key: value for key, value in os.environ.items() if not key.startswith(("SPARK_", "HADOOP_"))}
+        with (self.scratch / "stderr").open("wb") as log:
+            # In a session of its own, Ctrl-C reaches only Python, which then ends the JVM in good order.
+            self.process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                cwd=self.scratch,
+                env={**environment, "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost"},
+                start_new_session=True,
+            )
+        self.closed = False
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def _read(self) -> None:
+        assert self.process.stdout is not None
+        with self.process.stdout as lines:
+            for line in lines:
+                if line.endswith(b"\n"):
+                    self._lines.put(line)
+        self._lines.put(b"")
+
+    def send(self, request: Json) -> Reply:
+        assert self.process.stdin is not None
+        reply = Reply(self)
+        self._waiting.append(reply)
+        # If the JVM is dead, `receive` says so.
+        with contextlib.suppress(OSError):
+            self.process.stdin.write(json.dumps(request).encode() + b"\n")
+            self.process.stdin.flush()
+        return reply
+
+    def receive(self) -> None:
+        """Waits for the oldest open request."""
+        try:
+            line = self._lines.get(timeout=self.patience)
+        except queue.Empty:
+            self.close(f"Spark gave no answer in {self.patience:g} s")
+            return
+        if line:
+            self._waiting.popleft().answer = line
+            return
+        status = self.process.wait()
+        log = self.scratch / "stderr"
+        last_words = log.read_text(errors="replace").strip()[-600:] if log.exists() else ""
+        self.close(f"The JVM ended with status {status}" + (f": {last_words}" if last_words else ""))
+
+    def close(self, reason: str = "Spark was stopped") -> None:
+        self.closed = True
+        self.process.kill()
+        self.process.wait()
+        assert self.process.stdin is not None
+        with contextlib.suppress(OSError):
+            self.process.stdin.close()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        for position, reply in enumerate(self._waiting):
+            reply.answer = SparkDiedError(reason, culprit=position == 0)
+        self._waiting.clear()

@@ -1,0 +1,239 @@
+"""Spark as the checks see it: plan a case, run its plans on many databases, or run it as a user would."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from types import TracebackType
+from typing import Generic, TypeVar
+
+from verifier.errors import VerifierError
+from verifier.ir.case import Case, Database, Settings, merged
+from verifier.ir.trees import Plan
+from verifier.spark import wire
+from verifier.spark.compiler import bridge_jar
+from verifier.spark.install import Installation
+from verifier.spark.jvm import Json, Jvm, Reply, SparkDiedError
+from verifier.spark.results import Catalogue, Failure, Outcome, Planned, Run, Span
+
+T = TypeVar("T")
+
+EXCLUDED_RULES = "spark.sql.optimizer.excludedRules"
+NO_ELIMINATION: Settings = (("spark.sql.subexpressionElimination.enabled", "false"),)
+NO_CODEGEN: Settings = (("spark.sql.codegen.wholeStage", "false"), ("spark.sql.codegen.factoryMode", "NO_CODEGEN"))
+ONE_PARTITION: Settings = (("spark.sql.leafNodeDefaultParallelism", "1"),)
+# Spark otherwise falls back to the interpreter, which hides generated code that does not compile.
+MUST_COMPILE: Settings = (("spark.sql.codegen.fallback", "false"),)
+PATIENCE = 60.0
+
+_CONTEXT = {
+    "spark.master": "local[1]",
+    "spark.app.name": "catalyst-verifier",
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.sql.catalogImplementation": "in-memory",
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.shuffle.partitions": "1",
+    "spark.sql.leafNodeDefaultParallelism": "1",
+    # Tables have a few rows, and these buffers are allocated for each.
+    "spark.buffer.pageSize": "64k",
+    "spark.sql.codegen.aggregate.fastHashMap.capacityBit": "10",
+    "spark.sql.codegen.cache.maxEntries": "400",
+    "spark.sql.ui.retainedExecutions": "1",
+    "spark.ui.retainedJobs": "1",
+    "spark.ui.retainedStages": "1",
+}
+# Reuse would tie a plan to the first database that it ran on.
+_IN_THREAD: Settings = (("spark.sql.exchange.reuse", "false"), ("spark.sql.execution.reuseSubquery", "false"))
+
+
+class RejectedError(VerifierError):
+    """Spark refused a request: the SQL does not parse or analyze, or a setting or class is wrong."""
+
+    def __init__(self, failure: Failure, trace: str) -> None:
+        super().__init__(failure.message.strip())
+        self.failure = failure
+        self.trace = trace
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """Which code is loaded into the session, and its settings."""
+
+    settings: Settings = ()
+    extensions: tuple[str, ...] = ()
+    rules: tuple[str, ...] = ()
+    inert: bool = False
+    """Keep only the extensions' functions and parsers."""
+
+    def with_settings(self, *layers: Settings) -> Setup:
+        return replace(self, settings=merged(self.settings, *layers))
+
+
+@dataclass(frozen=True, slots=True)
+class Execution:
+    """A held plan, and how to run it."""
+
+    plan: str
+    interpret: bool = True
+    settings: Settings = ()
+    eager: bool = False
+    """Evaluate every operand that no conditional guards, whether or not it is needed."""
+    shuffle: int = 0
+    """If positive, the number of a permutation of the rows wherever SQL leaves their order open."""
+
+
+class Pending(Generic[T]):
+    def __init__(self, reply: Reply, read: Callable[[Json], T]) -> None:
+        self._reply, self._read = reply, read
+
+    @cached_property
+    def value(self) -> T:
+        answer = self._reply.get()
+        if "failed" in answer:
+            raise RejectedError(Failure.read(answer["failed"]), answer["failed"]["trace"])
+        return self._read(answer["ok"])
+
+
+class Spark:
+    """Starts its JVM on first use, and again after it has died."""
+
+    def __init__(self, installation: Installation, jars: Sequence[Path] = (), *, patience: float = PATIENCE) -> None:
+        self.installation = installation
+        self.jars = tuple(jars)
+        self.patience = patience
+        self._jvm: Jvm | None = None
+        self._scopes = count()
+        self._catalogues: dict[Setup, Catalogue] = {}
+
+    def __enter__(self) -> Spark:
+        return self
+
+    def __exit__(self, kind: object, error: object, trace: TracebackType | None) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._jvm is not None:
+            self._jvm.close()
+
+    @property
+    def jvm(self) -> Jvm:
+        if self._jvm is None or self._jvm.closed:
+            # Users' jars come first, so that an edited copy of one of Spark's classes replaces it.
+            classpath = [*self.jars, *self.installation.classpath, bridge_jar(self.installation)]
+            self._jvm = jvm = Jvm(classpath, patience=max(self.patience, 180))
+            settings = {**_CONTEXT, "spark.sql.warehouse.dir": str(jvm.scratch / "warehouse")}
+            try:
+                Pending(jvm.send({"op": "start", "settings": list(settings.items())}), dict).value
+            except (SparkDiedError, RejectedError) as error:
+                jvm.close()
+                raise VerifierError(f"Spark {self.installation.version} did not start. {error}") from error
+            jvm.patience = self.patience
+        return self._jvm
+
+    def request(self, op: str, read: Callable[[Json], T], **arguments: Json) -> Pending[T]:
+        return Pending(self.jvm.send({"op": op, **arguments}), read)
+
+    def new_scope(self) -> str:
+        """A prefix for the handles of plans that are forgotten together."""
+        return str(next(self._scopes))
+
+    def forget(self, scope: str) -> None:
+        if self._jvm is not None and not self._jvm.closed:
+            self.request("forget", int, name=scope)
+
+    @contextmanager
+    def scope(self) -> Iterator[str]:
+        name = self.new_scope()
+        try:
+            yield name
+        finally:
+            self.forget(name)
+
+    def plan(
+        self,
+        handle: str,
+        case: Case,
+        setup: Setup,
+        *,
+        optimize: bool,
+        watch: Sequence[str] = (),
+        narrow: Mapping[str, str] | None = None,
+        trees: bool = True,
+    ) -> Pending[Planned]:
+        """`watch` names the rules whose steps are wanted, or is `["*"]`."""
+        return self.request(
+            "plan",
+            lambda json: Planned.read(handle, json),
+            **in_memory(case, setup),
+            name=handle,
+            optimize=optimize,
+            watch=list(watch),
+            narrow=dict(narrow or {}),
+            trees=trees,
+        )
+
+    def trees(self, *handles: str) -> list[Plan | None]:
+        """Held plans, exported together so that they can be compared."""
+
+        def read(json: Json) -> list[Plan | None]:
+            built = dict(enumerate(wire.read_trees(json["trees"])))
+            return [built.get(root) for root in json["roots"]]
+
+        return self.request("tree", read, names=handles).value
+
+    def run(self, case: Case, executions: Sequence[Execution], databases: Sequence[Database]) -> Pending[list[Run]]:
+        runs = [
+            {
+                "plan": e.plan,
+                "interpret": e.interpret,
+                "eager": e.eager,
+                "shuffle": e.shuffle,
+                "settings": _IN_THREAD + (NO_CODEGEN + NO_ELIMINATION if e.interpret else ()) + e.settings,
+            }
+            for e in executions
+        ]
+        return self.request(
+            "run",
+            lambda json: [Run.read(run) for run in json],
+            tables=wire.write_tables(case.tables),
+            databases=wire.write_databases(databases, case.tables),
+            runs=runs,
+        )
+
+    def query(self, case: Case, database: Database, setup: Setup, *, count_draws: bool = False) -> Outcome:
+        """Runs the case as its case file says, on Parquet tables in a scratch folder."""
+        return self.request(
+            "query",
+            lambda json: Run.read(json).outcomes[0],
+            setup=write_setup(setup, case.settings),
+            statements=case.table_statements(database),
+            views=case.view_statements(),
+            sql=case.query,
+            count=count_draws,
+        ).value
+
+    def outline(self, sql: str) -> Span:
+        return self.request("outline", Span.read, sql=sql).value
+
+    def catalogue(self, setup: Setup) -> Catalogue:
+        if setup not in self._catalogues:
+            self._catalogues[setup] = self.request("rules", Catalogue.read, setup=write_setup(setup)).value
+        return self._catalogues[setup]
+
+
+def in_memory(case: Case, setup: Setup) -> Json:
+    """The arguments that give the bridge a case with no rows."""
+    tables = wire.write_tables(case.tables)
+    return {"setup": write_setup(setup, case.settings), "tables": tables, "views": case.views, "sql": case.query}
+
+
+def write_setup(setup: Setup, beneath: Settings = ()) -> Json:
+    settings = merged(beneath, setup.settings)
+    return {"extensions": setup.extensions, "rules": setup.rules, "inert": setup.inert, "settings": settings}
