@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import count
 from random import Random
 from typing import TypeVar
 
@@ -52,6 +54,10 @@ class Vocabulary:
         for form in self.forms:
             if form.args and all(arg in self.types or arg == BOOLEAN for arg in form.args):
                 self.by_result[form.result].setdefault(form.op, []).append(form)
+        usable = [form for ops in self.by_result.values() for forms in ops.values() for form in forms]
+        favoured = dict.fromkeys(form.op for form in usable if self.weights.get(form.op, 1) > 2)
+        self.focus = [[form for form in usable if form.op == op] for op in favoured]
+        """The forms of each operator that a rule is thought to look for."""
 
 
 class Writer:
@@ -68,6 +74,9 @@ class Writer:
         """The columns in scope, where they are those of a subquery and not of the tables."""
         self._written: dict[DataType, list[Term]] = defaultdict(list)
         self._columns: dict[str, Column] = {}
+        self._names = count(1)
+        if focus := vocabulary.focus:
+            self.palette[0] = self.pick(self.pick(self.pick(focus)).args)
 
     def pick(self, options: Sequence[T]) -> T:
         return self.random.choice(options)
@@ -92,7 +101,7 @@ class Writer:
             matching = [term for term in self.inputs if term.type == type]
             return self.pick(matching) if matching else self.literal(type)
         table = table or self.pick(self.tables)
-        names = _NAMES.get(type) or (f"o{self.vocabulary.types.index(type)}0",)
+        names = _NAMES.get(type) or (f"o{zlib.crc32(type.sql.encode()) % 997}0",)
         name = names[min(self.random.randrange(len(names)), self.random.randrange(len(names)))]
         name += "" if table == "t" else str(ord(table) - ord("s"))
         return reference(table, self._columns.setdefault(name, Column(name, type, nullable=self.chance(0.88))))
@@ -113,7 +122,7 @@ class Writer:
     def leaf(self, type: DataType) -> Term:
         if self.chance(self.draws):
             return self.draw(type)
-        return self.column(type) if self.chance(0.7) else self.literal(type)
+        return self.column(type) if self.chance(0.75) else self.literal(type)
 
     def earlier(self, type: DataType) -> Term | None:
         usable = [t for t in self._written[type] if t.tables <= set(self.tables) and (self.draws or not t.draws)]
@@ -133,7 +142,10 @@ class Writer:
         operators = self.vocabulary.by_result.get(type)
         if not operators:
             return None
-        weights = [self.vocabulary.weights.get(op, 1.0) for op in operators]
+        # The registry's hundreds of functions would crowd out the operators that most rules are about.
+        weights = [
+            self.vocabulary.weights.get(op, 1.0 if forms[0].modelled else 0.04) for op, forms in operators.items()
+        ]
         for op in self.random.choices(list(operators), weights, k=4):
             fitting = [f for f in operators[op] if all(arg in self.palette or arg in (type, BOOLEAN) for arg in f.args)]
             if fitting:
@@ -151,7 +163,25 @@ class Writer:
             else self.term(type, depth - 1 - (i != main and self.chance(0.4)))
             for i, type in enumerate(form.args)
         ]
+        if len(args) > 1 and self.chance(0.15):
+            first, second = self.random.sample(range(len(args)), 2)
+            args[second] = args[first] if args[first].type == args[second].type else args[second]
         return compose(form.template, form.result, *args)
+
+    def interesting(self, depth: int) -> Term:
+        """A term of any type, mostly with a favoured operator at its root."""
+        if not self.vocabulary.focus or self.chance(0.2):
+            return self.varying(self.pick((BOOLEAN, self.type(), self.type())), depth)
+        forms = self.pick(self.vocabulary.focus)
+        fitting = [form for form in forms if all(arg in self.palette or arg == BOOLEAN for arg in form.args)]
+        return self.keep(self.apply(self.pick(fitting or forms), max(depth, 1)))
+
+    def raising(self, type: DataType) -> Term:
+        """A term that raises on some rows."""
+        return compose("IF({0} > 1, {1}, {2})", type, self.hazard()[0], self.leaf(type), self.leaf(type))
+
+    def fresh_name(self) -> str:
+        return f"r{next(self._names)}"
 
     def varying(self, type: DataType, depth: int) -> Term:
         """A term that the optimizer cannot fold away."""

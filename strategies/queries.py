@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import TypeAlias
 
 from hypothesis import strategies as st
@@ -25,18 +25,26 @@ _BAG_WORDS = ("GROUP BY", "DISTINCT", "UNION", "EXCEPT", "INTERSECT", " OVER ", 
 class Example:
     case: Case
     databases: list[Database]
-    tree: Term | None = field(default=None, compare=False)
 
 
 @st.composite
 def examples(draw: st.DrawFn, query: Shape, vocabulary: Vocabulary) -> Example:
     """`query` writes a whole query."""
     tree = query(Writer(Choices(draw), vocabulary))
-    case = Case(tree.sql, tables_of(tree))
+    return draw(with_rows(Case(tree.sql, tables_of(tree)), tree))
+
+
+@st.composite
+def trees(draw: st.DrawFn, query: Shape, vocabularies: Sequence[Vocabulary]) -> Term:
+    choices = Choices(draw)
+    return query(Writer(choices, choices.choice(vocabularies)))
+
+
+def with_rows(case: Case, tree: Term) -> st.SearchStrategy[Example]:
     constants = [(term.value, term.type) for term in tree.walk() if term.value is not None]
-    bags = any(word in case.query for word in _BAG_WORDS)
+    bags = any(word in case.query.upper() for word in _BAG_WORDS)
     count = 12 if bags or len(case.tables) > 1 else 24
-    return Example(case, draw(databases(case.tables, constants=constants, count=count, bags=bags)), tree)
+    return databases(case.tables, constants=constants, count=count, bags=bags).map(lambda found: Example(case, found))
 
 
 def tables_of(tree: Term) -> tuple[Table, ...]:

@@ -20,6 +20,8 @@ class Term:
     """The table and column, for a reference to one."""
     value: Value = None
     is_draw: bool = False
+    is_input: bool = False
+    """A column of a subquery, or of a table that a user defined."""
 
     @cached_property
     def sql(self) -> str:

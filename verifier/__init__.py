@@ -1,3 +1,24 @@
-"""Does this Spark rewrite change an answer?"""
+"""Does this Spark rewrite change an answer?
+
+The names in `__all__` are the public API. Every submodule is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from verifier.api import prove
+    from verifier.errors import VerifierError
+    from verifier.report.model import ProofResult
 
 __version__ = "0.1.0"
+__all__ = ["ProofResult", "VerifierError", "prove"]
+
+_HOMES = {"ProofResult": "report.model", "VerifierError": "errors"}
+
+
+def __getattr__(name: str) -> object:
+    # z3 and Hypothesis are slow to import, and `verifier --help` needs neither.
+    if name not in __all__:
+        raise AttributeError(f"module 'verifier' has no attribute {name!r}")
+    return getattr(import_module(f"verifier.{_HOMES.get(name, 'api')}"), name)

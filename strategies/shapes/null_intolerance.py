@@ -22,7 +22,9 @@ _INTOLERANT = (
 _NEAR_MISSES = (
     "(coalesce({0}, {1}) = {2})",
     "({0} <=> {1})",
+    "(NOT ({0} <=> {2}))",
     "({0} = {2} OR {1} = {2})",
+    "({0} > {2} OR {1} <> {2})",
     "(NOT ({0} IS NOT NULL))",
     "({2} IN ({0}, {1}))",
     "({1} IN ({0}, {2}))",
@@ -39,8 +41,11 @@ def _chain(writer: Writer, type: DataType, depth: int) -> Term:
 
 def _conjunct(writer: Writer) -> Term:
     type = writer.pick((STRING, STRING, STRING, INT, INT, DOUBLE, DATE, TIMESTAMP))
-    if writer.chance(0.25):
-        operands = _chain(writer, type, writer.pick((0, 1))), writer.column(type), writer.literal(type, nulls=0)
+    if writer.chance(0.35):
+        first = _chain(writer, type, writer.pick((0, 0, 1)))
+        # With one column on both sides, most of these would be intolerant after all.
+        others = [writer.column(type) for _ in range(3)]
+        operands = first, next((c for c in others if c.sql not in first.sql), others[0]), writer.literal(type, nulls=0)
         return compose(writer.pick(_NEAR_MISSES), BOOLEAN, *operands)
     if writer.chance(0.1):
         return writer.varying(BOOLEAN, 2)

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 from hypothesis import strategies as st
 
 from strategies.expressions import Vocabulary
 from strategies.queries import Example, examples
+from strategies.sampling import sample
 from strategies.shapes import in_coalescing, lazy_with, null_intolerance
+from verifier.checks.campaign import in_turn
 from verifier.checks.subject import Subject
 from verifier.errors import VerifierError
 from verifier.ir.case import Settings
@@ -15,21 +20,25 @@ from verifier.report.model import RuleResult
 from verifier.rules.builtin import BuiltIn
 from verifier.smt.operators import FORMS
 from verifier.smt.prover import prove
-from verifier.spark.session import MUST_COMPILE, Setup
+from verifier.spark.results import Catalogue, short_name
+from verifier.spark.session import EXCLUDED_RULES, MUST_COMPILE, Setup, Spark
 
 _SHAPES = {"in-coalescing": in_coalescing, "lazy-with": lazy_with, "null-intolerance": null_intolerance}
 
 
-def subject_of(rule: BuiltIn, conf: Settings = (), mutant: str | None = None) -> Subject:
+def subject_of(rule: BuiltIn, conf: Settings, mutant: str | None, stock: Catalogue) -> Subject:
     if mutant is not None and mutant not in rule.mutants:
         raise VerifierError(f"{rule.name} has no mutant {mutant!r}. It has: {', '.join(rule.mutants)}.")
+    # Where Spark has since gained the rule, its own is checked. It has the same switch.
+    own = tuple(name for name in stock.batches if short_name(name) == short_name(rule.catalyst_rules[0]))
+    if own and mutant is None:
+        return Subject(rule.name, own, Setup(conf), Setup(((EXCLUDED_RULES, own[0]),)).with_settings(conf))
     loaded = Setup(MUST_COMPILE, (rule.mutants[mutant] if mutant else rule.extension,))
     return Subject(
         rule.name,
         rule.catalyst_rules,
         on=loaded.with_settings(conf),
         off=loaded.with_settings(((rule.switch, "false"),), rule.also_off, conf),
-        built_in=True,
         narrow=rule.narrow,
         intolerant=rule.intolerant,
     )
@@ -39,6 +48,18 @@ def shapes_of(name: str, release: tuple[int, int]) -> st.SearchStrategy[Example]
     types = (INT, INT, BIGINT, DOUBLE, STRING, BOOLEAN)
     vocabulary = Vocabulary((form for form in FORMS if form.since <= release), types, weights={"RaiseError": 0.2})
     return examples(_SHAPES[name].queries, vocabulary)
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """The source of a built-in rule's cases."""
+
+    name: str
+
+    def __call__(self, spark: Spark, seed: object, count: int, modes: Sequence[Settings]) -> list[Example]:
+        drawn = sample(shapes_of(self.name, spark.installation.release), seed=seed, count=count)
+        # The guards of these rules are mostly about errors, which the first mode, ANSI, has.
+        return in_turn(drawn, [modes[0], *modes])
 
 
 def prove_laws(rule: BuiltIn, result: RuleResult) -> list[str]:

@@ -3,73 +3,114 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import count
-from typing import TypeAlias
+from typing import Protocol
 
 from strategies.queries import Example
 from verifier.checks.chunks import CaseResult, Runner
+from verifier.checks.crashes import crash_finding
 from verifier.checks.findings import Findings
+from verifier.checks.learning import HangError
 from verifier.checks.options import Options
 from verifier.checks.subject import Subject
 from verifier.checks.tally import Tally
+from verifier.ir.case import Settings
 from verifier.report.model import Report
 from verifier.smt.prover import Question
 from verifier.spark.session import Spark
 
-CHUNK = 100
+CHUNK = 50
+ENOUGH_FIRED = 200
 
-Source: TypeAlias = Callable[[Spark, object, int], Sequence[Example]]
-"""Gives that many examples for a seed."""
+
+class Source(Protocol):
+    def __call__(self, spark: Spark, seed: object, count: int, modes: Sequence[Settings]) -> Sequence[Example]:
+        """That many examples, which depend on the seed alone."""
+
+
+def in_turn(examples: Sequence[Example], modes: Sequence[Settings]) -> list[Example]:
+    """Gives each example one of the modes. A new case finds more than the same case in another mode."""
+    return [replace(e, case=e.case.beneath(modes[i % len(modes)])) for i, e in enumerate(examples)]
 
 
 @dataclass(frozen=True)
 class Entry:
     subject: Subject
     source: Source
-    examples: int
     rows: list[str]
     """Its lines in the summary."""
+    most: int
+    """How many cases it gets by default, if it has not fired often enough before that."""
 
 
-def run_chunk(
-    spark: Spark, entry: Entry, number: int, size: int, options: Options, done: Callable[[CaseResult], None]
-) -> None:
-    examples = entry.source(spark, (options.seed, entry.subject.name, number), size)
-    runner = Runner(spark, entry.subject, options.modes, Question(keep_errors=options.strict))
-    runner.run(examples, lambda _, result: done(result))
+@dataclass(frozen=True)
+class Extent:
+    examples: int | None = None
+    budget: float | None = None
 
 
-def _schedule(entries: Sequence[Entry], deadline: float | None) -> Iterator[tuple[int, int, int]]:
-    """The entry, number and size of each chunk. Subjects take turns, so that an early end leaves none out."""
-    for number in count():
-        sizes = [CHUNK if deadline else min(CHUNK, entry.examples - number * CHUNK) for entry in entries]
-        if max(sizes, default=0) <= 0:
-            return
-        for position, size in enumerate(sizes):
-            if deadline and number and time.monotonic() > deadline:
-                return
-            if size > 0:
-                yield position, number, size
+def run_chunk(spark: Spark, entry: Entry, number: int, size: int, options: Options) -> Iterator[CaseResult]:
+    try:
+        examples = entry.source(spark, (options.seed, entry.subject.name, number), size, options.modes)
+    except HangError as error:
+        examples = [error.example]
+    return Runner(spark, entry.subject, options.modes, Question(keep_errors=options.strict)).run(examples)
 
 
-def run_campaign(
-    spark: Spark, entries: Sequence[Entry], options: Options, report: Report, *, budget: float | None
-) -> None:
-    tallies = [Tally(entry.subject, report, entry.rows) for entry in entries]
-    findings = Findings(spark, report, options)
-    deadline = time.monotonic() + budget if budget else None
-    for position, number, size in _schedule(entries, deadline):
-        entry, tally, results = entries[position], tallies[position], []
+class Campaign:
+    def __init__(
+        self, spark: Spark, entries: Sequence[Entry], extent: Extent, options: Options, report: Report
+    ) -> None:
+        self._spark, self._extent, self._options, self._report = spark, extent, options, report
+        self._work = [(entry, Tally(entry.subject, report, entry.rows)) for entry in entries]
+        self._findings = Findings(spark, report, options)
+        self._given_up: set[str] = set()
+        self._started = time.monotonic()
 
-        def done(
-            result: CaseResult, entry: Entry = entry, tally: Tally = tally, results: list[CaseResult] = results
-        ) -> None:
+    def run(self) -> None:
+        # Subjects take turns, so that an early end leaves none out.
+        for number in count():
+            busy = False
+            for entry, tally in self._work:
+                if size := self._next_size(entry, tally, number):
+                    self._run_chunk(entry, tally, number, size)
+                    busy = True
+            if not busy:
+                break
+        self._report.doubts += [
+            doubt for entry, tally in self._work if entry.subject.name not in self._given_up for doubt in tally.doubts()
+        ]
+
+    def _next_size(self, entry: Entry, tally: Tally, number: int) -> int:
+        examples, budget = self._extent.examples, self._extent.budget
+        if entry.subject.name in self._given_up:
+            return 0
+        if budget and number and time.monotonic() - self._started > budget:
+            return 0
+        if examples:
+            return max(0, min(CHUNK, examples - number * CHUNK))
+        enough = entry.subject.named and all(row.fired >= ENOUGH_FIRED for row in tally.rows.values())
+        return CHUNK if budget or not (enough or number * CHUNK >= entry.most) else 0
+
+    def _run_chunk(self, entry: Entry, tally: Tally, number: int, size: int) -> None:
+        suspects = []
+        for result in run_chunk(self._spark, entry, number, size, self._options):
             tally.add(result)
-            results.append(result)
-            options.progress(entry.subject.name, tally.cases, None if budget else entry.examples)
+            suspects += result.suspects
+            if result.crash:
+                self._crashed(entry, *result.crash)
+            self._options.progress(entry.subject.name, tally.cases, self._extent.examples)
+        self._findings.settle(suspects)
 
-        run_chunk(spark, entry, number, size, options, done)
-        findings.settle(suspect for result in results for suspect in result.suspects)
-    report.doubts += [doubt for tally in tallies for doubt in tally.doubts()]
+    def _crashed(self, entry: Entry, example: Example, how: str) -> None:
+        finding = crash_finding(self._spark, entry.subject, example, how)
+        if finding is None:
+            self._report.warn(
+                f"{how}, twice, whether or not a rule was on. This case was left out: {example.case.query}"
+            )
+        else:
+            self._findings.add(finding).count += 1
+            # Each further crash would cost a JVM, and say nothing new.
+            self._given_up.add(entry.subject.name)

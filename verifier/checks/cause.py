@@ -24,6 +24,7 @@ _FAMILIES = {
     "With": "Let",
 }
 _FAMILY = {op: family for family, ops in _FAMILIES.items() for op in ops.split()}
+ADDS = "adds a"
 _PLUMBING = ("Alias", "AttributeReference", "Literal")
 _SCAFFOLDING = ("Project", "SubqueryAlias", "View", "Slot")
 
@@ -57,19 +58,24 @@ def _functions(plan: Plan) -> set[str]:
     return {_family(node) for node in plan.nodes() if node.op not in _PLUMBING} or {"plan"}
 
 
+def _height(plan: Plan) -> int:
+    return 1 + max(map(_height, plan.children), default=0)
+
+
 def _rewritten(before: Plan, after: Plan) -> Iterator[str]:
     if before is after:
         return
     old, new = before.expressions, after.expressions
-    if before.op == after.op and len(before.children) == len(after.children) and len(old) == len(new):
+    if after.children and (after.children[0] is before or (_height(after) > _height(before) and after.op != before.op)):
+        yield f"{ADDS} {after.op}"
+        yield from _rewritten(before, after.children[0])
+    elif before.op == after.op and len(before.children) == len(after.children) and len(old) == len(new):
         if before.fields.get("joinType") != after.fields.get("joinType"):
             yield "Join"
         for one, other in zip(old, new, strict=True):
             yield from _replaced(one, other)
         for child, other_child in zip(before.children, after.children, strict=True):
             yield from _rewritten(child, other_child)
-    elif after.op in ("Project", "Filter") and after.op != before.op and after.children[0].op == before.op:
-        yield from _rewritten(before, after.children[0])
     elif before.op not in _SCAFFOLDING:
         yield before.op
 
@@ -77,6 +83,10 @@ def _rewritten(before: Plan, after: Plan) -> Iterator[str]:
 def _replaced(before: Expr, after: Expr) -> Iterator[str]:
     """The innermost node that holds each change."""
     if before is after:
+        return
+    old, new = before.split("And"), after.split("And")
+    if set(old) < set(new):
+        yield from (f"new {_family(conjunct)}" for conjunct in new if conjunct not in old)
         return
     if before.op == after.op and len(before.args) == len(after.args):
         differing = [(a, b) for a, b in zip(before.args, after.args, strict=True) if a is not b]

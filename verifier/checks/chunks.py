@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from strategies.queries import Example
@@ -24,7 +24,7 @@ class CaseResult:
     """The same for the same query on the same tables."""
     trials: list[Verdicts] = field(default_factory=list)
     rejected: str | None = None
-    crash: tuple[Case, str] | None = None
+    crash: tuple[Example, str] | None = None
     """The case on which Spark died or hung twice, and how."""
     warnings: list[str] = field(default_factory=list)
 
@@ -43,25 +43,26 @@ class Runner:
     def __init__(self, spark: Spark, subject: Subject, modes: Sequence[Settings], question: Question) -> None:
         self._spark, self._subject, self._modes, self._question = spark, subject, modes, question
 
-    def run(self, examples: Sequence[Example], done: Callable[[Example, CaseResult], None]) -> None:
+    def run(self, examples: Sequence[Example]) -> Iterator[CaseResult]:
         remaining = deque(examples)
         while remaining:
             try:
                 for result in self._overlapped(list(remaining)):
-                    done(remaining.popleft(), result)
+                    remaining.popleft()
+                    yield result
             except SparkDiedError as error:
                 # Any of those under way may be the cause, so each is tried alone.
                 warnings = [f"{error}. It was restarted at this case: {remaining[0].case.query}"]
                 for _ in range(min(2 * _AHEAD + 1, len(remaining))):
-                    result = self._alone(remaining[0])
+                    result = self._alone(remaining.popleft())
                     result.warnings, warnings = warnings, []
-                    done(remaining.popleft(), result)
+                    yield result
 
     def _alone(self, example: Example) -> CaseResult:
         try:
             return next(self._overlapped([example]))
         except SparkDiedError as error:
-            return CaseResult(key_of(example.case), crash=(example.case, str(error)))
+            return CaseResult(key_of(example.case), crash=(example, str(error)))
 
     def _overlapped(self, examples: Sequence[Example]) -> Iterator[CaseResult]:
         planned: dict[int, list[Trial]] = {}
@@ -84,7 +85,7 @@ class Runner:
 
     def _started(self, trial: Trial, result: CaseResult) -> bool:
         try:
-            trial.lab.tree  # noqa: B018 (a query that does not analyze stops here)
+            trial.lab.analyze()
             trial.prove_and_run()
         except RejectedError as error:
             result.rejected = str(error)

@@ -50,6 +50,14 @@ class Leeway:
             groups=not ops.isdisjoint(_GROUPING),
         )
 
+    def shared_with(self, plan: Plan) -> Leeway:
+        """For comparing this query with another."""
+        other = Leeway.of(plan)
+        either = {
+            name: getattr(self, name) or getattr(other, name) for name in ("order_bound", "draws", "unseeded", "groups")
+        }
+        return Leeway(ordered=self.ordered, one_pass=self.one_pass and other.one_pass, **either)
+
 
 def difference(expected: Outcome, actual: Outcome, leeway: Leeway, database: Database, *, strict: bool) -> str | None:
     """The kind of fault in `actual`, if it has one."""
@@ -69,7 +77,8 @@ def difference(expected: Outcome, actual: Outcome, leeway: Leeway, database: Dat
     if expected.draws != actual.draws:
         more = any(count > expected.draws.get(place, 0) for place, count in actual.draws.items())
         fewer = any(count > actual.draws.get(place, 0) for place, count in expected.draws.items())
-        return "extra-evaluation" if more and not fewer and (single or leeway.one_pass) else None
+        if more or not comparable:
+            return "extra-evaluation" if more and not fewer and (single or leeway.one_pass) else None
     if leeway.unseeded or (not leeway.one_pass and any(count > 1 for count in expected.draws.values())):
         return None
     return None if same_rows(expected, actual, leeway, ordered=leeway.ordered) else "wrong-result"

@@ -17,6 +17,7 @@ from verifier.ir.text import plan_text
 from verifier.report.model import Change, Finding
 from verifier.spark.results import Outcome, short_name
 from verifier.spark.session import (
+    CODEGEN,
     EXCLUDED_RULES,
     MUST_COMPILE,
     NO_CODEGEN,
@@ -32,8 +33,10 @@ _CIRCUMSTANCES: tuple[Settings, ...] = (
     (),
     (("spark.sql.autoBroadcastJoinThreshold", "-1"), ("spark.sql.adaptive.enabled", "false")),
     NO_CODEGEN + NO_ELIMINATION,
+    CODEGEN,
 )
 _REMEDIES = {BACKEND: NO_CODEGEN, ELIMINATION: NO_ELIMINATION, SCAN: NO_PUSHDOWN}
+_NOT_STORABLE = ("UNSUPPORTED_DATA_TYPE", "INCONSISTENT_BEHAVIOR", "INVALID_COLUMN_NAME", "INVALID_SCHEMA")
 _UTC: Settings = (("spark.sql.session.timeZone", "UTC"),)
 
 
@@ -41,7 +44,12 @@ def confirm(spark: Spark, suspect: Suspect, minimized: Minimized, *, strict: boo
     fault = suspect.fault
     with Lab(spark, minimized.case, [minimized.database], suspect.reference, strict=strict) as lab:
         sighting = next(sightings(lab, fault), None)
-        if sighting is None:
+        # Some functions, such as aes_encrypt, give another value each time without saying so.
+        if (
+            sighting is None
+            or any(again.cells != lab.outcome(lab.written, 0).cells for again in lab.once(0, lab.written))
+            > lab.leeway.unseeded
+        ):
             return None
         shown = _shown(lab, fault)
         if shown is None and (sighting.step is None or suspect.source is not None):
@@ -65,6 +73,7 @@ def confirm(spark: Spark, suspect: Suspect, minimized: Minimized, *, strict: boo
             rule=suspect.subject,
             workaround=_workaround(lab, fault, extra) if shown else (),
             extensions=() if fault.setup.inert or suspect.status == "fixed" else fault.setup.extensions,
+            injected=() if fault.setup.inert else fault.setup.rules,
             minimal=minimized.minimal,
             source=suspect.source,
             line=suspect.line,
@@ -74,8 +83,11 @@ def confirm(spark: Spark, suspect: Suspect, minimized: Minimized, *, strict: boo
 def _query(lab: Lab, setup: Setup) -> Outcome | None:
     try:
         return lab.spark.query(lab.case, lab.databases[0], setup, count_draws=lab.leeway.draws)
-    except RejectedError:
-        return None  # Parquet cannot hold every type and value.
+    except RejectedError as error:
+        # Parquet cannot hold every type and value.
+        if error.failure.name.startswith(_NOT_STORABLE):
+            return None
+        raise
 
 
 def _shown(lab: Lab, fault: Fault) -> tuple[Settings, Outcome] | None:

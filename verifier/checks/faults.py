@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from verifier.checks.lab import Lab, around, generated, interpreted
 from verifier.ir.trees import Plan
+from verifier.ir.values import zero
 from verifier.spark.results import Step
 from verifier.spark.session import Execution, Setup
 
@@ -52,19 +53,25 @@ def described(
     fault = replace(
         fault,
         error=got.error.name if got.error else None,
-        order_dependent=bool(got.error and not got.error.is_internal and _is_order(lab, expected, index, step)),
+        order_dependent=bool(
+            got.error and not got.error.is_internal and _is_order(lab, expected, index, step, got.error.name)
+        ),
         shows_value=fault.kind == "extra-evaluation" and want.cells != got.cells and not lab.leeway.unseeded,
     )
     return Sighting(fault, index, expected, actual, step)
 
 
-def _is_order(lab: Lab, expected: Execution, index: int, step: Step | None) -> bool:
+def _is_order(lab: Lab, expected: Execution, index: int, step: Step | None, error: str) -> bool:
     """Whether a new error comes only of an order of evaluation that Spark does not promise."""
-    if lab.once(index, replace(expected, eager=True))[0].error:
+    # A join may compute its keys for rows that have no partner, so every row is given one.
+    database = lab.databases[index]
+    filled = {t.name: database.get(t.name) or (tuple(zero(c.type) for c in t.columns),) for t in lab.case.tables}
+    tried = [database, filled] if len(lab.case.tables) > 1 else [database]
+    [eager] = lab.spark.run(lab.case, [replace(expected, eager=True)], tried).value
+    if any(outcome.error and outcome.error.name == error for outcome in eager.outcomes) or eager.outcomes[0].error:
         return True
     if step is None:
-        # A join computes the keys of rows that have no partner.
-        return any(node.op == "Join" for plan in lab.spark.trees(expected.plan) if plan for node in plan.walk())
+        return False
     before, after = lab.spark.trees(*(e.plan for e in around(step)))
     return before is not None and after is not None and _moves_conditions(before, after)
 

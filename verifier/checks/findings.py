@@ -12,7 +12,7 @@ from verifier.checks.options import Options
 from verifier.checks.trial import Suspect
 from verifier.report.model import STATUSES, Finding, Report
 from verifier.spark.jvm import SparkDiedError
-from verifier.spark.session import Spark
+from verifier.spark.session import RejectedError, Spark
 
 
 @dataclass
@@ -28,7 +28,7 @@ class _Group:
 class Findings:
     """Minimizing is slow, so it is spent on suspects that may have a cause not yet seen, or show one better."""
 
-    def __init__(self, spark: Spark, report: Report, options: Options, *, tries: int = 2) -> None:
+    def __init__(self, spark: Spark, report: Report, options: Options, *, tries: int = 3) -> None:
         self._spark, self._report, self._options, self._tries = spark, report, options, tries
         self._groups: dict[tuple[object, ...], _Group] = defaultdict(_Group)
 
@@ -53,8 +53,8 @@ class Findings:
             if (suspect.changes <= cause if thorough else cause <= suspect.changes)
         )
         finding = next(matches, None)
-        convincing = suspect.fault.visible, suspect.fault.shows_value
-        allowed = self._tries if may_fail else 1 if group.causes else 3
+        convincing = suspect.fault.visible, suspect.fault.shows_value and suspect.status != "unrelated"
+        allowed = 1 if suspect.status == "unrelated" else self._tries
         if convincing > group.best or (finding is None and (thorough or group.tries < allowed)):
             group.tries += 1
             better, group.best = convincing > group.best, max(convincing, group.best)
@@ -69,7 +69,7 @@ class Findings:
         try:
             minimized = minimize(self._spark, suspect, strict=strict, seconds=self._options.shrink_seconds)
             finding = confirm(self._spark, suspect, minimized, strict=strict)
-        except SparkDiedError as error:
+        except (SparkDiedError, RejectedError) as error:
             self._report.doubts.append(f"{error}, while confirming a {suspect.fault.kind} in: {suspect.case.query}")
             return None
         if finding is None:
@@ -82,6 +82,10 @@ class Findings:
     def add(self, finding: Finding, *, replacing: bool = False) -> Finding:
         """The report's finding with this id. It has the gravest status under which the cause was met."""
         finding.count = 0
+        loads = [("--extensions", name) for name in finding.extensions] + [
+            ("--rule", name) for name in finding.injected
+        ]
+        finding.replay = (*self._options.replay, *(word for pair in loads for word in pair))
         if finding.id in self._options.known and finding.status != "fixed":
             finding.status = "known"
         for other in self._report.findings:

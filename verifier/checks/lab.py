@@ -55,10 +55,13 @@ class Lab:
     def close(self) -> None:
         self.spark.forget(self._scope)
 
+    def analyze(self) -> Planned:
+        """Raises RejectedError if Spark does not take the query."""
+        return self._analyzed.value
+
     @property
     def tree(self) -> Plan:
-        """Raises RejectedError if the query does not analyze."""
-        tree = self._analyzed.value.tree
+        tree = self.analyze().tree
         assert tree is not None
         return tree
 
@@ -76,6 +79,12 @@ class Lab:
                 handle, self.case, setup, optimize=True, watch=watch, narrow=narrow, trees=trees
             )
         return self._plans[key]
+
+    def use(self, databases: Sequence[Database]) -> None:
+        """Keeps the plans, and forgets their runs."""
+        self.databases = list(databases)
+        self._runs.clear()
+        self._settled.clear()
 
     def start(self, *executions: Execution) -> None:
         fresh = [e for e in dict.fromkeys(executions) if e not in self._runs]

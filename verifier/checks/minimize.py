@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 
 from strategies.rows import databases as random_databases
 from strategies.sampling import sample
-from verifier.checks.faults import Fault, sightings
+from verifier.checks.cause import ADDS, changes
+from verifier.checks.faults import Fault, Sighting, sightings
 from verifier.checks.lab import Lab
 from verifier.checks.reductions import Reductions, size
 from verifier.checks.simpler import simplest
@@ -48,6 +49,7 @@ class _Shrinker:
         self._spark, self._strict, self._deadline = spark, strict, deadline
         self._fault: Fault = suspect.fault
         self._reference: Setup = suspect.reference
+        self._changes = suspect.changes
         self._failed: set[Case] = set()
         self.case = suspect.case
         self.database, *spares = suspect.databases
@@ -71,11 +73,15 @@ class _Shrinker:
             raise _OutOfTimeError
         try:
             with Lab(self._spark, case, databases, self._reference, strict=self._strict) as lab:
-                lab.tree  # noqa: B018 (a query that does not analyze stops here)
-                sighting = next(sightings(lab, self._fault), None)
+                lab.analyze()
+                sighting = next((s for s in sightings(lab, self._fault) if self._same_cause(lab, s)), None)
         except (RejectedError, SparkDiedError):
             return None
         return None if sighting is None else databases[sighting.index]
+
+    def _same_cause(self, lab: Lab, sighting: Sighting) -> bool:
+        """A rule that starts to add plan nodes has taken another path, which may have a bug of its own."""
+        return not any(change.startswith(ADDS) for change in changes(lab, sighting) - self._changes)
 
     def _accepts(self, case: Case, databases: Sequence[Database]) -> bool:
         found = None if case in self._failed else self._first_bad(case, databases)

@@ -34,6 +34,8 @@ class Options:
     """The ids in the baseline."""
     shrink_seconds: float = TIME_LIMIT
     progress: Progress = silent
+    replay: tuple[str, ...] = ()
+    """The flags that bring the same Spark and the same code again."""
 
     @property
     def modes(self) -> tuple[Settings, ...]:

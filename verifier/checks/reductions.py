@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from verifier.ir.case import Case
 from verifier.ir.types import quoted
@@ -12,7 +13,11 @@ from verifier.spark.results import Span
 _EXPRESSIONS = ("expression", "booleanExpression", "valueExpression", "primaryExpression")
 _QUERIES = ("query", "queryTerm", "queryPrimary", "querySpecification")
 _RELATIONS = ("relation", "relationPrimary")
-_OPTIONAL = ["ctes", "whereClause", "havingClause", "aggregationClause", "queryOrganization", "relationExtension", "joinRelation", "lateralView", "windowClause", "hint", "setQuantifier", "whenClause", "joinType", "tableAlias", "windowFrame", "qualifyClause", "sample", "collateClause"]
+_OPTIONAL = (
+    *("ctes", "whereClause", "havingClause", "aggregationClause", "queryOrganization", "relationExtension"),
+    *("joinRelation", "lateralView", "windowClause", "hint", "setQuantifier", "whenClause", "joinType"),
+    *("tableAlias", "windowFrame", "qualifyClause", "sample", "collateClause"),
+)
 # Keywords that open an optional stretch of their parent.
 _OPENERS = (
     "ELSE",
@@ -58,7 +63,7 @@ class Reductions:
     def tidied(self) -> str:
         """Without comments and line breaks."""
         tokens = [span for span in self._spans if not span.rule]
-        gaps = [" " * (later.start > earlier.end) for earlier, later in zip(tokens, tokens[1:], strict=False)]
+        gaps = [" " * (later.start > earlier.end) for earlier, later in pairwise(tokens)]
         return "".join(gap + self._text(token) for gap, token in zip(["", *gaps], tokens, strict=True))
 
     def __iter__(self) -> Iterator[str]:

@@ -1,47 +1,103 @@
-"""`verifier check`: from the names of rules to a report."""
+"""`verifier check` and `verifier rules`."""
 
 from __future__ import annotations
 
-import difflib
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
-from strategies.sampling import sample
-from verifier.checks import builtins
-from verifier.checks.campaign import Entry, run_campaign
+from verifier.checks import builtins, corpus, selection
+from verifier.checks.campaign import Campaign, Entry, Extent
+from verifier.checks.learning import Learner
 from verifier.checks.options import Options
+from verifier.checks.subject import Subject
+from verifier.checks.usercode import Loaded, UserCode, load
 from verifier.checks.workbench import Workbench
 from verifier.errors import VerifierError
-from verifier.report.model import Report
+from verifier.report.model import Listing, Report
 from verifier.rules import BUILT_IN
+from verifier.spark.results import short_name
+from verifier.spark.session import Setup
 
-EXAMPLES = 300
+_MOST_BUILT_IN, _MOST_NAMED, _MOST_OF_ALL = 500, 200, 1000
 
 
 @dataclass(frozen=True)
 class Request:
     names: tuple[str, ...] = ()
+    every: bool = False
+    code: UserCode = field(default_factory=UserCode)
+    corpus: tuple[Path, ...] = ()
     mutant: str | None = None
-    examples: int | None = None
-    budget: float | None = None
+    extent: Extent = field(default_factory=Extent)
 
 
 def check(bench: Workbench, request: Request, options: Options, report: Report) -> None:
-    spark = bench.spark(built_in=True)
-    release = spark.installation.release
-    entries = []
-    for name in request.names or BUILT_IN:
-        if name not in BUILT_IN:
-            raise VerifierError(f"There is no rule {name!r}. Did you mean {difflib.get_close_matches(name, BUILT_IN)}?")
-        strategy = builtins.shapes_of(name, release)
-        subject = builtins.subject_of(BUILT_IN[name], options.settings, request.mutant)
-        entries.append(
-            Entry(
-                subject,
-                lambda _, seed, count, s=strategy: sample(s, seed=seed, count=count),
-                request.examples or EXAMPLES,
-                [name],
-            )
+    names = list(dict.fromkeys(request.names or (() if request.code or request.every else BUILT_IN)))
+    ours = [BUILT_IN[name] for name in names if name in BUILT_IN]
+    if request.every and names:
+        raise VerifierError("Give --all or the names of rules, not both.")
+    if request.mutant and (len(ours) != 1 or len(names) != 1):
+        raise VerifierError(
+            "--mutant goes with one built-in rule, as in `verifier check lazy-with --mutant hoist-always`."
         )
-    run_campaign(spark, entries, options, report, budget=request.budget)
+    loaded = load(bench, request.code, built_in=bool(ours))
+    spark, base = loaded.spark, Setup(options.settings, request.code.extensions)
+    spark.check_settings(base)
+    entries = []
+    for rule in ours:
+        if rule.since > spark.installation.release:
+            report.warn(
+                f"{rule.name} is not applicable: Spark {spark.installation.version} has nothing for it to rewrite."
+            )
+        else:
+            subject = builtins.subject_of(rule, options.settings, request.mutant, spark.catalogue(Setup()))
+            entries.append(Entry(subject, builtins.Shapes(rule.name), [rule.name], _MOST_BUILT_IN))
+    seeds = tuple(corpus.seed_of(spark, base, case) for case in corpus.read_queries(spark, base, request.corpus))
+    if request.every:
+        subject = selection.every_rule(base)
+        rows = list(dict.fromkeys(map(short_name, [*spark.catalogue(base).batches, *spark.catalogue(base).traced])))
+        entries.append(Entry(subject, Learner(subject, seeds), rows, _MOST_OF_ALL))
+    for subject in [] if request.every else _subjects(loaded, request, names, base):
+        entries.append(Entry(subject, Learner(subject, seeds), [subject.name], _MOST_NAMED))
+        if subject.untraced:
+            report.warn(f"Not traced, only run off against on: {', '.join(subject.untraced)}.")
+        if subject.off is None:
+            report.warn(f"{subject.name} has no switch, so only its steps are judged.")
+    campaign = Campaign(
+        spark, entries, request.extent, replace(options, replay=request.code.flags + options.replay), report
+    )
     for row in report.rules:
-        report.doubts += builtins.prove_laws(BUILT_IN[row.name], row)
+        if row.name in BUILT_IN:
+            report.doubts += builtins.prove_laws(BUILT_IN[row.name], row)
+    campaign.run()
+
+
+def _subjects(loaded: Loaded, request: Request, names: list[str], base: Setup) -> list[Subject]:
+    if names:
+        return [selection.rule_subject(loaded, name, base) for name in names if name not in BUILT_IN]
+    extensions = request.code.extensions or loaded.classes("extension")
+    subjects = [selection.extension_subject(loaded.spark, name, base.settings) for name in extensions]
+    traced = {rule for subject in subjects for rule in subject.watch}
+    loose = [] if request.code.extensions else [rule for rule in loaded.classes("rule") if rule not in traced]
+    subjects += [selection.rule_subject(loaded, rule, base) for rule in loose]
+    if not subjects:
+        raise VerifierError("Your code holds no Rule[LogicalPlan] and no SparkSessionExtensions function.")
+    return subjects
+
+
+def list_rules(bench: Workbench, code: UserCode, options: Options, report: Report) -> None:
+    loaded = load(bench, code)
+    catalogue = loaded.spark.catalogue(Setup(options.settings, code.extensions))
+    for rule in BUILT_IN.values():
+        applies = rule.since <= bench.installation.release
+        about = f"{rule.summary}. Mutants: {', '.join(rule.mutants)}"
+        report.listing.append(
+            Listing(rule.name, "built in", f"{rule.switch}=false" if applies else "not applicable", about)
+        )
+    for name in dict.fromkeys([*loaded.classes("rule"), *catalogue.traced]):
+        report.listing.append(Listing(name, "yours", "left out of the session", ""))
+    for name, batch in catalogue.batches.items():
+        off = selection.switch(name, catalogue)
+        toggle = "none: only its steps are judged" if off is None else " ".join(f"{k}={v}" for k, v in off)
+        if name not in catalogue.traced:
+            report.listing.append(Listing(short_name(name), "Spark", toggle, batch))

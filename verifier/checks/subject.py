@@ -21,7 +21,6 @@ class Subject:
     """None where there is no switch."""
     named: bool = True
     """False under `--all`, where an error that only comes of reordering is no rule's fault."""
-    built_in: bool = False
     narrow: Mapping[str, str] = field(default_factory=dict)
     intolerant: frozenset[str] = frozenset()
     untraced: tuple[str, ...] = ()

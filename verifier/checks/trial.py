@@ -144,7 +144,7 @@ class Trial:
             if not telling:
                 sighting = replace(sighting, fault=replace(sighting.fault, shows_value=False))
             verdicts.note(step.rule, "refuted")
-            if proof.verdict == "proved" and not any("null-intolerant" in a for a in proof.assumptions):
+            if proof.verdict == "proved" and not proof.takes_declarations_on_trust:
                 verdicts.warnings.append(disagreement(lab, step, index))
             self._report(sighting, "order-dependent" if sighting.fault.order_dependent and not subject.named else "new")
 
@@ -164,6 +164,8 @@ class Trial:
                 self._report(own, "new")
             elif sighting is None:
                 continue
+            elif sighting.fault.rule in subject.narrow:
+                self._report(sighting, "unrelated")
             elif only_when_on:
                 self._report(replace(sighting, fault=replace(sighting.fault, spared=subject.off)), "exposed")
             elif (

@@ -24,6 +24,17 @@ Conf = Annotated[list[str] | None, typer.Option(metavar="K=V", help="A Spark SQL
 SparkHome = Annotated[
     Path | None, typer.Option(metavar="DIR", help="A distribution, source build or pyspark folder to use instead.")
 ]
+Schema = Annotated[
+    str | None, typer.Option(metavar="COLUMNS|FILE", help='"a INT, b INT NOT NULL" for a table t, or DDL.')
+]
+Scala = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Your Scala, a file or folder. Repeatable.")]
+Jars = Annotated[list[str] | None, typer.Option(metavar="JAR,...", help="Your jars. Repeatable.")]
+Extensions = Annotated[
+    list[str] | None, typer.Option(metavar="CLASS,...", help="SparkSessionExtensions classes to load.")
+]
+Corpus = Annotated[
+    list[Path] | None, typer.Option(metavar="FILE.sql", help="Your own queries to start from. Repeatable.")
+]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same cases and findings.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Also fail on lost, order-dependent and exposed errors.")]
 Json = Annotated[bool, typer.Option("--json", help="Print report.json, and nothing else, on standard output.")]
@@ -54,3 +65,8 @@ def seconds(duration: str, flag: str) -> float:
     if match is None or float(match[1]) <= 0:
         raise VerifierError(f"{flag} takes a time such as 90s, 10m or 1h, not {duration!r}.")
     return float(match[1]) * {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600}[match[2]]
+
+
+def listed(values: list[str] | None) -> tuple[str, ...]:
+    """A flag that is repeated, or holds a list with commas as Spark's own flags do."""
+    return tuple(dict.fromkeys(item.strip() for value in values or () for item in value.split(",") if item.strip()))

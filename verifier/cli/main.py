@@ -1,5 +1,7 @@
 """The `verifier` command. What is slow to import is imported in the commands, so that help appears at once."""
 
+import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -35,12 +37,22 @@ def _root(
 
 @app.command()
 def check(
-    rules: Annotated[list[str] | None, typer.Argument(metavar="[RULE]...", help="Default: the three built in.")] = None,
+    rules: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[RULE]...", help="Built in, Spark's or yours. Default: those you bring, else the three built in."
+        ),
+    ] = None,
+    every: Annotated[bool, typer.Option("--all", help="Every rule of the optimizer.")] = False,
     examples: Annotated[int | None, typer.Option(min=1, metavar="N", help="Cases for each rule.")] = None,
     budget: Annotated[str | None, typer.Option(metavar="TIME", help="Run for this long in all, such as 10m.")] = None,
     mutant: Annotated[
         str | None, typer.Option(metavar="NAME", help="Check a built-in rule with a guard removed.")
     ] = None,
+    scala: flags.Scala = None,
+    jars: flags.Jars = None,
+    extensions: flags.Extensions = None,
+    corpus: flags.Corpus = None,
     ansi: flags.Ansi = flags.Mode.both,
     conf: flags.Conf = None,
     spark_home: flags.SparkHome = None,
@@ -50,14 +62,96 @@ def check(
     out: flags.Out = _OUT,
 ) -> None:
     """The gate: prove each step of a rule, and run each case with the rule off and on."""
-    from verifier.checks import rule
+    from verifier.checks.campaign import Extent
+    from verifier.checks.rule import Request
+    from verifier.cli import jobs
     from verifier.cli.running import run
 
-    def request() -> rule.Request:
-        return rule.Request(tuple(rules or ()), mutant, examples, flags.seconds(budget, "--budget") if budget else None)
+    code = jobs.user_code(scala, jars, extensions)
+    request = Request(tuple(rules or ()), every, code, tuple(corpus or ()), mutant, Extent(examples))
+    run("check", flags.Shared(ansi, conf, spark_home, seed, strict, json, out), partial(jobs.check, request, budget))
+
+
+@app.command()
+def query(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="[PATH]...", help="SQL files, or folders of them.")
+    ] = None,
+    inline: Annotated[list[str] | None, typer.Option("-e", metavar="SQL", help="SQL to check. Repeatable.")] = None,
+    schema: flags.Schema = None,
+    data: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=PARQUET", help="A table and its first 200 rows.")
+    ] = None,
+    examples: Annotated[int, typer.Option(min=8, metavar="N", help="Generated databases for each query.")] = 24,
+    rule: Annotated[
+        list[str] | None, typer.Option(metavar="CLASS", help="Inject this rule of yours. Repeatable.")
+    ] = None,
+    scala: flags.Scala = None,
+    jars: flags.Jars = None,
+    extensions: flags.Extensions = None,
+    ansi: flags.Ansi = flags.Mode.both,
+    conf: flags.Conf = None,
+    spark_home: flags.SparkHome = None,
+    seed: flags.Seed = 0,
+    strict: flags.Strict = False,
+    json: flags.Json = False,
+    out: flags.Out = _OUT,
+) -> None:
+    """Check that Spark answers your queries as they are written. This also replays a finding."""
+    from verifier.checks.query import Request, check_queries
+    from verifier.cli import jobs
+    from verifier.cli.running import run
+
+    code = jobs.user_code(scala, jars, extensions)
+    request = Request(
+        tuple(paths or ()), tuple(inline or ()), schema, tuple(data or ()), code, flags.listed(rule), examples
+    )
+    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out)
+    run("query", shared, lambda bench, options, report: check_queries(bench, request, options, report))
+
+
+@app.command()
+def rules(
+    scala: flags.Scala = None,
+    jars: flags.Jars = None,
+    extensions: flags.Extensions = None,
+    conf: flags.Conf = None,
+    spark_home: flags.SparkHome = None,
+    json: flags.Json = False,
+) -> None:
+    """List the rules that can be checked, and how each is switched off."""
+    from verifier.checks.rule import list_rules
+    from verifier.cli import jobs
+    from verifier.cli.running import run
+
+    code = jobs.user_code(scala, jars, extensions)
+    shared = flags.Shared(flags.Mode.both, conf, spark_home, 0, False, json, Path(tempfile.gettempdir()))
+    run("rules", shared, lambda bench, options, report: list_rules(bench, code, options, report))
+
+
+@app.command(context_settings={"ignore_unknown_options": True})
+def prove(
+    sides: Annotated[
+        list[str] | None, typer.Argument(metavar="BEFORE AFTER", help="Expressions, queries or files.")
+    ] = None,
+    schema: flags.Schema = None,
+    as_predicate: Annotated[bool, typer.Option("--as-predicate", help="Compare as WHERE conditions.")] = False,
+    pairs: Annotated[Path | None, typer.Option(metavar="FILE.jsonl", help="Many pairs, one object a line.")] = None,
+    timeout: Annotated[str, typer.Option(metavar="TIME", help="The solver's time for one question.")] = "10s",
+    ansi: flags.Ansi = flags.Mode.both,
+    conf: flags.Conf = None,
+    spark_home: flags.SparkHome = None,
+    seed: flags.Seed = 0,
+    strict: flags.Strict = False,
+    json: flags.Json = False,
+    out: flags.Out = _OUT,
+) -> None:
+    """Prove that AFTER gives BEFORE's result wherever BEFORE gives one, or show rows where it does not."""
+    from verifier.cli import jobs
+    from verifier.cli.running import run
 
     shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out)
-    run("check", shared, lambda bench, options, report: rule.check(bench, request(), options, report))
+    run("prove", shared, partial(jobs.prove, sides or [], schema, as_predicate, pairs, timeout))
 
 
 def main() -> None:

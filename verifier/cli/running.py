@@ -8,6 +8,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -19,6 +20,7 @@ from verifier.checks.workbench import Workbench
 from verifier.cli import flags
 from verifier.cli.progress import progress_on
 from verifier.errors import VerifierError
+from verifier.ir.trees import deep_recursion
 from verifier.report import json_file, terminal
 from verifier.report.files import report_files
 from verifier.report.folder import check_writable, write_folder
@@ -63,10 +65,12 @@ def _attempt(shared: flags.Shared, job: Job, report: Report, errors: Console) ->
     try:
         with ExitStack() as stack:
             check_writable(shared.out)
+            stack.enter_context(deep_recursion())
             progress = stack.enter_context(progress_on(errors))
             options = Options(
                 shared.ansi.value, flags.settings(shared.conf), shared.seed, shared.strict, progress=progress
             )
+            options = replace(options, replay=("--spark-home", str(shared.spark_home)) if shared.spark_home else ())
             find_java()
             installation = find_spark(shared.spark_home)
             report.spark = installation.version
@@ -88,7 +92,7 @@ def _attempt(shared: flags.Shared, job: Job, report: Report, errors: Console) ->
 
 def _publish(report: Report, shared: flags.Shared, errors: Console) -> None:
     # Bad input leaves the last run's reports as they are.
-    folder: Path | None = shared.out if report.has_results or not report.errors else None
+    folder: Path | None = shared.out if (report.has_results or not report.errors) and not report.listing else None
     files = report_files(report)
     try:
         for name in write_folder(folder, files, cache_folder() / "reports.lock") if folder else ():

@@ -19,6 +19,8 @@ class Form:
     exact: bool = True
     """False where the model leaves some results open."""
     since: tuple[int, int] = (3, 5)
+    modelled: bool = True
+    """False for a function from Spark's registry."""
 
     def sql(self, *args: str) -> str:
         return self.template.format(*args)

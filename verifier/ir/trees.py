@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -11,8 +13,21 @@ from weakref import WeakValueDictionary
 from verifier.ir.types import DataType
 from verifier.ir.values import Row, Value
 
+MOST_DEPTH = 2000
+
 _interned: WeakValueDictionary[tuple[object, ...], Any] = WeakValueDictionary()
 _serials = count()
+
+
+@contextmanager
+def deep_recursion() -> Iterator[None]:
+    """Room for trees as deep as `MOST_DEPTH`."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, 12 * MOST_DEPTH))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

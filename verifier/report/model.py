@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 FORMAT = 1
+SINGLE_PAIR = "p1"
 EXIT_STATUS = {"passed": 0, "failed": 1, "error": 2, "inconclusive": 3}
 STATUSES = ("new", "exposed", "order-dependent", "known", "fixed", "unrelated")
 
@@ -25,6 +27,13 @@ class Answer:
             return f"raises {self.error}"
         shown = ", ".join(row[0] if len(row) == 1 else f"({', '.join(row)})" for row in self.rows)
         return shown or "no rows"
+
+    def against(self, other: Answer) -> str:
+        """With its types and count of draws, where those are what differs."""
+        if self.error or other.error:
+            return str(self)
+        typed = f" of type {', '.join(self.types)}" if self.types != other.types else ""
+        return f"{self}{typed}" + (f" (draws: {self.draws})" if self.draws != other.draws else "")
 
 
 @dataclass(frozen=True)
@@ -57,6 +66,8 @@ class Finding:
     """The rule under check that fixed or exposed it, or in whose run it was met."""
     workaround: tuple[str, ...] = ()
     extensions: tuple[str, ...] = ()
+    injected: tuple[str, ...] = ()
+    """Rules that were put into the optimizer by themselves, with no extension."""
     replay: tuple[str, ...] = ()
     """The flags that `verifier query` needs to replay it."""
     count: int = 1
@@ -68,6 +79,73 @@ class Finding:
 
     def fails(self, *, strict: bool) -> bool:
         return self.status == "new" or (strict and self.status in ("exposed", "order-dependent"))
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """Rows on which Spark ran both sides and got different answers."""
+
+    kind: str
+    ansi: bool
+    tables: Mapping[str, tuple[Mapping[str, str], ...]]
+    """Each table's rows, with each cell as a SQL constant."""
+    before: Answer
+    after: Answer
+    before_values: tuple[tuple[str, str], ...]
+    """Subexpressions, each with its value."""
+    after_values: tuple[tuple[str, str], ...]
+    sql: str
+    """A script that makes the tables and runs both sides."""
+
+    def __str__(self) -> str:
+        lines = [f"{self.kind}, with ANSI {'on' if self.ansi else 'off'}"]
+        for name, rows in self.tables.items():
+            shown = [", ".join(f"{column} = {cell}" for column, cell in row.items()) or "a row" for row in rows] or [
+                "no rows"
+            ]
+            lines += [f"{name + ':':7} {row}" for row in shown]
+        for label, answer, values in (
+            ("before", self.before, self.before_values),
+            ("after", self.after, self.after_values),
+        ):
+            lines.append(f"{label + ':':7} {answer.against(self.before if label == 'after' else self.after)}")
+            width = max((len(text) for text, _ in values), default=0)
+            lines += [f"          {text:{width}}  ->  {value}" for text, value in values]
+        return "\n".join(lines)
+
+
+@dataclass(frozen=True)
+class ProofResult:
+    """The answer for one pair. It runs one way: AFTER may give a result where BEFORE raises."""
+
+    id: str
+    verdict: str
+    """`proved`, `bounded`, `refuted` or `unknown`: the worst of `modes`."""
+    bound: int | None = None
+    assumptions: tuple[str, ...] = ()
+    reason: str | None = None
+    """Why it is `unknown`."""
+    counterexample: Counterexample | None = None
+    modes: Mapping[str, str] = field(default_factory=dict)
+    """The verdict with ANSI `on` and `off`."""
+    notes: tuple[str, ...] = ()
+    seconds: float = 0.0
+
+    def __bool__(self) -> bool:
+        return self.verdict in ("proved", "bounded")
+
+    def __str__(self) -> str:
+        meaning = {
+            "proved": "wherever BEFORE gives a result, AFTER gives that result",
+            "bounded": f"on all tables of up to {self.bound} rows, wherever BEFORE gives a result, AFTER gives that result",
+            "refuted": str(self.counterexample),
+            "unknown": f"{self.reason}, and a search on Spark found no difference",
+        }
+        lines = [f"{self.verdict}: {meaning[self.verdict]}"]
+        if len({*self.modes.values()}) > 1 or self.verdict != "refuted":
+            lines.append(", ".join(f"ANSI {mode}: {verdict}" for mode, verdict in self.modes.items()))
+        lines += [f"assuming: {assumption}" for assumption in self.assumptions]
+        return "\n".join([*filter(None, lines), *(f"note: {note}" for note in self.notes)]).replace("\n", "\n  ")
 
 
 @dataclass
@@ -93,6 +171,30 @@ class RuleResult:
 
 
 @dataclass
+class QueryResult:
+    """Steps and inputs are summed over the modes."""
+
+    source: str
+    line: int
+    skipped: str | None = None
+    steps: int = 0
+    steps_proved: int = 0
+    steps_bounded: int = 0
+    inputs: int = 0
+    inputs_with_result: int = 0
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A line of `verifier rules`."""
+
+    name: str
+    origin: str
+    toggle: str
+    about: str
+
+
+@dataclass
 class Report:
     command: str
     version: str
@@ -102,6 +204,9 @@ class Report:
     seconds: float = 0.0
     complete: bool = True
     rules: list[RuleResult] = field(default_factory=list)
+    proofs: list[ProofResult] = field(default_factory=list)
+    queries: list[QueryResult] = field(default_factory=list)
+    listing: list[Listing] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
@@ -110,15 +215,21 @@ class Report:
 
     @property
     def outcome(self) -> str:
-        if any(finding.fails(strict=self.strict) for finding in self.findings):
+        verdicts = {proof.verdict for proof in self.proofs}
+        if "refuted" in verdicts or any(finding.fails(strict=self.strict) for finding in self.findings):
             return "failed"
         if self.errors:
             return "error"
-        return "inconclusive" if self.doubts or not self.complete else "passed"
+        return "inconclusive" if self.doubts or "unknown" in verdicts or not self.complete else "passed"
 
     @property
     def has_results(self) -> bool:
-        return bool(self.findings or any(rule.cases for rule in self.rules))
+        return bool(
+            self.findings
+            or self.proofs
+            or any(q.skipped is None for q in self.queries)
+            or any(rule.cases for rule in self.rules)
+        )
 
     def warn(self, warning: str) -> None:
         if warning not in self.warnings:

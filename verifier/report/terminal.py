@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from verifier.report import wording
-from verifier.report.model import Finding, Report, RuleResult
+from verifier.report.model import SINGLE_PAIR, Finding, Report, RuleResult
 from verifier.report.wording import visible
 
 _COLOURS = {"passed": "green", "failed": "red", "error": "red", "inconclusive": "yellow"}
@@ -23,10 +23,21 @@ def say(console: Console, text: str, style: str = "", indent: int = 0) -> None:
 
 
 def show(console: Console, report: Report, folder: Path | None) -> None:
+    if report.listing:
+        _listing(console, report)
+        return
     for finding in reversed(report.sorted_findings):
         _finding(console, finding, report, folder)
+    for proof in report.proofs:
+        first, _, rest = str(proof).partition("\n")
+        label = f"{proof.id}: " if proof.id != SINGLE_PAIR or len(report.proofs) > 1 else ""
+        say(console, label + first, "green" if proof else "red" if proof.verdict == "refuted" else "yellow")
+        if rest:
+            say(console, rest)
     if report.rules:
         _rules(console, report.rules)
+    if report.queries:
+        say(console, wording.queries(report))
     for warning in report.warnings:
         say(console, f"warning: {warning}", "yellow")
     for doubt in report.doubts:
@@ -82,3 +93,16 @@ def _rules(console: Console, rules: list[RuleResult]) -> None:
             say(console, f"unknown in {wording.plural(count, 'case')}: {reason}", "dim", 2)
     if idle := [rule.name for rule in rules if rule not in shown]:
         say(console, f"{len(shown)} rules fired. These {len(idle)} never did: {', '.join(idle)}", "dim")
+
+
+def _listing(console: Console, report: Report) -> None:
+    width = max(len(entry.name) for entry in report.listing)
+    say(console, f"{'rule':{width}}  {'from':8}  switched off by", "bold")
+    for entry in report.listing:
+        excluded = entry.toggle.startswith("spark.sql.optimizer.excludedRules=")
+        others = [name.rpartition(".")[2] for name in entry.toggle.split(",")[1:]]
+        toggle = "excludedRules" + (f", with {' and '.join(others)}" if others else "") if excluded else entry.toggle
+        say(console, f"{entry.name:{width}}  {entry.origin:8}  {toggle}")
+        if entry.origin == "built in":
+            say(console, entry.about, "dim", 2)
+    say(console, f"{len(report.listing)} rules, on Spark {report.spark}")

@@ -6,7 +6,7 @@ import shlex
 from collections import Counter
 from pathlib import Path
 
-from verifier.report.model import STATUSES, Answer, Finding, Report
+from verifier.report.model import STATUSES, Finding, Report
 
 _KINDS = {
     "wrong-result": "gives a wrong result",
@@ -54,12 +54,7 @@ def labels(finding: Finding) -> tuple[str, str]:
 def answers(finding: Finding) -> list[tuple[str, str]]:
     expected, actual = finding.expected, finding.actual
 
-    def text(answer: Answer) -> str:
-        typed = f" of type {', '.join(answer.types)}" if expected.types != actual.types and not actual.error else ""
-        drawn = f" ({plural(answer.draws, 'draw')})" if finding.kind == "extra-evaluation" else ""
-        return f"{answer}{typed}{drawn}"
-
-    return list(zip(labels(finding), (text(expected), text(actual)), strict=True))
+    return list(zip(labels(finding), (expected.against(actual), actual.against(expected)), strict=True))
 
 
 def remarks(finding: Finding) -> list[str]:
@@ -77,13 +72,23 @@ def replay(finding: Finding, folder: Path) -> str:
 
 def verdict(report: Report) -> str:
     statuses = Counter(finding.status for finding in report.findings)
-    found = ", ".join(f"{statuses[status]} {status}" for status in STATUSES if statuses[status])
-    return (
-        f"{report.outcome.upper()}"
-        + (f" (findings: {found})" if found else "")
-        + ("" if report.complete else ", incomplete")
-    )
+    statuses.update(proof.verdict for proof in report.proofs)
+    order = (*STATUSES, "proved", "bounded", "refuted", "unknown")
+    found = ", ".join(f"{statuses[status]} {status}" for status in order if statuses[status])
+    return f"{report.outcome.upper()}" + (f" ({found})" if found else "") + ("" if report.complete else ", incomplete")
 
 
 def context(report: Report) -> str:
     return f"Spark {report.spark}, seed {report.seed}, {report.seconds:.0f} s"
+
+
+def queries(report: Report) -> str:
+    checked = [query for query in report.queries if query.skipped is None]
+    steps, proved, bounded, inputs = (
+        sum(getattr(query, count) for query in checked)
+        for count in ("steps", "steps_proved", "steps_bounded", "inputs")
+    )
+    return (
+        f"{len(checked)} of {len(report.queries)} queries checked, on {plural(inputs, 'input')}. Of {plural(steps, 'optimizer step')}, "
+        f"{proved} proved, {f'{bounded} bounded, ' if bounded else ''}{steps - proved - bounded} not proved and only run."
+    )

@@ -46,7 +46,8 @@ def to_fraction(text: str) -> Term | None:
 
 def from_fraction(number: Term) -> str:
     """The string that a fraction stands for, or one near it."""
-    rest, chars = min(number.as_fraction(), 1 - Fraction(1, _BASE)), []
+    rest = min(number.as_fraction(), 1 - Fraction(1, _BASE))
+    chars: list[str] = []
     exact = (rest * _BASE**_LONGEST_FRACTION).denominator == 1
     while len(chars) < (_LONGEST_FRACTION if exact else 3) and rest > 0:
         digit, rest = divmod(rest * _BASE, 1)

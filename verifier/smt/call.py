@@ -69,12 +69,14 @@ class Call:
         node = self.node
         return node.op, tuple(sorted(node.fields.items())), node.type, tuple(a.type for a in node.args), node.plans
 
-    def unknown(self, cells: Sequence[Cell], *, total: bool = False) -> Cell:
+    def unknown(self, cells: Sequence[Cell], *, total: bool = False, when: Term = TRUE) -> Cell:
         """Some function of these values. Unless it is `total`, it may also raise or give NULL."""
+        if when is FALSE:
+            return self.theory.null(self.type)
         self.theory.uninterpreted.add(self.node.name or self.node.op)
         args = [cell.data for cell in cells]
         if not total:
-            self.raises(self.theory.flag((self.key, "raises"), args))
+            self.raises(all_of(when, self.theory.flag((self.key, "raises"), args)))
         return self.theory.unknown(self.key, args, self.type, nullable=not total).unless(no(self.reached))
 
     def outcome(self, cell: Cell) -> Outcome:

@@ -14,8 +14,15 @@ from verifier.smt.theory import Theory
 
 _LETS = ("Let", "verifier.rules.LazyWith")
 _REFS = ("LetRef", "verifier.rules.LazyRef")
-# Hints to the optimizer. The prover does not take their word.
-_TRANSPARENT = ("Alias", "KnownNotNull", "KnownNullable", "KnownFloatingPointNormalized", "KnownNotContainsNull")
+# Most are hints to the optimizer. The prover does not take their word.
+_TRANSPARENT = (
+    "Alias",
+    "UnaryPositive",
+    "KnownNotNull",
+    "KnownNullable",
+    "KnownFloatingPointNormalized",
+    "KnownNotContainsNull",
+)
 # Their value also depends on the rows before this one, or on something else that the tree does not show.
 _NOT_FUNCTIONS = ("LambdaVariable", "NamedLambdaVariable", "BoundReference", "Grouping", "GroupingID")
 
@@ -42,7 +49,9 @@ class Evaluator:
         return self._known[node]
 
     def _evaluate(self, node: Expr) -> Outcome:
-        if node.op == "Literal":
+        if node.fields.get("folded") == "error":
+            return Outcome(self.theory.null(node.type), TRUE)
+        if node.op == "Literal" or "folded" in node.fields:
             return Outcome(self.theory.constant(node.value, node.type))
         if node.is_column:
             return Outcome(self._column(node))

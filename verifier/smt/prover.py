@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from verifier.ir.case import Database
 from verifier.ir.trees import Plan
 from verifier.ir.values import Row
-from verifier.smt import unbounded, witness
+from verifier.smt import isolation, unbounded, witness
 from verifier.smt.cells import NotModelledError
 from verifier.smt.logic import any_of
 from verifier.smt.places import separate_draws
+from verifier.smt.rows import Encoded
 from verifier.smt.solver import Effort, Model, solve
 from verifier.smt.theory import Theory
-from verifier.smt.unbounded import Encoded
+
+TIMED_OUT = "the solver ran out of time"
+_NOT_REPRODUCED = "the solver's witness did not reproduce"
 
 
 @dataclass(frozen=True)
@@ -29,13 +33,25 @@ class Proof:
     witnesses: tuple[Database, ...] = ()
     bound: int | None = None
 
+    @property
+    def takes_declarations_on_trust(self) -> bool:
+        return any(assumption.endswith("null-intolerant") for assumption in self.assumptions)
+
+
+def _never(witnesses: Sequence[Database]) -> bool:
+    return False
+
 
 @dataclass(frozen=True)
 class Question:
     effort: Effort = Effort()
     keep_errors: bool = False
     """Losing an error is a fault too."""
+    seek_lost_errors: bool = False
+    """A proof comes with a witness of a lost error, if there is one."""
     intolerant: frozenset[str] = frozenset()
+    refuted: Callable[[Sequence[Database]], bool] = _never
+    """Asked, with the witnesses so far, before any costly work."""
 
 
 def prove(before: Plan, after: Plan, question: Question = Question()) -> Proof:
@@ -43,12 +59,12 @@ def prove(before: Plan, after: Plan, question: Question = Question()) -> Proof:
         return Proof("unknown", reason="the types of the result differ")
     try:
         goals = list(unbounded.goals(*separate_draws(before, after)))
-        return combined([decide(lambda theory, goal=goal: unbounded.encode(theory, goal), question) for goal in goals])  # type: ignore[misc]
+        return _combined([_decide(partial(unbounded.encode, goal), question) for goal in goals])
     except NotModelledError as error:
         return Proof("unknown", reason=f"not modelled: {error}")
 
 
-def combined(proofs: list[Proof]) -> Proof:
+def _combined(proofs: list[Proof]) -> Proof:
     """The weakest of them, with the assumptions and witnesses of all."""
     weakest = min(proofs, key=lambda proof: ("unknown", "bounded", "proved").index(proof.verdict))
     assumptions = sorted({assumption for proof in proofs for assumption in proof.assumptions})
@@ -56,25 +72,28 @@ def combined(proofs: list[Proof]) -> Proof:
     return replace(weakest, assumptions=() if weakest.verdict == "unknown" else tuple(assumptions), witnesses=witnesses)
 
 
-def decide(encode: Callable[[Theory], Encoded], question: Question) -> Proof:
+def _decide(encode: Callable[[Theory], Encoded], question: Question) -> Proof:
     """First with the costly operations left unknown, which settles most rewrites, and then exactly."""
-    witnesses: list[Database] = []
-    for exact in (False, True):
-        theory = Theory(exact=exact, intolerant=question.intolerant)
-        encoded = encode(theory)
-        goal = any_of(encoded.violation, encoded.loses_error) if question.keep_errors else encoded.violation
-        answer = solve(theory, goal, question.effort)
-        if answer.model is not None:
-            witnesses.insert(0, _database(theory, answer.model, encoded))
-        if answer.impossible:
-            assumptions = tuple(sorted({*theory.assumptions, *answer.trusted}))
-            return Proof("proved", assumptions, witnesses=tuple(witnesses[:1] if answer.model else ()))
-        if answer.model is not None and not theory.approximated:
-            break
-    reason = "the solver ran out of time" if answer.model is None else "the solver's witness did not reproduce"
-    if answer.model is not None and theory.uninterpreted:
-        reason += f" (not modelled: {', '.join(sorted(theory.uninterpreted))})"
-    return Proof("unknown", reason=reason, witnesses=tuple(witnesses))
+    theory = Theory(exact=False, intolerant=question.intolerant)
+    rough = _attempt(theory, encode, question)
+    if rough.verdict == "proved" or (rough.witnesses and not theory.approximated) or question.refuted(rough.witnesses):
+        return rough
+    work = partial(_attempt, Theory(exact=True, intolerant=question.intolerant), encode, question)
+    exact = isolation.isolated(work, question.effort.seconds) or Proof("unknown", reason=TIMED_OUT)
+    return exact if exact.verdict == "proved" else replace(exact, witnesses=exact.witnesses + rough.witnesses)
+
+
+def _attempt(theory: Theory, encode: Callable[[Theory], Encoded], question: Question) -> Proof:
+    encoded = encode(theory)
+    goal = any_of(encoded.violation, encoded.loses_error) if question.keep_errors else encoded.violation
+    answer = solve(theory, goal, question.effort)
+    seek = answer.impossible and question.seek_lost_errors
+    models = answer.model, solve(theory, encoded.loses_error, Effort()).model if seek else None
+    witnesses = tuple(_database(theory, model, encoded) for model in models if model is not None)
+    if answer.impossible:
+        return Proof("proved", tuple(sorted({*theory.assumptions, *answer.trusted})), witnesses=witnesses)
+    unknowns = f" (not modelled: {', '.join(sorted(theory.uninterpreted))})" if theory.uninterpreted else ""
+    return Proof("unknown", reason=_NOT_REPRODUCED + unknowns if witnesses else TIMED_OUT, witnesses=witnesses)
 
 
 def _database(theory: Theory, model: Model, encoded: Encoded) -> Database:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from verifier.ir.trees import Expr, Plan
+from verifier.ir.values import zero
 from verifier.smt.cells import Cell, Count, NotModelledError, Outcome, Uses, add_uses
 from verifier.smt.expressions import Evaluator
 from verifier.smt.logic import FALSE, TRUE, Term, all_of, any_of, no
@@ -27,6 +28,32 @@ class Row:
 
     def only_if(self, condition: Term) -> Row:
         return Row(self.origin, all_of(self.present, condition), self.cells)
+
+
+@dataclass(frozen=True)
+class Encoded:
+    violation: Term
+    loses_error: Term
+    tables: list[tuple[str, Term, Sequence[Cell]]]
+    """Each symbolic table row: its table, whether it is there, and its cells."""
+
+
+def names_read(*plans: Plan) -> set[str]:
+    """The names of the table columns that can make a difference. Nodes such as Union read theirs by position."""
+    ids: set[str] = set()
+    for plan in plans:
+        ids.update(column.id for column in plan.output)
+        for node in (node for node in plan.walk() if node.op != "Slot"):
+            ids.update(e.id for root in node.expressions for e in root.walk() if e.is_column)
+            if node.op not in (*TRANSPARENT, "Project", "Filter", "Join", "Aggregate"):
+                ids.update(column.id for child in node.children for column in child.output)
+    slots = (node for plan in plans for node in plan.walk() if node.op == "Slot")
+    return {column.fields["name"] for slot in slots for column in slot.output if column.id in ids}
+
+
+def unread(theory: Theory, column: Expr) -> Cell:
+    """A variable would drag its type's theory into the problem for nothing."""
+    return theory.constant(None if column.fields["nullable"] == "true" else zero(column.type), column.type)
 
 
 class Rows:

@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 
 import z3
 
+from verifier.smt import isolation
 from verifier.smt.logic import FALSE, Term, all_of
 from verifier.smt.theory import Theory
 
-_BACKSTOP_SECONDS = 20.0
+_BACKSTOP_SECONDS = 5.0
+_GLANCE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,7 @@ class Effort:
     """`steps` is z3's own count of work, so the same problem gets the same answer on any machine."""
 
     steps: int = 400_000
+    """Zero for no limit."""
     seconds: float = _BACKSTOP_SECONDS
 
 
@@ -44,7 +47,10 @@ def solve(theory: Theory, goal: Term, effort: Effort) -> Answer:
     if goal is FALSE:
         return Answer(impossible=True)
     problem = all_of(goal, *theory.facts)
-    if not theory.exact and _check(problem, replace(effort, steps=effort.steps // 20), preprocess=False)[0] == z3.unsat:
+    if (
+        not theory.exact
+        and _check(problem, replace(effort, steps=effort.steps // 20 or _GLANCE), preprocess=False)[0] == z3.unsat
+    ):
         return Answer(impossible=True)
     # A context of its own costs more than most proofs, but makes a model independent of what was solved before.
     context = z3.Context()
@@ -69,7 +75,10 @@ def solve(theory: Theory, goal: Term, effort: Effort) -> Answer:
 
 def _check(problem: Term, effort: Effort, *, preprocess: bool) -> tuple[z3.CheckSatResult, z3.Solver]:
     solver = z3.Solver(ctx=problem.ctx) if preprocess else z3.SimpleSolver(ctx=problem.ctx)
-    solver.set(rlimit=effort.steps, timeout=int(effort.seconds * 1000), ctrl_c=False)
+    solver.set(rlimit=effort.steps, ctrl_c=False)
+    # An exact problem is timed from outside: z3's timer thread does not survive a fork.
+    if not (preprocess and isolation.AVAILABLE):
+        solver.set(timeout=int(effort.seconds * 1000))
     solver.add(problem)
     try:
         return solver.check(), solver

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import struct
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
@@ -128,8 +129,8 @@ class Theory:
     def _constructed(self, type: DataType, parts: Sequence[Cell]) -> Term:
         return self.apply(("build", type), [term for part in parts for term in part.canonical()], sort_of(type))
 
-    def field(self, struct: Cell, index: int) -> Cell:
-        return self.unknown(("field", index), [struct.data], struct.type.parts[index])
+    def field(self, record: Cell, index: int) -> Cell:
+        return self.unknown(("field", index), [record.data], record.type.parts[index])
 
     def size(self, collection: Cell) -> Term:
         return self.apply("size", [collection.data], sort_of(INT))
@@ -145,5 +146,6 @@ class Theory:
 def float_constant(value: float, sort: Term) -> Term:
     if math.isnan(value):
         return z3.fpNaN(sort)
-    # FPVal goes through decimal text; this takes the bits.
-    return z3.FPNumRef(z3.Z3_mk_fpa_numeral_double(sort.ctx_ref(), value, sort.ast), sort.ctx)
+    # z3's own conversion of a Python float gets subnormal FLOATs wrong.
+    bits = struct.pack(">f" if sort.ebits() == 8 else ">d", value)
+    return z3.simplify(z3.fpBVToFP(z3.BitVecVal(int.from_bytes(bits), 8 * len(bits)), sort))

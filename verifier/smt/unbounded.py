@@ -9,7 +9,7 @@ from verifier.ir.trees import Plan
 from verifier.smt import nodes
 from verifier.smt.cells import Cell, NotModelledError, Outcome
 from verifier.smt.logic import FALSE, TRUE, Term, all_of, any_of, implies, no, same
-from verifier.smt.rows import INNER, JOINS, TRANSPARENT, Row, Rows, extra_draws, violation
+from verifier.smt.rows import INNER, JOINS, TRANSPARENT, Encoded, Row, Rows, extra_draws, names_read, unread, violation
 from verifier.smt.theory import Theory
 
 
@@ -23,14 +23,6 @@ class Goal:
     """Which leaves are the same relation, by (is in `after`, leaf)."""
     each_column: bool
     """Both are Projects of what some node may evaluate, so one column's error excuses no other column."""
-
-
-@dataclass(frozen=True)
-class Encoded:
-    violation: Term
-    loses_error: Term
-    tables: list[tuple[str, Term, Sequence[Cell]]]
-    """Each symbolic table row: its table, whether it is there, and its cells."""
 
 
 def goals(before: Plan, after: Plan, *, each_column: bool = False) -> Iterator[Goal]:
@@ -93,6 +85,7 @@ class _OneRow(Rows):
         super().__init__(theory)
         self._goal, self._is_after = goal, is_after
         self.tables: dict[Hashable, tuple[str, Term, Sequence[Cell]]] = {}
+        self._read = names_read(goal.before, goal.after)
         self.searched: set[Hashable] = set()
 
     def leaf(self, plan: Plan) -> list[Row]:
@@ -106,6 +99,8 @@ class _OneRow(Rows):
         name = self._goal.names[self._is_after, plan]
         cells = [
             theory.unknown((name, key), [], column.type, nullable=not nodes.never_null(plan, column.id))
+            if plan.op != "Slot" or column.fields["name"] in self._read
+            else unread(theory, column)
             for key, column in zip(nodes.column_keys(plan), plan.output, strict=True)
         ]
         present = theory.flag((name, "present"))
@@ -135,7 +130,7 @@ class _OneRow(Rows):
         return by_origin
 
 
-def encode(theory: Theory, goal: Goal) -> Encoded:
+def encode(goal: Goal, theory: Theory) -> Encoded:
     before, after = _OneRow(theory, goal, is_after=False), _OneRow(theory, goal, is_after=True)
     old, new = before.outputs(goal.before), after.outputs(goal.after)
     if before.searched != after.searched:

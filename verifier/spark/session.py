@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -12,8 +13,9 @@ from types import TracebackType
 from typing import Generic, TypeVar
 
 from verifier.errors import VerifierError
-from verifier.ir.case import Case, Database, Settings, merged
+from verifier.ir.case import Case, Column, Database, Settings, merged
 from verifier.ir.trees import Plan
+from verifier.ir.values import Row
 from verifier.spark import wire
 from verifier.spark.compiler import bridge_jar
 from verifier.spark.install import Installation
@@ -28,6 +30,8 @@ NO_CODEGEN: Settings = (("spark.sql.codegen.wholeStage", "false"), ("spark.sql.c
 ONE_PARTITION: Settings = (("spark.sql.leafNodeDefaultParallelism", "1"),)
 # Spark otherwise falls back to the interpreter, which hides generated code that does not compile.
 MUST_COMPILE: Settings = (("spark.sql.codegen.fallback", "false"),)
+CODEGEN: Settings = (("spark.sql.codegen.wholeStage", "true"), ("spark.sql.codegen.factoryMode", "FALLBACK"))
+DRAWS_BY_SEED: Settings = (("spark.verifier.drawsBySeed", "true"),)
 PATIENCE = 60.0
 
 _CONTEXT = {
@@ -38,6 +42,7 @@ _CONTEXT = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.sql.catalogImplementation": "in-memory",
+    "spark.sql.runSQLOnFiles": "false",
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.shuffle.partitions": "1",
     "spark.sql.leafNodeDefaultParallelism": "1",
@@ -93,6 +98,9 @@ class Pending(Generic[T]):
     def __init__(self, reply: Reply, read: Callable[[Json], T]) -> None:
         self._reply, self._read = reply, read
 
+    def wait(self) -> T:
+        return self.value
+
     @cached_property
     def value(self) -> T:
         answer = self._reply.get()
@@ -122,15 +130,14 @@ class Spark:
         if self._jvm is not None:
             self._jvm.close()
 
-    @property
-    def jvm(self) -> Jvm:
+    def start(self) -> Jvm:
         if self._jvm is None or self._jvm.closed:
             # Users' jars come first, so that an edited copy of one of Spark's classes replaces it.
             classpath = [*self.jars, *self.installation.classpath, bridge_jar(self.installation)]
             self._jvm = jvm = Jvm(classpath, patience=max(self.patience, 180))
             settings = {**_CONTEXT, "spark.sql.warehouse.dir": str(jvm.scratch / "warehouse")}
             try:
-                Pending(jvm.send({"op": "start", "settings": list(settings.items())}), dict).value
+                Pending(jvm.send({"op": "start", "settings": list(settings.items())}), dict).wait()
             except (SparkDiedError, RejectedError) as error:
                 jvm.close()
                 raise VerifierError(f"Spark {self.installation.version} did not start. {error}") from error
@@ -138,7 +145,7 @@ class Spark:
         return self._jvm
 
     def request(self, op: str, read: Callable[[Json], T], **arguments: Json) -> Pending[T]:
-        return Pending(self.jvm.send({"op": op, **arguments}), read)
+        return Pending(self.start().send({"op": op, **arguments}), read)
 
     def new_scope(self) -> str:
         """A prefix for the handles of plans that are forgotten together."""
@@ -195,7 +202,7 @@ class Spark:
                 "interpret": e.interpret,
                 "eager": e.eager,
                 "shuffle": e.shuffle,
-                "settings": _IN_THREAD + (NO_CODEGEN + NO_ELIMINATION if e.interpret else ()) + e.settings,
+                "settings": _IN_THREAD + (NO_CODEGEN + NO_ELIMINATION if e.interpret else CODEGEN) + e.settings,
             }
             for e in executions
         ]
@@ -221,6 +228,40 @@ class Spark:
 
     def outline(self, sql: str) -> Span:
         return self.request("outline", Span.read, sql=sql).value
+
+    def columns(self, ddl: str) -> tuple[Column, ...]:
+        return self.request("columns", wire.read_columns, ddl=ddl).value
+
+    def check_expression(self, case: Case, setup: Setup, table: str | None, *, as_predicate: bool) -> None:
+        """The case's query is an expression over one of its tables."""
+        self.request("expression", bool, **in_memory(case, setup), table=table, predicate=as_predicate).wait()
+
+    def check_settings(self, setup: Setup) -> None:
+        self.request("settings", bool, setup=write_setup(setup)).wait()
+
+    @cached_property
+    def setting_names(self) -> dict[str, str]:
+        """Each SQL setting, by its name in lower case."""
+        return {name.lower(): name for name in self.request("setting names", list).value}
+
+    def read_parquet(self, path: Path, limit: int) -> tuple[tuple[Column, ...], tuple[Row, ...]]:
+        # Spark takes a path for a glob.
+        literal = re.sub(r"[][{}*?\\]", r"\\\g<0>", str(path.resolve()))
+        json = self.request("parquet", dict, setup=write_setup(Setup()), path=f"file://{literal}", limit=limit).value
+        columns = wire.read_columns(json["columns"])
+        return columns, tuple(wire.read_row(row, [c.type for c in columns]) for row in json["rows"])
+
+    def jars_in_use(self, setup: Setup) -> list[Path]:
+        """Those that can make a difference to what the session does."""
+        return [jar for jar in self.jars if setup.extensions or not jar.name.startswith("rules-")]
+
+    def kinds(self, classes: Sequence[str]) -> list[str]:
+        """For each class: `rule`, `extension`, `expression`, `other` or `missing`."""
+        return self.request("kinds", list, names=list(classes)).value
+
+    def mentions(self, rule: str) -> tuple[list[str], list[int | float | str]]:
+        """The classes and the constants in a rule's bytecode."""
+        return self.request("mentions", lambda json: (json["classes"], json["constants"]), name=rule).value
 
     def catalogue(self, setup: Setup) -> Catalogue:
         if setup not in self._catalogues:

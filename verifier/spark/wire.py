@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from verifier.ir.case import Database, Table
-from verifier.ir.trees import expr, plan
+from verifier.errors import VerifierError
+from verifier.ir.case import Column, Database, Table
+from verifier.ir.trees import MOST_DEPTH, expr, plan
 from verifier.ir.types import DataType
 from verifier.ir.values import Row, Value
 from verifier.spark.jvm import Json
@@ -43,6 +44,10 @@ def read_value(json: Json, type: DataType) -> Value:
 
 def read_row(json: Json, types: Sequence[DataType]) -> Row:
     return tuple(read_value(item, type) for item, type in zip(json, types, strict=True))
+
+
+def read_columns(json: Json) -> tuple[Column, ...]:
+    return tuple(Column(name, read_type(type), nullable) for name, type, nullable in json)
 
 
 def write_value(value: Value, type: DataType) -> Json:
@@ -80,7 +85,11 @@ def read_trees(json: Json) -> list[Any]:
     def pick(numbers: Sequence[int]) -> list[Any]:
         return [built[number] for number in numbers]
 
+    depths: list[int] = []
     for node in json["nodes"]:
+        depths.append(1 + max((depths[i] for i in node.get("args") or node.get("children", ())), default=0))
+        if depths[-1] > MOST_DEPTH:
+            raise VerifierError(f"Operators are nested more than {MOST_DEPTH} deep, which is the limit.")
         if "plan" in node:
             output = pick(node["output"])
             rows = [read_row(row, [c.type for c in output]) for row in node["rows"]]

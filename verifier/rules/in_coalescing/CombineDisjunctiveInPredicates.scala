@@ -38,7 +38,7 @@ class CombineDisjunctiveInPredicates extends Rule[LogicalPlan] with PredicateHel
   private def mapDisjuncts(e: Expression): Expression =
     if (e.isInstanceOf[Or]) e.mapChildren(mapDisjuncts) else rewrite(e)
 
-  private def merge(disjuncts: Vector[Expression]): Seq[Expression] = {
+  protected def merge(disjuncts: Vector[Expression]): Seq[Expression] = {
     // Tests merge only within a stretch that has no barrier in it.
     val stretch = disjuncts.scanLeft(0)((n, d) => if (isBarrier(d)) n + 1 else n)
     val tests = disjuncts.map(readings(_).filter(t => isSubject(t.subject) && t.members.forall(isMember)))

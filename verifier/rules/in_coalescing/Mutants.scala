@@ -17,19 +17,17 @@ class RaisingSubject extends Mutant(new CombineDisjunctiveInPredicates {
   override def canLead(test: Test): Boolean = true
 })
 
-class NondeterministicSubject extends Mutant(new CombineDisjunctiveInPredicates {
-  override def isSubject(e: Expression): Boolean = !e.foldable
-  override def isBarrier(disjunct: Expression): Boolean = false
-})
-
 class NondeterministicMembers extends Mutant(new CombineDisjunctiveInPredicates {
   override def isMember(e: Expression): Boolean = !e.deterministic || super.isMember(e)
   override def isBarrier(disjunct: Expression): Boolean =
     super.isBarrier(disjunct) && !readings(disjunct).exists(test => isSubject(test.subject))
 })
 
+// A test that moves up across a draw only spares it, which is allowed. So this one moves tests down.
 class AcrossDraws extends Mutant(new CombineDisjunctiveInPredicates {
   override def isBarrier(disjunct: Expression): Boolean = false
+  override def merge(disjuncts: Vector[Expression]): Seq[Expression] =
+    if (disjuncts.forall(_.deterministic)) super.merge(disjuncts) else super.merge(disjuncts.reverse).reverse
 })
 
 class NullSafeEquality extends Mutant(new CombineDisjunctiveInPredicates {

@@ -15,7 +15,6 @@ IN_COALESCING = BuiltIn(
         "in_coalescing",
         "raising-members",
         "raising-subject",
-        "nondeterministic-subject",
         "nondeterministic-members",
         "across-draws",
         "null-safe-equality",

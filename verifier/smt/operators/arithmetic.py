@@ -8,7 +8,7 @@ import z3
 from verifier.ir.forms import Form, T, forms
 from verifier.ir.types import BIGINT, DECIMALS, DOUBLE, FLOATS, INTEGRALS, NUMBERS, decimal
 from verifier.smt.call import Call
-from verifier.smt.cells import Cell
+from verifier.smt.cells import Cell, choose
 from verifier.smt.logic import FALSE, Term, all_of, ite, no, resized, within
 from verifier.smt.operators import decimals, floats
 from verifier.smt.table import operator
@@ -19,6 +19,8 @@ _OPERATIONS: dict[str, Callable[[Term, Term], Term]] = {
     "Multiply": python.mul,
 }
 _SMALL, _LARGE = DECIMALS
+# Spark negates a decimal in Scala's default context, which rounds.
+_KEPT_DIGITS = 34
 
 
 def _written(symbol: str, attempt: str, small: tuple[int, int], large: tuple[int, int]) -> list[Form]:
@@ -130,22 +132,23 @@ def remainder(call: Call) -> Cell:
     return call.result(resized(rest, call.type.bits))
 
 
-@operator("UnaryMinus", forms("(- {0})", NUMBERS, (T,)))
+def _sign_changes(template: str) -> list[Form]:
+    return forms(template, NUMBERS[:-1], (T,)) + forms(template, [_LARGE], (T,), exact=False)
+
+
 @operator(
-    "Abs", forms("abs({0})", NUMBERS, (T,)), limits="A decimal of over 34 digits is left open where Spark rounds it."
+    "UnaryMinus", _sign_changes("(- {0})"), limits="Left open for a decimal of over 34 digits, which Spark rounds."
 )
+@operator("Abs", _sign_changes("abs({0})"), limits="As for negation.")
 def sign_change(call: Call) -> Cell | None:
     if not call.type.is_numeric:
         return None
-    value, is_abs = call.strict()[0].data, call.node.op == "Abs"
+    [operand] = call.strict()
+    value, is_abs = operand.data, call.node.op == "Abs"
     if call.type.is_floating:
         return call.result(z3.fpAbs(value) if is_abs else z3.fpNeg(value))
     changed = ite(value < 0, -value, value) if is_abs else -value
     if call.type.name == "decimal":
-        return call.result(changed)
+        exact = within(value, (1 - 10**_KEPT_DIGITS, 10**_KEPT_DIGITS - 1))
+        return choose(exact, call.result(changed), call.unknown([operand], when=no(exact)))
     return call.checked(changed, value == call.type.bounds[0], wraps=True)
-
-
-@operator("UnaryPositive", forms("(+ {0})", (BIGINT, DOUBLE), (T,)))
-def unchanged(call: Call) -> Cell:
-    return call.arg(0)

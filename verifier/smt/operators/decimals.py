@@ -11,7 +11,7 @@ from verifier.smt.cells import Cell
 from verifier.smt.logic import Term, all_of, any_of, ite, no, resized, within
 from verifier.smt.operators.floats import saturated
 from verifier.smt.table import operator
-from verifier.smt.theory import Theory
+from verifier.smt.theory import Theory, float_constant
 
 _SMALL, _LARGE = DECIMALS
 
@@ -94,6 +94,8 @@ def _wholes(name: str) -> list[Form]:
 def whole(call: Call) -> Cell | None:
     value, up = call.strict()[0], call.node.op == "Ceil"
     if value.type.is_floating:
-        return call.result(saturated(z3.fpRoundToIntegral(z3.RTP() if up else z3.RTN(), value.data), 64))
+        double = z3.fpRoundToIntegral(z3.RTP() if up else z3.RTN(), value.data)
+        high, low = (float_constant(bound, double.sort()) for bound in (2.0**63, -(2.0**63)))
+        return call.checked(saturated(double, 64), any_of(double >= high, double < low), wraps=True)
     digits = rescaled(call.theory, value.data, -value.type.scale, "CEILING" if up else "FLOOR")
     return call.result(resized(digits, call.type.bits))

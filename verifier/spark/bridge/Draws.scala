@@ -10,6 +10,7 @@ import org.apache.spark.sql.catalyst.expressions.codegen.Block._
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.catalyst.trees.CurrentOrigin
+import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.DataType
 
 /** Counts the evaluations of a draw. It is put in after the optimizer, which so never sees it. */
@@ -46,6 +47,8 @@ object Draws {
     val name = e.prettyName
     val written = for {
       sql <- e.origin.sqlText
+      // Two texts have no places in common.
+      if SQLConf.get.getConfString("spark.verifier.drawsBySeed", "false") == "false"
       start <- e.origin.startIndex
       // The parser counts code points.
       if start <= sql.codePointCount(0, sql.length)

@@ -2,6 +2,7 @@ package org.apache.spark.sql.catalyst.verifier
 
 import scala.collection.mutable
 
+import org.apache.spark.SparkThrowable
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, AggregateFunction}
 import org.apache.spark.sql.catalyst.plans.logical._
@@ -77,6 +78,14 @@ class Export {
   private def literal(value: Any, t: DataType): Any =
     Errors.attempt(Values.write(value, t)).getOrElse(render(value, PartialFunction.empty))
 
+  /** Spark's own value for a constant, so that the prover need not model `double('NaN')` or `md5('a')`. */
+  private def fold(e: Expression): Option[Either[Throwable, Any]] =
+    if (!isScalar(e) || !Errors.attempt(e.foldable).contains(true)) None
+    else Some(Errors.attempt(Values.write(e.freshCopyIfContainsStatefulExpression().eval(), e.dataType))).filter {
+      case Left(error: SparkThrowable) => !String.valueOf(error.getErrorClass).matches("INTERNAL_ERROR.*|_LEGACY.*|null")
+      case result => result.isRight
+    }
+
   private def call(e: Expression): Map[String, Any] = {
     val plans = mutable.Buffer.empty[LogicalPlan]
     val children = java.util.Collections.newSetFromMap(new java.util.IdentityHashMap[AnyRef, java.lang.Boolean])
@@ -84,7 +93,9 @@ class Export {
     val fields = arguments(e).map { case (name, value) =>
       name -> render(value, { case p: LogicalPlan => plans += p; "_"; case c if children.contains(c) => "_" })
     }.filter(_._2.exists(!"_,[]".contains(_)))
+    val constant = fold(e)
     val derived = Seq(
+      constant.map(result => "folded" -> (if (result.isRight) "value" else "error")),
       modeGetter(e.getClass).map(getter => "mode" -> getter.invoke(e).toString),
       if (Draws.isDraw(e)) Some("place" -> Draws.place(e)) else None,
       if (Draws.isDraw(e) && !Draws.isRepeatable(e)) Some("unseeded" -> "true") else None,
@@ -92,7 +103,7 @@ class Export {
       if (e.isInstanceOf[CreateMap]) Some("duplicates" -> SQLConf.get.getConfString(DedupPolicy)) else None,
       if (Compat.declaresNullIntolerance(e)) Some("nullIntolerant" -> "true") else None)
     Map("args" -> e.children.map(expression), "fields" -> (fields ++ derived.flatten).toMap,
-      "plans" -> plans.toList.map(plan), "name" -> Errors.attempt(e.prettyName).getOrElse(""))
+      "value" -> constant.flatMap(_.toOption), "plans" -> plans.toList.map(plan), "name" -> Errors.attempt(e.prettyName).getOrElse(""))
   }
 
   private def render(value: Any, special: PartialFunction[AnyRef, String]): String = value match {

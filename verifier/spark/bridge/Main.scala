@@ -43,6 +43,15 @@ object Main {
     case "run" => Plans.run(request)
     case "forget" => Plans.forget(request)
     case "query" => Ordinary.query(request)
+    case "columns" => Language.columns(request)
+    case "expression" => Language.checkExpression(request)
+    case "settings" => Language.checkSettings(request)
+    case "setting names" => Language.settingNames
+    case "parquet" => Language.readParquet(request)
+    case "kinds" => Classes.kinds(request)
+    case "mentions" => Classes.mentions(request)
+    case "functions" => Registry.functions(request)
+    case "sample" => Registry.sample(request)
     case "outline" => Outline.of(request.get("sql").asText)
   }
 }

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode
 import org.apache.spark.sql.catalyst.QueryPlanningTracker
 import org.apache.spark.sql.catalyst.plans.logical.{Command, LogicalPlan, ParsedStatement, UnresolvedWith}
 import org.apache.spark.sql.execution.SQLExecution
+import org.apache.spark.sql.execution.datasources.FileStatusCache
 
 /** Queries run the way that a user runs them: real tables, the real optimizer, real jobs. */
 object Ordinary {
@@ -52,6 +53,8 @@ object Ordinary {
       loaded -= open
       val catalog = open.spark.sessionState.catalog
       catalog.listTables("default").foreach(catalog.dropTable(_, ignoreIfNotExists = true, purge = false))
+      catalog.invalidateAllCachedTables()
+      FileStatusCache.resetForTesting()
       statements.foreach(execute(open.spark, _))
       loaded(open) = statements
     }

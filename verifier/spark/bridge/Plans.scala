@@ -5,9 +5,11 @@ import scala.collection.mutable
 import com.fasterxml.jackson.databind.JsonNode
 
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.Attribute
+import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
 import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Subquery}
+import org.apache.spark.sql.execution.QueryExecution
 import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.sql.types.MapType
 
 /** Plans that Python holds by name, from `plan` until `forget`. */
 object Plans {
@@ -45,8 +47,13 @@ object Plans {
         "after" -> step.after.toOption.flatMap(tree), "error" -> step.after.left.toOption.map(Errors.describe(_)))
     }
     Map("steps" -> described, "tree" -> (if (optimize) None else tree(analyzed)), "trees" -> trees.result,
-      "columns" -> columns(analyzed.output), "digest" -> result.fold(_ => 0, _.canonicalized.hashCode))
+      "columns" -> columns(analyzed.output), "digest" -> result.fold(_ => 0, digest(open, _, optimize)))
   }
+
+  private def digest(open: Sessions.Open, plan: LogicalPlan, optimized: Boolean): Int =
+    if (!optimized) 0
+    else if (!open.hasPhysicalHooks) Errors.attempt(plan.canonicalized.hashCode).getOrElse(0)
+    else Errors.attempt(QueryExecution.prepareExecutedPlan(open.spark, plan).treeString.replaceAll("#\\d+", "").hashCode).getOrElse(0)
 
   /** Cuts a step down to the part that is on trial, where the request names a function to do so. */
   private def narrow(step: Step, request: JsonNode): Option[Step] =
@@ -106,8 +113,11 @@ object Plans {
       if (spec.get("shuffle").asInt > 0) Freedoms.shuffled(eager, spec.get("shuffle").asInt) else eager
     }
     val direct = spec.get("interpret").asBoolean && plan.exists(Direct.supports)
-    val engine = plan.flatMap(p => Errors.attempt(if (direct) new Direct(p) else physical(target.open, p)))
-    lazy val lenient = new Direct(plan.toOption.get, lenient = true)
+    def build() = plan.flatMap(p => Errors.attempt(if (direct) new Direct(p) else physical(target.open, p)))
+    var engine = build()
+    val planned = engine.isRight
+    // An error leaves keys behind in the builder of a map, where the next database would meet them.
+    val keepsDebris = plan.exists(_.exists(_.expressions.exists(_.exists(e => e.stateful && e.deterministic || isMap(e)))))
     val output = plan.fold(_ => Nil, _.output)
     val outcomes = databases.map { database =>
       Slots.rows = database
@@ -115,16 +125,19 @@ object Plans {
       engine.flatMap(e => Errors.attempt(e.run())) match {
         case Right(rows) => outcome(rows, output)
         case Left(error) =>
-          val otherwise = if (direct && engine.isRight) Errors.attempt(lenient.run()).toOption else None
+          val otherwise = if (direct && planned) plan.flatMap(p => Errors.attempt(new Direct(p, lenient = true).run())).toOption else None
+          if (keepsDebris && planned) engine = build()
           Map("error" -> Errors.describe(error), "otherwise" -> otherwise.map(write(_, output)))
       }
     }
-    Map("outcomes" -> outcomes, "columns" -> columns(output), "planned" -> engine.isRight)
+    Map("outcomes" -> outcomes, "columns" -> columns(output), "planned" -> planned)
   }
+
+  private def isMap(e: Expression): Boolean = Errors.attempt(e.dataType.isInstanceOf[MapType]).contains(true)
 
   // Spark's nested-loop join would be generated anew for each database. An extension may plan it otherwise.
   private def physical(open: Sessions.Open, plan: LogicalPlan): Engine = new Physical(open.spark, plan) match {
-    case slow if slow.keepsResults && open.allTraced && Direct.supports(plan) => new Direct(plan, generated = true)
+    case slow if slow.keepsResults && !open.hasPhysicalHooks && Direct.supports(plan) => new Direct(plan, generated = true)
     case engine => engine
   }
 

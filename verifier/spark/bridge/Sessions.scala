@@ -15,9 +15,8 @@ import org.apache.spark.util.Utils
 object Sessions {
   private type Builder = SparkSession => Rule[LogicalPlan]
 
-  final class Open(val spark: Compat.Session, val injected: Seq[Map[String, Any]]) {
+  final class Open(val spark: Compat.Session, val injected: Seq[Map[String, Any]], val hasPhysicalHooks: Boolean) {
     val tracer = new Tracer(spark)
-    val allTraced: Boolean = injected.forall(_("traced") == true)
     val changesAnalysis: Boolean = injected.exists(rule => !OptimizerHooks(rule("hook").toString))
     var settings: Seq[(String, String)] = Nil
     var defined: (String, Seq[String]) = ("", Nil)
@@ -66,6 +65,7 @@ object Sessions {
   private def create(setup: JsonNode): Open = {
     SparkSession.clearActiveSession()
     SparkSession.clearDefaultSession()
+    var hasPhysicalHooks = false
     var builders = Seq.empty[(String, Any)]
     // Each session has a catalog of its own, so it needs a warehouse of its own.
     context.conf.set(Warehouse, s"${defaults(Warehouse)}/${opened.size}")
@@ -77,6 +77,7 @@ object Sessions {
         extensions.injectOptimizerRule(instantiate(name, _).asInstanceOf[Rule[LogicalPlan]])
       }
       for ((hook, buffer) <- hooks(extensions) if !LanguageHooks(hook)) {
+        hasPhysicalHooks ||= buffer.nonEmpty && !AnalysisHooks(hook) && !OptimizerHooks(hook)
         if (setup.get("inert").asBoolean) buffer.clear()
         builders ++= buffer.map(hook -> _)
         if (AnalysisHooks(hook)) for (i <- buffer.indices) {
@@ -85,6 +86,7 @@ object Sessions {
         }
       }
     })
+    spark.sharedState.externalCatalog  // Reads the warehouse setting now, before the next session changes it.
     spark.experimental.extraStrategies = Seq(Slots.Strategy, Freedoms.Strategy)
     new Open(spark, builders.map { case (hook, build) =>
       val built = build.asInstanceOf[SparkSession => Any](spark)
@@ -93,7 +95,7 @@ object Sessions {
         case other => other.getClass.getName.stripSuffix("$")
       }
       Map("name" -> name, "hook" -> hook, "traced" -> (AnalysisHooks(hook) || OptimizerHooks(hook)))
-    })
+    }, hasPhysicalHooks)
   }
 
   private def hooks(extensions: SparkSessionExtensions): Seq[(String, mutable.Buffer[Any])] =

@@ -1,0 +1,150 @@
+"""Every form of every modelled operator against Spark's interpreter, on edge values, random ones and errors."""
+
+from itertools import product
+from math import prod
+from random import Random
+
+import pytest
+import z3
+
+from strategies.values import any_value, edge_values
+from verifier.checks.options import MODES
+from verifier.ir.case import Case, Column, Table
+from verifier.ir.types import BOOLEAN
+from verifier.smt.expressions import Evaluator
+from verifier.smt.logic import all_of, no
+from verifier.smt.table import OPERATORS
+from verifier.smt.theory import Theory
+from verifier.spark.session import Execution, Setup
+
+RAISES = object()
+MOST_COMBINATIONS = 1500
+FEWER = 130
+RANDOM_ROWS = 20
+
+
+def inputs(form):
+    """All combinations of edge values, or for wide operators as many of each argument's first ones as fit."""
+    random = Random(form.template)
+    edges = [(RAISES, *edge_values(type)) for type in form.args]
+    # Nested and open forms go to the solver, which is slow.
+    most = MOST_COMBINATIONS if len(form.args) <= 2 and form.exact and not any(t.parts for t in form.args) else FEWER
+    width = next(width for width in range(60, 0, -1) if prod(len(e[:width]) for e in edges) <= most)
+    rows = list(product(*(e[:width] for e in edges)))
+    if any(len(e) > width for e in edges):
+        rows += [tuple(random.choice(e) for e in edges) for _ in range(most // 2)]
+    return rows + [tuple(any_value(type, random) for type in form.args) for _ in range(RANDOM_ROWS if form.args else 0)]
+
+
+def case_of(form, mode):
+    columns = [c for i, t in enumerate(form.args) for c in (Column(f"c{i}", t), Column(f"e{i}", BOOLEAN, False))]
+    operands = [f"IF(e{i}, raise_error('operand'), c{i})" for i in range(len(form.args))]
+    return Case(f"SELECT {form.sql(*operands)} FROM t", (Table("t", (*columns, Column("z", BOOLEAN))),), mode)
+
+
+def stored(row):
+    return (*(cell for value in row for cell in ((None, True) if value is RAISES else (value, False))), None)
+
+
+class Model:
+    """The encoding of one expression, to be asked about many rows."""
+
+    def __init__(self, tree, columns):
+        self.tree, self.columns = tree, columns
+        self.theory = Theory(exact=True)
+        self.cells = {c.id: self.theory.unknown(c.id, [], c.type) for c in columns}
+        self.outcome = Evaluator(self.theory, self.cells)(tree)
+        self.observed = self.theory.unknown("observed", [], tree.type)
+        self.gives = all_of(no(self.outcome.error), self.outcome.cell.identical(self.observed))
+        self.constants = {}
+
+    def constant(self, value, type):
+        key = repr(value), type
+        if key not in self.constants:
+            cell = Theory(exact=True).constant(value, type)
+            self.constants[key] = cell.null, cell.data
+        return self.constants[key]
+
+    def evaluates_to(self, row, outcome):
+        """The quick way: put the values in and simplify."""
+        pairs = [
+            *zip(self.cells.values(), row, strict=True),
+            *([] if outcome.error else [(self.observed, outcome.rows[0][0])]),
+        ]
+        if any(cell.type.parts for cell, _ in pairs):
+            return False
+        terms = [
+            pair
+            for cell, value in pairs
+            if cell.type.name != "void"
+            for pair in zip((cell.null, cell.data), self.constant(value, cell.type), strict=True)
+        ]
+        return z3.is_true(z3.simplify(z3.substitute(self.outcome.error if outcome.error else self.gives, *terms)))
+
+    def verdict(self, row, outcome, exact):
+        """`forced` if the model gives just Spark's outcome, `allowed` if it is one of several, else `excluded`."""
+        if self.evaluates_to(row, outcome):
+            return "forced"
+        theory = Theory(exact=True)
+        cells = {c.id: theory.constant(value, c.type) for c, value in zip(self.columns, row, strict=True)}
+        model = Evaluator(theory, cells)(self.tree)
+        agrees = (
+            model.error if outcome.error else all_of(no(model.error), identical(theory, model.cell, outcome.rows[0][0]))
+        )
+        solver = z3.SimpleSolver()
+        solver.add(*theory.facts)
+        if solver.check(z3.simplify(agrees)) != z3.sat:
+            return "excluded"
+        return "forced" if exact and solver.check(z3.simplify(no(agrees))) == z3.unsat else "allowed"
+
+
+def identical(theory, cell, value):
+    return cell.identical(theory.constant(value, cell.type))
+
+
+def disagreements(spark, form, change=lambda tree: tree):
+    rows, seen = inputs(form), set()
+    for mode in MODES["both"]:
+        case = case_of(form, mode)
+        with spark.scope() as scope:
+            optimize = form.op == "InSet"
+            spark.plan(f"{scope}/q", case, Setup(), optimize=optimize).wait()
+            [plan] = spark.trees(f"{scope}/q")
+            tree = plan.expressions[0]
+            if tree.type != form.result and spark.installation.release >= (4, 0):
+                yield f"{case.query} is {tree.type.sql}, not {form.result.sql}"
+            [run] = spark.run(case, [Execution(f"{scope}/q")], [{"t": (stored(row),)} for row in rows]).value
+        table = next(node for node in plan.walk() if node.op == "Slot")
+        model = Model(change(tree), table.output)
+        shape = [(node.op, [v for k, v in node.fields.items() if k not in ("id", "name")]) for node in tree.walk()]
+        for row, outcome in zip(rows, run.outcomes, strict=True):
+            # Most operators are the same in both modes.
+            key = repr((shape, row, outcome.cells))
+            if key not in seen:
+                seen.add(key)
+                verdict = model.verdict(stored(row), outcome, form.exact)
+                if verdict == "excluded" or (verdict == "allowed" and form.exact):
+                    shown = ["<raises>" if value is RAISES else value for value in row]
+                    yield f"{verdict}: {form.template} on {[t.sql for t in form.args]} {shown} {mode[0][1]}: {outcome.error.name if outcome.error else outcome.rows}"
+
+
+@pytest.mark.parametrize("op", OPERATORS)
+def test_operator_means_what_spark_does(spark, op):
+    forms = [form for form in OPERATORS[op].forms if form.since <= spark.installation.release]
+    problems = [problem for form in forms for _, problem in zip(range(3), disagreements(spark, form), strict=False)]
+    assert not problems, "\n".join(problems)
+
+
+@pytest.mark.parametrize("op", OPERATORS)
+def test_operator_is_reached_by_its_forms(spark, op):
+    form = OPERATORS[op].forms[0]
+    with spark.scope() as scope:
+        spark.plan(f"{scope}/q", case_of(form, MODES["on"][0]), Setup(), optimize=op == "InSet").wait()
+        assert op in {node.op for node in spark.trees(f"{scope}/q")[0].nodes()}
+
+
+def test_a_wrong_order_of_evaluation_would_be_noticed(spark):
+    def swapped(tree):
+        return tree.replace(lambda e: e.with_args(e.args[::-1]) if e.op == "BitwiseAnd" else None)
+
+    assert "<raises>" in next(disagreements(spark, OPERATORS["BitwiseAnd"].forms[0], swapped))

@@ -1,0 +1,68 @@
+package org.apache.spark.sql.catalyst.verifier
+
+import com.fasterxml.jackson.databind.JsonNode
+
+import org.apache.spark.sql.catalyst.{FunctionIdentifier, QueryPlanningTracker}
+import org.apache.spark.sql.catalyst.analysis.UnresolvedAlias
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, AggregateFunction}
+import org.apache.spark.sql.catalyst.plans.logical.{LocalRelation, LogicalPlan, Project}
+
+/** The session's functions, and what their sample calls are made of. */
+object Registry {
+  def functions(request: JsonNode): Seq[Map[String, Any]] = {
+    val registry = Sessions.enter(request).spark.sessionState.functionRegistry
+    registry.listFunction().sortBy(_.funcName).flatMap((id: FunctionIdentifier) => registry.lookupFunction(id).map { info =>
+      val implementation = Errors.attempt(Class.forName(info.getClassName, false, getClass.getClassLoader)).toOption
+      def is(kind: Class[_]) = implementation.exists(kind.isAssignableFrom)
+      val kind =
+        if (info.getGroup == "window_funcs" || is(classOf[WindowFunction])) "window"
+        else if (info.getGroup == "agg_funcs" || is(classOf[AggregateFunction])) "aggregate"
+        else if (info.getGroup == "generator_funcs" || is(classOf[Generator])) "generator"
+        else "scalar"
+      Map("name" -> id.funcName, "kind" -> kind, "class" -> info.getClassName, "examples" -> info.getExamples)
+    })
+  }
+
+  /**
+   * `template` is a call with `{i}` for its arguments. Gives each argument's type and value, whether a column
+   * may stand there, and the classes that the call resolves to.
+   */
+  def sample(request: JsonNode): Map[String, Any] = {
+    val state = Sessions.enter(request).spark.sessionState
+    val texts = Json.strings(request.get("args"))
+    def analyze(sql: Seq[String], input: Seq[Attribute]): LogicalPlan = state.analyzer.executeAndCheck(
+      Project(sql.map(text => UnresolvedAlias(state.sqlParser.parseExpression(text))), LocalRelation(input)),
+      new QueryPlanningTracker)
+    def call(input: Map[Int, Attribute]): Either[Throwable, LogicalPlan] = Errors.attempt {
+      val sql = "\\{(\\d+)\\}".r.replaceAllIn(request.get("template").asText, hole => {
+        val i = hole.group(1).toInt
+        scala.util.matching.Regex.quoteReplacement(input.get(i).fold(texts(i))(_.name))
+      })
+      analyze(Seq(sql), input.values.toSeq)
+    }
+    val constants = texts.map(text => Errors.attempt {
+      val e = Sessions.enter(request).tracer.lower(analyze(Seq(text), Nil)).expressions.head
+      require(e.deterministic)
+      (e.dataType, Values.write(e.eval(), e.dataType))
+    }.toOption)
+    val columns = constants.zipWithIndex.collect { case (Some((t, _)), i) => i -> AttributeReference(s"c$i", t)() }.toMap
+    val all = call(columns)
+    val variable = if (all.isRight) columns else columns.foldLeft(Map.empty[Int, Attribute]) { (kept, next) =>
+      if (call(kept + next).isRight) kept + next else kept
+    }
+    val plan = all.getOrElse(call(variable).fold(throw _, identity))
+    val root = plan.expressions.headOption.flatMap(_.children.headOption)
+    val scalar = plan.isInstanceOf[Project] && plan.children.head.isInstanceOf[LocalRelation] &&
+      !plan.expressions.exists(_.exists(e => e.isInstanceOf[AggregateExpression] || e.isInstanceOf[PlanExpression[_]]))
+    Map(
+      "args" -> constants.zipWithIndex.map { case (constant, i) => constant.map { case (t, value) =>
+        Map("type" -> Values.typeOf(t), "value" -> value, "variable" -> variable.contains(i))
+      } },
+      "result" -> Values.typeOf(plan.output.head.dataType), "scalar" -> scalar, "deterministic" -> plan.deterministic,
+      "classes" -> root.toSeq.flatMap(Iterator.iterate(_)(_ match {
+        case replaceable: RuntimeReplaceable => replaceable.replacement
+        case _ => null
+      }).takeWhile(_ != null).map(_.getClass.getSimpleName).toList))
+  }
+}

@@ -1,0 +1,132 @@
+"""Spark's function registry, with the calls in its documented examples taken apart."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from verifier.ir.types import DataType
+from verifier.ir.values import Value
+from verifier.spark import wire
+from verifier.spark.compiler import bridge_jar, cache_folder, jars_digest
+from verifier.spark.jvm import Json
+from verifier.spark.results import Span
+from verifier.spark.session import RejectedError, Setup, Spark, write_setup
+
+_EXPRESSIONS = ("expression", "booleanExpression", "valueExpression", "primaryExpression")
+_MOST_SAMPLES = 8
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    kind: str
+    """`scalar`, `aggregate`, `window` or `generator`."""
+    implementation: str
+    examples: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Argument:
+    sql: str
+    type: DataType | None = None
+    """None for what is not a constant, such as a lambda."""
+    value: Value = None
+    variable: bool = False
+    """A column may stand here."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One valid call."""
+
+    function: str
+    template: str
+    args: tuple[Argument, ...]
+    result: DataType
+    classes: tuple[str, ...]
+    """What it resolves to, and then each replacement of that."""
+    deterministic: bool
+
+    def sql(self, args: Sequence[str]) -> str:
+        return re.sub(r"\{(\d+)\}", lambda hole: args[int(hole[1])], self.template)
+
+
+def functions(spark: Spark, setup: Setup) -> list[Function]:
+    listed = spark.request("functions", list, setup=write_setup(setup)).value
+    found = {
+        f["name"]: Function(
+            f["name"], f["kind"], f["class"] or "", tuple(re.findall(r"(?ms)^\s*> (.*?);\s*$", f["examples"] or ""))
+        )
+        for f in listed
+    }
+    return list(found.values())
+
+
+def samples(spark: Spark, setup: Setup, wanted: Sequence[Function]) -> dict[str, list[Sample]]:
+    """Cached on disk, since taking all the examples apart costs thousands of analyses."""
+    key = repr((jars_digest([*spark.jars_in_use(setup), bridge_jar(spark.installation), Path(__file__)]), setup))
+    path = cache_folder() / f"samples-{hashlib.sha256(key.encode()).hexdigest()[:20]}.json"
+    stored: dict[str, Json] = {}
+    with contextlib.suppress(OSError, ValueError):
+        stored = json.loads(path.read_text(encoding="utf-8"))
+    keys = {f.name: f"{f.name} {hashlib.sha256(repr(f.examples).encode()).hexdigest()[:8]}" for f in wanted}
+    if missing := [f for f in wanted if keys[f.name] not in stored]:
+        stored.update({keys[f.name]: _taken_apart(spark, setup, f) for f in missing})
+        draft = path.with_suffix(f".{spark.start().process.pid}")
+        draft.write_text(json.dumps(stored), encoding="utf-8")
+        draft.replace(path)
+    return {f.name: [_sample(f.name, entry) for entry in stored[keys[f.name]]] for f in wanted}
+
+
+def _taken_apart(spark: Spark, setup: Setup, function: Function) -> list[Json]:
+    found = []
+    calls = dict.fromkeys(call for sql in function.examples for call in _calls(spark, function.name, sql))
+    # Every arity first, so that the limit cuts only repeats.
+    arities = [len(args) for _, args in calls]
+    ranked = sorted(enumerate(calls), key=lambda pair: arities[: pair[0]].count(arities[pair[0]]))
+    for _, (template, args) in ranked[:_MOST_SAMPLES]:
+        with contextlib.suppress(RejectedError):
+            answer = spark.request("sample", dict, setup=write_setup(setup), template=template, args=args).value
+            found += [{**answer, "template": template, "texts": args}] if answer["scalar"] else []
+    return found
+
+
+def _calls(spark: Spark, name: str, sql: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each use of the function or operator, as a template and its arguments."""
+    try:
+        spans = spark.outline(sql).walk() if name.lower() in sql.lower() else []
+    except RejectedError:
+        return
+    for span in spans:
+        if span.rule in _EXPRESSIONS and len(span.children) > 1:
+            args = list(_operands(span))
+            ends = [span.start, *(edge for arg in args for edge in (arg.start, arg.end)), span.end]
+            around = [sql[start:end] for start, end in zip(ends[::2], ends[1::2], strict=True)]
+            if name.lower() in re.findall(r"\w+|[^\w\s(),`]+", " ".join(around).lower()):
+                template = "".join(f"{text}{{{i}}}" for i, text in enumerate(around[:-1])) + around[-1]
+                is_call = re.fullmatch(r"(?s)[\w`]+\s*\(.*\)", template)
+                yield template if is_call else f"({template})", tuple(sql[arg.start : arg.end] for arg in args)
+
+
+def _operands(span: Span) -> Iterator[Span]:
+    for child in span.children:
+        yield from [child] if child.rule in _EXPRESSIONS else _operands(child)
+
+
+def _sample(name: str, entry: Json) -> Sample:
+    def argument(sql: str, known: Json) -> Argument:
+        if known is None:
+            return Argument(sql)
+        type = wire.read_type(known["type"])
+        return Argument(sql, type, wire.read_value(known["value"], type), known["variable"])
+
+    args = tuple(map(argument, entry["texts"], entry["args"]))
+    return Sample(
+        name, entry["template"], args, wire.read_type(entry["result"]), tuple(entry["classes"]), entry["deterministic"]
+    )
