@@ -125,7 +125,8 @@ def disagreements(spark, form, change=lambda tree: tree):
                 verdict = model.verdict(stored(row), outcome, form.exact)
                 if verdict == "excluded" or (verdict == "allowed" and form.exact):
                     shown = ["<raises>" if value is RAISES else value for value in row]
-                    yield f"{verdict}: {form.template} on {[t.sql for t in form.args]} {shown} {mode[0][1]}: {outcome.error.name if outcome.error else outcome.rows}"
+                    gave = outcome.error.name if outcome.error else outcome.rows
+                    yield f"{verdict}: {form.template} on {[t.sql for t in form.args]} {shown} {mode}: {gave}"
 
 
 @pytest.mark.parametrize("op", OPERATORS)

@@ -14,11 +14,14 @@ from verifier.checks.crashes import crash_finding
 from verifier.checks.findings import Findings
 from verifier.checks.learning import HangError
 from verifier.checks.options import Options
+from verifier.checks.stored import note_stale, stored_examples
 from verifier.checks.subject import Subject
 from verifier.checks.tally import Tally
 from verifier.ir.case import Settings
+from verifier.report.baseline import Known
 from verifier.report.model import Report
 from verifier.smt.prover import Question
+from verifier.spark.results import short_name
 from verifier.spark.session import Spark
 
 CHUNK = 50
@@ -67,9 +70,12 @@ class Campaign:
         self._work = [(entry, Tally(entry.subject, report, entry.rows)) for entry in entries]
         self._findings = Findings(spark, report, options)
         self._given_up: set[str] = set()
+        self._replayed: list[Known] = []
         self._started = time.monotonic()
 
     def run(self) -> None:
+        for entry, _ in self._work:
+            self._replay(entry.subject)
         # Subjects take turns, so that an early end leaves none out.
         for number in count():
             busy = False
@@ -79,9 +85,19 @@ class Campaign:
                     busy = True
             if not busy:
                 break
+        note_stale(self._report, self._replayed)
         self._report.doubts += [
             doubt for entry, tally in self._work if entry.subject.name not in self._given_up for doubt in tally.doubts()
         ]
+
+    def _replay(self, subject: Subject) -> None:
+        """The baseline's cases for this subject. They are not counted among the cases drawn."""
+        rules = {short_name(subject.name), *map(short_name, subject.watch)}
+        entries = [e for e in self._options.baseline if not e.function and (e.blame in rules or not subject.named)]
+        runner = Runner(self._spark, subject, self._options.modes, Question(keep_errors=self._options.strict))
+        for result in runner.run(stored_examples(self._spark, subject.on, entries)):
+            self._findings.settle(result.suspects)
+        self._replayed += entries
 
     def _next_size(self, entry: Entry, tally: Tally, number: int) -> int:
         examples, budget = self._extent.examples, self._extent.budget

@@ -74,6 +74,7 @@ def confirm(spark: Spark, suspect: Suspect, minimized: Minimized, *, strict: boo
             workaround=_workaround(lab, fault, extra) if shown else (),
             extensions=() if fault.setup.inert or suspect.status == "fixed" else fault.setup.extensions,
             injected=() if fault.setup.inert else fault.setup.rules,
+            ordered=lab.leeway.ordered,
             minimal=minimized.minimal,
             source=suspect.source,
             line=suspect.line,
@@ -128,7 +129,8 @@ def _workaround(lab: Lab, fault: Fault, extra: Settings) -> tuple[str, ...]:
 
 def _remedies(lab: Lab, fault: Fault) -> Iterator[Settings]:
     if fault.rule is None:
-        yield from filter(None, [_REMEDIES.get(fault.blame)])
+        # Where the backends disagree, either may be the wrong one.
+        yield from filter(None, [_REMEDIES.get(fault.blame)] * (fault.kind != "backend-mismatch"))
         return
     catalogue = lab.spark.catalogue(fault.setup)
     rules = [rule for rule in catalogue.batches if short_name(rule) == fault.blame and rule not in catalogue.mandatory]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from verifier.checks.confirm import confirm
 from verifier.checks.minimize import minimize
@@ -12,7 +13,7 @@ from verifier.checks.options import Options
 from verifier.checks.trial import Suspect
 from verifier.report.model import STATUSES, Finding, Report
 from verifier.spark.jvm import SparkDiedError
-from verifier.spark.session import RejectedError, Spark
+from verifier.spark.session import RejectedError, Setup, Spark
 
 
 @dataclass
@@ -85,8 +86,11 @@ class Findings:
         loads = [("--extensions", name) for name in finding.extensions] + [
             ("--rule", name) for name in finding.injected
         ]
+        # A jar that was compiled for the run is in the cache, which a report should not name by its owner.
+        jars = self._spark.jars_in_use(Setup(extensions=finding.extensions))
+        finding.jars = tuple(str(jar).replace(str(Path.home()), "~", 1) for jar in jars)
         finding.replay = (*self._options.replay, *(word for pair in loads for word in pair))
-        if finding.id in self._options.known and finding.status != "fixed":
+        if finding.status != "fixed" and any(finding.id == entry.id for entry in self._options.baseline):
             finding.status = "known"
         for other in self._report.findings:
             if (other.id, other.source) == (finding.id, finding.source):

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Protocol
 
 from verifier.checks.minimize import TIME_LIMIT
 from verifier.ir.case import ANSI, Settings
+from verifier.report.baseline import Known
 
 MODES: dict[str, tuple[Settings, ...]] = {
     "on": (((ANSI, "true"),),),
@@ -30,8 +30,7 @@ class Options:
     conf: Settings = ()
     seed: int = 0
     strict: bool = False
-    known: Collection[str] = ()
-    """The ids in the baseline."""
+    baseline: tuple[Known, ...] = ()
     shrink_seconds: float = TIME_LIMIT
     progress: Progress = silent
     replay: tuple[str, ...] = ()

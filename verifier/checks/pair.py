@@ -46,6 +46,7 @@ class Prover:
 
     def answer_all(self, pairs: Iterable[Pair | VerifierError], report: Report) -> None:
         """A bad pair is named, and the others are still answered."""
+        self._spark.start()
         for number, pair in enumerate(pairs, 1):
             if isinstance(pair, VerifierError):
                 report.errors.append(str(pair))

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from verifier.checks.blame import diagnose
-from verifier.checks.faults import NO_PUSHDOWN, SCAN, Fault, Sighting
+from verifier.checks.faults import BACKEND, ELIMINATION, NO_PUSHDOWN, SCAN, Fault, Sighting
 from verifier.checks.findings import Findings
 from verifier.checks.hazards import reaches_outside
 from verifier.checks.lab import Lab, generated, interpreted
 from verifier.checks.options import Options
 from verifier.checks.search import rows_for
+from verifier.checks.stored import note_stale, stored_query
 from verifier.checks.subject import EVERY_RULE
 from verifier.checks.trial import Suspect, suspect
 from verifier.checks.usercode import UserCode, load
@@ -27,7 +28,7 @@ from verifier.report.model import QueryResult, Report
 from verifier.smt.prover import Question, prove
 from verifier.smt.solver import Effort
 from verifier.spark.jvm import SparkDiedError
-from verifier.spark.results import Planned
+from verifier.spark.results import Planned, short_name
 from verifier.spark.session import RejectedError, Setup, Spark
 
 _QUESTION = Question(Effort(steps=150_000, seconds=2))
@@ -71,6 +72,7 @@ def check_queries(bench: Workbench, request: Request, options: Options, report: 
         except VerifierError as error:
             report.errors.append(str(error) if name in str(error) else f"{name}, {error}")
         options.progress("files", done, len(sources))
+    checker.note_stale()
     if not report.queries and not report.errors:
         report.doubts.append("There was no query to check.")
 
@@ -115,6 +117,20 @@ class QueryChecker:
             result.skipped = str(error)
             report.errors.append(f"{where}: {error}")
         report.queries.append(result)
+
+    def note_stale(self) -> None:
+        """Replays, apart from the report, the baseline's cases that the user's queries did not show."""
+        found = {finding.id for finding in self._report.findings}
+        entries = [entry for entry in self._options.baseline if entry.id not in found and not entry.function]
+        apart = Report("query", self._report.version, self._options.seed, self._options.strict)
+        checker = QueryChecker(self._spark, self._setup, self._options, apart, self._examples)
+        for entry in entries:
+            if query := stored_query(self._spark, self._setup, entry):
+                checker.take(entry.id, query)
+        # The fault of a rule that is not loaded here cannot show.
+        loaded = {*map(short_name, self._spark.catalogue(self._setup).batches), BACKEND, ELIMINATION, SCAN}
+        shown = {finding.id for finding in apart.findings}
+        note_stale(self._report, [entry for entry in entries if entry.id not in shown and entry.blame in loaded])
 
     def _check(self, query: Query, result: QueryResult) -> None:
         options, suspects, rejections = self._options, [], []

@@ -35,6 +35,10 @@ Extensions = Annotated[
 Corpus = Annotated[
     list[Path] | None, typer.Option(metavar="FILE.sql", help="Your own queries to start from. Repeatable.")
 ]
+Baseline = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Findings in this file are known, and do not fail.")
+]
+UpdateBaseline = Annotated[bool, typer.Option("--update-baseline", help="Put this run's findings into the baseline.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same cases and findings.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Also fail on lost, order-dependent and exposed errors.")]
 Json = Annotated[bool, typer.Option("--json", help="Print report.json, and nothing else, on standard output.")]
@@ -50,6 +54,8 @@ class Shared:
     strict: bool
     json: bool
     out: Path
+    baseline: Path | None = None
+    update_baseline: bool = False
 
 
 def settings(pairs: list[str] | None) -> tuple[tuple[str, str], ...]:

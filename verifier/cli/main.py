@@ -60,6 +60,8 @@ def check(
     strict: flags.Strict = False,
     json: flags.Json = False,
     out: flags.Out = _OUT,
+    baseline: flags.Baseline = None,
+    update_baseline: flags.UpdateBaseline = False,
 ) -> None:
     """The gate: prove each step of a rule, and run each case with the rule off and on."""
     from verifier.checks.campaign import Extent
@@ -69,7 +71,11 @@ def check(
 
     code = jobs.user_code(scala, jars, extensions)
     request = Request(tuple(rules or ()), every, code, tuple(corpus or ()), mutant, Extent(examples))
-    run("check", flags.Shared(ansi, conf, spark_home, seed, strict, json, out), partial(jobs.check, request, budget))
+    run(
+        "check",
+        flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline),
+        partial(jobs.check, request, budget),
+    )
 
 
 @app.command()
@@ -96,6 +102,8 @@ def query(
     strict: flags.Strict = False,
     json: flags.Json = False,
     out: flags.Out = _OUT,
+    baseline: flags.Baseline = None,
+    update_baseline: flags.UpdateBaseline = False,
 ) -> None:
     """Check that Spark answers your queries as they are written. This also replays a finding."""
     from verifier.checks.query import Request, check_queries
@@ -106,8 +114,40 @@ def query(
     request = Request(
         tuple(paths or ()), tuple(inline or ()), schema, tuple(data or ()), code, flags.listed(rule), examples
     )
-    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out)
+    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline)
     run("query", shared, lambda bench, options, report: check_queries(bench, request, options, report))
+
+
+@app.command()
+def audit(
+    functions: Annotated[
+        list[str] | None, typer.Argument(metavar="[FUNCTION]...", help="Default: those you bring, else all.")
+    ] = None,
+    since: Annotated[
+        Path | None, typer.Option(metavar="REPORT.json", help="Only functions new since this report.")
+    ] = None,
+    scala: flags.Scala = None,
+    jars: flags.Jars = None,
+    extensions: flags.Extensions = None,
+    corpus: flags.Corpus = None,
+    ansi: flags.Ansi = flags.Mode.both,
+    conf: flags.Conf = None,
+    spark_home: flags.SparkHome = None,
+    seed: flags.Seed = 0,
+    strict: flags.Strict = False,
+    json: flags.Json = False,
+    out: flags.Out = _OUT,
+    baseline: flags.Baseline = None,
+    update_baseline: flags.UpdateBaseline = False,
+) -> None:
+    """Fill in the reviewer's checklist for functions: NULL behaviour, declarations, backends and errors."""
+    from verifier.checks.audit import job
+    from verifier.cli import jobs
+    from verifier.cli.running import run
+
+    request = job.Request(tuple(functions or ()), jobs.user_code(scala, jars, extensions), tuple(corpus or ()), since)
+    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline)
+    run("audit", shared, lambda bench, options, report: job.audit(bench, request, options, report))
 
 
 @app.command()
@@ -145,12 +185,14 @@ def prove(
     strict: flags.Strict = False,
     json: flags.Json = False,
     out: flags.Out = _OUT,
+    baseline: flags.Baseline = None,
+    update_baseline: flags.UpdateBaseline = False,
 ) -> None:
     """Prove that AFTER gives BEFORE's result wherever BEFORE gives one, or show rows where it does not."""
     from verifier.cli import jobs
     from verifier.cli.running import run
 
-    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out)
+    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline)
     run("prove", shared, partial(jobs.prove, sides or [], schema, as_predicate, pairs, timeout))
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 import signal
 import sys
 import time
@@ -15,15 +17,17 @@ from typing import NoReturn
 from rich.console import Console
 
 from verifier import __version__
+from verifier.checks import stored
 from verifier.checks.options import Options
 from verifier.checks.workbench import Workbench
 from verifier.cli import flags
 from verifier.cli.progress import progress_on
 from verifier.errors import VerifierError
+from verifier.inputs.text import read_text
 from verifier.ir.trees import deep_recursion
-from verifier.report import json_file, terminal
+from verifier.report import baseline, json_file, markdown, terminal
 from verifier.report.files import report_files
-from verifier.report.folder import check_writable, write_folder
+from verifier.report.folder import check_writable, write_atomically, write_folder
 from verifier.report.model import EXIT_STATUS, Report
 from verifier.spark.compiler import cache_folder
 from verifier.spark.install import find_java, find_spark
@@ -71,6 +75,7 @@ def _attempt(shared: flags.Shared, job: Job, report: Report, errors: Console) ->
                 shared.ansi.value, flags.settings(shared.conf), shared.seed, shared.strict, progress=progress
             )
             options = replace(options, replay=("--spark-home", str(shared.spark_home)) if shared.spark_home else ())
+            options = replace(options, baseline=_read_baseline(shared))
             find_java()
             installation = find_spark(shared.spark_home)
             report.spark = installation.version
@@ -79,6 +84,7 @@ def _attempt(shared: flags.Shared, job: Job, report: Report, errors: Console) ->
             if installation.warning:
                 report.warn(installation.warning)
             job(stack.enter_context(Workbench(installation, progress)), options, report)
+            _update_baseline(shared, options, report)
     except BaseException:
         # A library may have turned the interrupt into an error of its own.
         if report.complete:
@@ -88,6 +94,26 @@ def _attempt(shared: flags.Shared, job: Job, report: Report, errors: Console) ->
             signal.signal(stop, signal.SIG_IGN)
     if not report.complete:
         report.doubts.append("The run was interrupted.")
+
+
+def _read_baseline(shared: flags.Shared) -> tuple[baseline.Known, ...]:
+    path = shared.baseline
+    if shared.update_baseline and path is None:
+        raise VerifierError("--update-baseline needs --baseline FILE.")
+    if path is None or (shared.update_baseline and not path.exists()):
+        return ()
+    if not path.exists():
+        raise VerifierError(f"There is no baseline {path}. Make it with --update-baseline.")
+    return tuple(baseline.parse(read_text(path), str(path)))
+
+
+def _update_baseline(shared: flags.Shared, options: Options, report: Report) -> None:
+    if shared.baseline is not None and shared.update_baseline:
+        entries = stored.updated(options.baseline, report)
+        write_atomically(shared.baseline, baseline.render(entries))
+        for finding in report.findings:
+            if finding.status != "fixed" and any(finding.id == entry.id for entry in entries):
+                finding.status = "known"
 
 
 def _publish(report: Report, shared: flags.Shared, errors: Console) -> None:
@@ -100,6 +126,9 @@ def _publish(report: Report, shared: flags.Shared, errors: Console) -> None:
     except (OSError, VerifierError) as error:
         report.errors.append(f"Cannot write the reports to {folder}: {error}")
         folder = None
+    if (page := os.environ.get("GITHUB_STEP_SUMMARY")) and not report.listing:
+        with contextlib.suppress(OSError), Path(page).open("a", encoding="utf-8") as file:
+            file.write(markdown.summary(report))
     if shared.json:
         sys.stdout.write(json_file.render(report))
     elif report.has_results or not report.errors:

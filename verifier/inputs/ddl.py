@@ -6,6 +6,7 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import sqlglot
 from sqlglot import exp
@@ -21,7 +22,8 @@ _DIALECTS = ("mysql", "postgres", "spark")
 _TYPE = exp.DataType.Type
 # What sqlglot would not turn into a type that Spark has.
 _FOREIGN_TYPES = {
-    "STRING": "TEXT TINYTEXT MEDIUMTEXT LONGTEXT VARCHAR NVARCHAR CHAR NCHAR BPCHAR ENUM SET UUID JSON JSONB INET NAME USERDEFINED",
+    "STRING": "TEXT TINYTEXT MEDIUMTEXT LONGTEXT VARCHAR NVARCHAR CHAR NCHAR BPCHAR "
+    "ENUM SET UUID JSON JSONB INET NAME USERDEFINED",
     "BINARY": "BLOB TINYBLOB MEDIUMBLOB LONGBLOB VARBINARY BINARY",
     "SMALLINT": "SMALLSERIAL UTINYINT YEAR",
     "INT": "SERIAL MEDIUMINT UMEDIUMINT USMALLINT",
@@ -44,7 +46,7 @@ def spark_table(spark: Spark, syntax: Syntax, name: str) -> Table:
         type = syntax.first("dataType", within=definition)
         assert type is not None
         options = [token[0].upper() for token in tokens(syntax.sql[type.end : definition.end])]
-        required = any(pair == ("NOT", "NULL") for pair in zip(options, options[1:], strict=False))
+        required = ("NOT", "NULL") in pairwise(options)
         [column] = spark.columns(f"c {syntax.text(type)}")
         columns.append(Column(unquoted(syntax.text(definition.children[0])), column.type, not required))
     table = Table(name, tuple(columns))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from verifier.report import json_file, wording
+from verifier.report import html, json_file, junit, markdown, repro, wording
 from verifier.report.model import Finding, Report
 
 
@@ -16,8 +16,22 @@ def report_files(report: Report) -> dict[str, str]:
         seen[finding.id] += 1
         folder = f"findings/{finding.id}" + (f"-{seen[finding.id]}" if seen[finding.id] > 1 else "")
         finding.case = f"{folder}/case.sql"
+        finding.repro = f"{folder}/repro.py"
         files[finding.case] = _case_file(finding, report)
-    return {**files, "report.json": json_file.render(report)}
+        files[finding.repro] = repro.render(finding, report)
+        files[f"{folder}/README.md"] = markdown.bug_report(finding, report)
+    for number, proof in enumerate(report.proofs, 1):
+        if proof.counterexample:
+            files[f"pairs/{number}.sql"] = proof.counterexample.sql
+    if report.functions:
+        files["checklist.md"] = markdown.checklist(report)
+    formats = {
+        "report.json": json_file.render,
+        "report.html": html.render,
+        "junit.xml": junit.render,
+        "summary.md": markdown.summary,
+    }
+    return files | {name: render(report) for name, render in formats.items()}
 
 
 def _case_file(finding: Finding, report: Report) -> str:

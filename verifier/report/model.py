@@ -64,10 +64,16 @@ class Finding:
     step: Change | None = None
     rule: str | None = None
     """The rule under check that fixed or exposed it, or in whose run it was met."""
+    function: str | None = None
+    question: str | None = None
+    """For a finding of the audit, the line of the checklist."""
     workaround: tuple[str, ...] = ()
     extensions: tuple[str, ...] = ()
     injected: tuple[str, ...] = ()
     """Rules that were put into the optimizer by themselves, with no extension."""
+    jars: tuple[str, ...] = ()
+    """Those that hold its extensions and rules."""
+    ordered: bool = False
     replay: tuple[str, ...] = ()
     """The flags that `verifier query` needs to replay it."""
     count: int = 1
@@ -137,7 +143,7 @@ class ProofResult:
     def __str__(self) -> str:
         meaning = {
             "proved": "wherever BEFORE gives a result, AFTER gives that result",
-            "bounded": f"on all tables of up to {self.bound} rows, wherever BEFORE gives a result, AFTER gives that result",
+            "bounded": f"on all tables of up to {self.bound} rows, AFTER gives any result that BEFORE gives",
             "refuted": str(self.counterexample),
             "unknown": f"{self.reason}, and a search on Spark found no difference",
         }
@@ -185,6 +191,30 @@ class QueryResult:
 
 
 @dataclass(frozen=True)
+class Check:
+    """A line of the checklist."""
+
+    question: str
+    answer: str
+    """`yes` if all is well, `no`, or `open` for the reviewer."""
+    evidence: str
+
+
+@dataclass(frozen=True)
+class FunctionResult:
+    name: str
+    null_intolerance: str
+    """`declared`, `missed`, `tolerant`, `unsound` or `untested`."""
+    reason: str | None = None
+    expression: str | None = None
+    inherits_eval: bool | None = None
+    checks: tuple[Check, ...] = ()
+    advice: str | None = None
+    intolerant_in_children: bool = False
+    """It is `missed`, and its class's children are just its arguments, so a rule can act on the class."""
+
+
+@dataclass(frozen=True)
 class Listing:
     """A line of `verifier rules`."""
 
@@ -206,8 +236,13 @@ class Report:
     rules: list[RuleResult] = field(default_factory=list)
     proofs: list[ProofResult] = field(default_factory=list)
     queries: list[QueryResult] = field(default_factory=list)
+    functions: list[FunctionResult] = field(default_factory=list)
+    other_functions: dict[str, str] = field(default_factory=dict)
+    """Aggregates, window functions and generators, which the audit does not cover."""
     listing: list[Listing] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    stale: list[str] = field(default_factory=list)
+    """The ids in the baseline that no longer reproduce."""
     errors: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     """Why the run is inconclusive."""
@@ -224,12 +259,8 @@ class Report:
 
     @property
     def has_results(self) -> bool:
-        return bool(
-            self.findings
-            or self.proofs
-            or any(q.skipped is None for q in self.queries)
-            or any(rule.cases for rule in self.rules)
-        )
+        checked = any(query.skipped is None for query in self.queries) or any(rule.cases for rule in self.rules)
+        return checked or bool(self.findings or self.proofs or self.functions)
 
     def warn(self, warning: str) -> None:
         if warning not in self.warnings:

@@ -36,6 +36,10 @@ def show(console: Console, report: Report, folder: Path | None) -> None:
             say(console, rest)
     if report.rules:
         _rules(console, report.rules)
+    if report.functions:
+        _functions(console, report)
+    for line in wording.other_functions(report):
+        say(console, line, "dim")
     if report.queries:
         say(console, wording.queries(report))
     for warning in report.warnings:
@@ -49,9 +53,7 @@ def show(console: Console, report: Report, folder: Path | None) -> None:
 def _finding(console: Console, finding: Finding, report: Report, folder: Path | None) -> None:
     colour = "red" if finding.fails(strict=report.strict) else "green" if finding.status == "fixed" else "yellow"
     say(console, f"[{finding.status}] {finding.id} {finding.kind}: {wording.headline(finding)}", f"bold {colour}")
-    seen = f"Seen in {wording.plural(finding.count, 'case')}."
-    origin = f"From {finding.source}, line {finding.line}." if finding.source else seen
-    say(console, " ".join([origin, *wording.remarks(finding)]), "dim", 2)
+    say(console, " ".join([wording.origin(finding), *wording.remarks(finding)]), "dim", 2)
     say(console, finding.sql, "cyan", 4)
     for label, text in wording.answers(finding):
         say(console, f"{label + ':':16} {text}", indent=2)
@@ -106,3 +108,21 @@ def _listing(console: Console, report: Report) -> None:
         if entry.origin == "built in":
             say(console, entry.about, "dim", 2)
     say(console, f"{len(report.listing)} rules, on Spark {report.spark}")
+
+
+def _functions(console: Console, report: Report) -> None:
+    table = Table("function", "NULL", "fails", "left open", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for function in report.functions:
+        lines = {
+            answer: ", ".join(c.question for c in function.checks if c.answer == answer) for answer in ("no", "open")
+        }
+        cells = function.name, function.null_intolerance, lines["no"], function.reason or lines["open"]
+        table.add_row(*(Text(visible(cell)) for cell in cells))
+    console.print(table)
+    for function in report.functions if len(report.functions) <= 10 else ():
+        say(console, f"\n{function.name}", "bold")
+        for check in function.checks:
+            say(console, f"{check.answer:4} {wording.QUESTIONS[check.question]} {check.evidence}.", indent=2)
+        if function.advice:
+            say(console, f"advice: {function.advice}", "yellow", 2)
+    say(console, "\n" + wording.functions(report))

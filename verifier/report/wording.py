@@ -17,6 +17,15 @@ _KINDS = {
     "wrong-declaration": "declares something untrue",
     "changed-result": "gives another answer",
 }
+QUESTIONS = {
+    "null-intolerance": "Is it null-intolerant, and does it say so?",
+    "nullable": "Is `nullable` true to what it returns?",
+    "backends": "Do generated code and the interpreter agree, errors included?",
+    "folding": "Does folding constant arguments give what columns give?",
+    "deterministic": "Is `deterministic` true?",
+    "evaluations": "Is each argument evaluated at most once?",
+    "errors": "Does it raise only errors of a named class?",
+}
 _STATUSES = {
     "order-dependent": "Spark promises no order of evaluation here, so it fails the run only under --strict.",
     "exposed": "The step of {rule} is right, but the query goes wrong only with it on. Fails only under --strict.",
@@ -36,6 +45,8 @@ def plural(count: int, noun: str) -> str:
 
 
 def headline(finding: Finding) -> str:
+    if finding.function:
+        return finding.cause
     who = {
         "backend": "Spark",
         "subexpression-elimination": "Subexpression elimination",
@@ -66,7 +77,22 @@ def remarks(finding: Finding) -> list[str]:
     return said
 
 
+def origin(finding: Finding) -> str:
+    return (
+        f"From {finding.source}, line {finding.line}."
+        if finding.source
+        else f"Seen in {plural(finding.count, 'case')}."
+    )
+
+
+def account(finding: Finding) -> str:
+    """The case and its two answers, as plain text."""
+    return finding.sql + "".join(f"{label}: {text}\n" for label, text in answers(finding))
+
+
 def replay(finding: Finding, folder: Path) -> str:
+    if finding.function:
+        return shlex.join(["verifier", "audit", finding.function, *finding.replay])
     return shlex.join(["verifier", "query", str(folder / finding.case), *finding.replay])
 
 
@@ -88,7 +114,22 @@ def queries(report: Report) -> str:
         sum(getattr(query, count) for query in checked)
         for count in ("steps", "steps_proved", "steps_bounded", "inputs")
     )
+    within = f"{bounded} bounded, " if bounded else ""
     return (
-        f"{len(checked)} of {len(report.queries)} queries checked, on {plural(inputs, 'input')}. Of {plural(steps, 'optimizer step')}, "
-        f"{proved} proved, {f'{bounded} bounded, ' if bounded else ''}{steps - proved - bounded} not proved and only run."
+        f"{len(checked)} of {len(report.queries)} queries checked, on {plural(inputs, 'input')}. "
+        f"Of {plural(steps, 'optimizer step')}, {proved} proved, {within}{steps - proved - bounded} only run."
     )
+
+
+def functions(report: Report) -> str:
+    verdicts = Counter(function.null_intolerance for function in report.functions)
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
+    return f"{plural(len(report.functions), 'scalar function')}: {counts}."
+
+
+def other_functions(report: Report) -> list[str]:
+    kinds = dict.fromkeys(report.other_functions.values())
+    names = {kind: [name for name, its in report.other_functions.items() if its == kind] for kind in kinds}
+    return [
+        f"Not audited, {plural(len(found), kind + ' function')}: {', '.join(found)}" for kind, found in names.items()
+    ]

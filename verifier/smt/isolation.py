@@ -1,4 +1,4 @@
-"""Runs a hard problem where it can be stopped. z3 overruns its own limits by minutes on some, and cannot be interrupted."""
+"""Runs a hard problem where it can be stopped: on some, z3 overruns its own limits by minutes."""
 
 from __future__ import annotations
 

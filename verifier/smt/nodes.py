@@ -11,7 +11,7 @@ from verifier.smt.rows import TRANSPARENT
 # These copy columns through without reading them, so a column that nothing reads may be pruned.
 _PASSING = ("Sort", "GlobalLimit", "LocalLimit", "Offset", "Window", "Repartition", "RepartitionByExpression")
 # These read their children by position, and evaluate nothing.
-_POSITIONAL = ("Union", "Except", "Intersect", "Distinct", "WithCTE", "CTERelationDef")
+POSITIONAL = ("Union", "Except", "Intersect", "Distinct", "WithCTE", "CTERelationDef")
 _GROUPS = "Groups"
 _IDS = ("id", "resultId")
 
@@ -83,7 +83,7 @@ def inputs(before: Plan, after: Plan) -> list[tuple[Plan, Plan]]:
         return []
     if len(before.children) != len(after.children) or not before.children:
         raise changed
-    if before.op in _POSITIONAL:
+    if before.op in POSITIONAL:
         if before.fields != after.fields:
             raise changed
         return list(zip(before.children, after.children, strict=True))

@@ -43,7 +43,7 @@ def goals(before: Plan, after: Plan, *, each_column: bool = False) -> Iterator[G
         changed.remove(partner)
         names[True, leaf] = names[False, partner]
         for inputs in nodes.inputs(partner, leaf):
-            yield from goals(*inputs, each_column=len(leaf.children) == 1)
+            yield from goals(*inputs, each_column=leaf.op not in nodes.POSITIONAL)
     if any(leaf.op != "Slot" for leaf in changed) and new:
         raise NotModelledError(f"the rewrite removes {changed[0].op}")
     yield Goal(before, after, names, each_column)

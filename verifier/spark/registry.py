@@ -52,6 +52,8 @@ class Sample:
     classes: tuple[str, ...]
     """What it resolves to, and then each replacement of that."""
     deterministic: bool
+    inherits_eval: bool
+    """Its class leaves `eval` to a superclass that propagates NULL."""
 
     def sql(self, args: Sequence[str]) -> str:
         return re.sub(r"\{(\d+)\}", lambda hole: args[int(hole[1])], self.template)
@@ -128,5 +130,11 @@ def _sample(name: str, entry: Json) -> Sample:
 
     args = tuple(map(argument, entry["texts"], entry["args"]))
     return Sample(
-        name, entry["template"], args, wire.read_type(entry["result"]), tuple(entry["classes"]), entry["deterministic"]
+        name,
+        entry["template"],
+        args,
+        wire.read_type(entry["result"]),
+        tuple(entry["classes"]),
+        entry["deterministic"],
+        entry["inheritsEval"],
     )

@@ -32,7 +32,7 @@ ONE_PARTITION: Settings = (("spark.sql.leafNodeDefaultParallelism", "1"),)
 MUST_COMPILE: Settings = (("spark.sql.codegen.fallback", "false"),)
 CODEGEN: Settings = (("spark.sql.codegen.wholeStage", "true"), ("spark.sql.codegen.factoryMode", "FALLBACK"))
 DRAWS_BY_SEED: Settings = (("spark.verifier.drawsBySeed", "true"),)
-PATIENCE = 60.0
+PATIENCE = 45.0
 
 _CONTEXT = {
     "spark.master": "local[1]",
@@ -74,6 +74,7 @@ class Setup:
     settings: Settings = ()
     extensions: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
+    """Classes of rules, or of expressions, that no extension injects."""
     inert: bool = False
     """Keep only the extensions' functions and parsers."""
 

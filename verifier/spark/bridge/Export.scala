@@ -82,7 +82,7 @@ class Export {
   private def fold(e: Expression): Option[Either[Throwable, Any]] =
     if (!isScalar(e) || !Errors.attempt(e.foldable).contains(true)) None
     else Some(Errors.attempt(Values.write(e.freshCopyIfContainsStatefulExpression().eval(), e.dataType))).filter {
-      case Left(error: SparkThrowable) => !String.valueOf(error.getErrorClass).matches("INTERNAL_ERROR.*|_LEGACY.*|null")
+      case scala.util.Left(error: SparkThrowable) => !String.valueOf(error.getErrorClass).matches("INTERNAL_ERROR.*|_LEGACY.*|null")
       case result => result.isRight
     }
 

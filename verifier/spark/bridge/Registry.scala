@@ -2,7 +2,7 @@ package org.apache.spark.sql.catalyst.verifier
 
 import com.fasterxml.jackson.databind.JsonNode
 
-import org.apache.spark.sql.catalyst.{FunctionIdentifier, QueryPlanningTracker}
+import org.apache.spark.sql.catalyst.{FunctionIdentifier, InternalRow, QueryPlanningTracker}
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAlias
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, AggregateFunction}
@@ -52,7 +52,7 @@ object Registry {
       if (call(kept + next).isRight) kept + next else kept
     }
     val plan = all.getOrElse(call(variable).fold(throw _, identity))
-    val root = plan.expressions.headOption.flatMap(_.children.headOption)
+    val lineage = plan.expressions.take(1).flatMap(_.children.take(1)).flatMap(replacements)
     val scalar = plan.isInstanceOf[Project] && plan.children.head.isInstanceOf[LocalRelation] &&
       !plan.expressions.exists(_.exists(e => e.isInstanceOf[AggregateExpression] || e.isInstanceOf[PlanExpression[_]]))
     Map(
@@ -60,9 +60,16 @@ object Registry {
         Map("type" -> Values.typeOf(t), "value" -> value, "variable" -> variable.contains(i))
       } },
       "result" -> Values.typeOf(plan.output.head.dataType), "scalar" -> scalar, "deterministic" -> plan.deterministic,
-      "classes" -> root.toSeq.flatMap(Iterator.iterate(_)(_ match {
-        case replaceable: RuntimeReplaceable => replaceable.replacement
-        case _ => null
-      }).takeWhile(_ != null).map(_.getClass.getSimpleName).toList))
+      "classes" -> lineage.map(_.getSimpleName),
+      "inheritsEval" -> lineage.lastOption.exists(c => Propagating(c.getMethod("eval", classOf[InternalRow]).getDeclaringClass)))
+  }
+
+  private val Propagating: Set[Class[_]] = Set(
+    classOf[UnaryExpression], classOf[BinaryExpression], classOf[TernaryExpression], classOf[QuaternaryExpression],
+    classOf[QuinaryExpression], classOf[SeptenaryExpression])
+
+  private def replacements(e: Expression): List[Class[_]] = e match {
+    case replaceable: RuntimeReplaceable => e.getClass :: replacements(replaceable.replacement)
+    case _ => List(e.getClass)
   }
 }

@@ -1,11 +1,17 @@
 package org.apache.spark.sql.catalyst.verifier
 
+import java.util.Locale
+
 import scala.collection.mutable
+import scala.reflect.ClassTag
 
 import com.fasterxml.jackson.databind.JsonNode
 
 import org.apache.spark.{SparkConf, SparkContext}
 import org.apache.spark.sql.{SparkSession, SparkSessionExtensions}
+import org.apache.spark.sql.catalyst.FunctionIdentifier
+import org.apache.spark.sql.catalyst.analysis.FunctionRegistryBase
+import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.internal.SQLConf
@@ -73,9 +79,7 @@ object Sessions {
       for (name <- Json.strings(setup.get("extensions"))) {
         instantiate(name, null).asInstanceOf[SparkSessionExtensions => Unit](extensions)
       }
-      for (name <- Json.strings(setup.get("rules"))) {
-        extensions.injectOptimizerRule(instantiate(name, _).asInstanceOf[Rule[LogicalPlan]])
-      }
+      Json.strings(setup.get("rules")).foreach(inject(extensions, _))
       for ((hook, buffer) <- hooks(extensions) if !LanguageHooks(hook)) {
         hasPhysicalHooks ||= buffer.nonEmpty && !AnalysisHooks(hook) && !OptimizerHooks(hook)
         if (setup.get("inert").asBoolean) buffer.clear()
@@ -97,6 +101,16 @@ object Sessions {
       Map("name" -> name, "hook" -> hook, "traced" -> (AnalysisHooks(hook) || OptimizerHooks(hook)))
     }, hasPhysicalHooks)
   }
+
+  /** A bare rule goes into the optimizer, and a bare expression into the registry. */
+  private def inject(extensions: SparkSessionExtensions, name: String): Unit =
+    Errors.attempt(Utils.classForName[Expression](name)).toOption.filter(classOf[Expression].isAssignableFrom) match {
+      case Some(expression) =>
+        val function = expression.getSimpleName.replaceAll("(?<=[a-z0-9])(?=[A-Z])", "_").toLowerCase(Locale.ROOT)
+        val (info, builder) = FunctionRegistryBase.build[Expression](function, None)(ClassTag(expression))
+        extensions.injectFunction((FunctionIdentifier(function), info, builder))
+      case None => extensions.injectOptimizerRule(instantiate(name, _).asInstanceOf[Rule[LogicalPlan]])
+    }
 
   private def hooks(extensions: SparkSessionExtensions): Seq[(String, mutable.Buffer[Any])] =
     classOf[SparkSessionExtensions].getDeclaredFields.toSeq.flatMap { field =>

@@ -1,0 +1,1 @@
+"""`verifier audit`: the reviewer's checklist for functions."""

@@ -1,0 +1,46 @@
+"""repro.py: a finding as a script that needs only PySpark."""
+
+from __future__ import annotations
+
+from verifier.report import wording
+from verifier.report.model import Finding, Report
+from verifier.report.templates import render_template
+
+
+def render(finding: Finding, report: Report) -> str:
+    """Users' text goes in through `ascii`, so it stays a Python string."""
+    expected = finding.expected
+    rows = (
+        ", ".join(f"CAST({cell} AS {type})" for cell, type in zip(row, expected.types, strict=True))
+        for row in expected.rows
+    )
+    constants = {
+        "BUG": f"{wording.headline(finding)} (Spark {report.spark})",
+        "TEST": _test(finding),
+        "JARS": list(finding.jars),
+        "EXTENSIONS": list(finding.extensions),
+        "INJECTED": list(finding.injected),
+        "SETUP": list(finding.statements[:-1]),
+        "QUERY": finding.query,
+        "RIGHT_ROWS": [f"SELECT {row}" for row in rows],
+        "ORDERED": finding.ordered,
+        "DRAWS": expected.draws,
+    }
+    return render_template("repro.py.jinja", constants={name: _literal(value) for name, value in constants.items()})
+
+
+def _test(finding: Finding) -> str:
+    """How the script can tell that the bug is there."""
+    if finding.kind == "backend-mismatch":
+        return "backends"
+    if finding.question in ("errors", "deterministic"):
+        return finding.question
+    if finding.kind == "lost-error":
+        return "raises"
+    return "draws" if finding.kind == "extra-evaluation" and finding.expected.rows == finding.actual.rows else "rows"
+
+
+def _literal(value: object) -> str:
+    if isinstance(value, list) and value:
+        return "[\n" + "".join(f"    {item!a},\n" for item in value) + "]"
+    return ascii(value)
