@@ -1,9 +1,14 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from verifier.checks.options import Options
+from verifier.ir.trees import deep_recursion
+from verifier.report.model import Report
 from verifier.checks.workbench import Workbench
 from verifier.spark.install import find_spark
 
@@ -24,3 +29,33 @@ def bench():
 def spark(bench):
     """One JVM for the whole run. The built-in rules are on its classpath, and loaded only where a test asks."""
     return bench.spark(built_in=True)
+
+
+@pytest.fixture(scope="session")
+def run(bench):
+    """Runs a job as its command does, on the shared JVM, and gives the report."""
+
+    def run_job(job, request, **options):
+        options = Options(**options)
+        report = Report("test", "0", options.seed, options.strict, bench.installation.version)
+        with deep_recursion():
+            job(bench, request, options, report)
+        return report
+
+    bench.spark(built_in=True)
+    return run_job
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Runs `verifier` in a process of its own, in an empty folder with an empty temporary folder."""
+
+    def start(*args, env=None, wait=True):
+        (tmp_path / "tmp").mkdir(exist_ok=True)
+        environment = {**os.environ, "TMPDIR": str(tmp_path / "tmp"), "GITHUB_STEP_SUMMARY": "", **(env or {})}
+        words = [Path(sys.executable).with_name("verifier"), *map(str, args)]
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        launch = subprocess.run if wait else subprocess.Popen
+        return launch(words, cwd=tmp_path, env=environment, **streams)
+
+    return start

@@ -18,7 +18,20 @@ from verifier.ir.types import BOOLEAN, INT, VOID
 Shape: TypeAlias = Callable[[Writer], Term]
 
 JOINS = ("JOIN", "JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN", "LEFT SEMI JOIN", "LEFT ANTI JOIN")
-_BAG_WORDS = ("GROUP BY", "DISTINCT", "UNION", "EXCEPT", "INTERSECT", " OVER ", "(SELECT", "LIMIT")
+_BAG_WORDS = (
+    "GROUP BY",
+    "DISTINCT",
+    "UNION",
+    "EXCEPT",
+    "INTERSECT",
+    " OVER ",
+    "(SELECT",
+    "LIMIT",
+    "COUNT(",
+    "SUM(",
+    "MIN(",
+    "MAX(",
+)
 
 
 @dataclass(frozen=True)
@@ -40,9 +53,13 @@ def trees(draw: st.DrawFn, query: Shape, vocabularies: Sequence[Vocabulary]) -> 
     return query(Writer(choices, choices.choice(vocabularies)))
 
 
+def works_on_bags(case: Case) -> bool:
+    return any(word in case.query.upper() for word in _BAG_WORDS)
+
+
 def with_rows(case: Case, tree: Term) -> st.SearchStrategy[Example]:
     constants = [(term.value, term.type) for term in tree.walk() if term.value is not None]
-    bags = any(word in case.query.upper() for word in _BAG_WORDS)
+    bags = works_on_bags(case)
     count = 12 if bags or len(case.tables) > 1 else 24
     return databases(case.tables, constants=constants, count=count, bags=bags).map(lambda found: Example(case, found))
 

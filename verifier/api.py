@@ -86,3 +86,8 @@ def _problems(request: Request, options: Options) -> list[str]:
         check(bench, request, options, report)
     failing = [finding for finding in report.sorted_findings if finding.fails(strict=options.strict)]
     return [f"{wording.headline(finding)}:\n{wording.account(finding)}" for finding in failing] + report.doubts
+
+
+def rules_jar(*, spark_home: str | PathLike[str] | None = None) -> Path:
+    """The jar with the three built-in rules, compiled for this Spark, to put in a job's `spark.jars`."""
+    return _workbench(Path(spark_home) if spark_home else None).rules_jar()

@@ -84,7 +84,7 @@ class Findings:
         """The report's finding with this id. It has the gravest status under which the cause was met."""
         finding.count = 0
         loads = [("--extensions", name) for name in finding.extensions] + [
-            ("--rule", name) for name in finding.injected
+            ("--rule", name) for name in finding.injected if not finding.function
         ]
         # A jar that was compiled for the run is in the cache, which a report should not name by its owner.
         jars = self._spark.jars_in_use(Setup(extensions=finding.extensions))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from strategies import general
 from strategies.expressions import Vocabulary, Writer
 from strategies.mutation import mutated
-from strategies.queries import Example, tables_of, trees, with_rows
+from strategies.queries import Example, tables_of, trees, with_rows, works_on_bags
 from strategies.sampling import Choices, sample
 from verifier.checks.corpus import Seed
 from verifier.checks.subject import EVERY_RULE, Subject
@@ -24,7 +24,7 @@ _ROUND = 40
 _MOST_ROUNDS = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Probe:
     seed: Seed
     case: Case
@@ -52,8 +52,9 @@ class Learner:
         words = self._vocabularies(spark)
         every = self.subject.watch == EVERY_RULE
         probes: dict[Case, _Probe] = {}
-        for round_ in range(max(3, 3 * count // _ROUND) if every else _MOST_ROUNDS * max(1, count // 50)):
-            parents = [probe.seed for probe in _rarest(list(probes.values()), count // 3) if probe.fired]
+        for round_ in range(3 if every else _MOST_ROUNDS * max(1, count // 50)):
+            plain = [probe for probe in probes.values() if not (every and works_on_bags(probe.case))]
+            parents = [probe.seed for probe in _rarest(plain, max(count // 3, 5)) if probe.fired]
             # Fresh queries keep coming, since variations of one find seldom reach another type or shape.
             varied = _ROUND // 2 if parents or self.corpus else 0
             fresh = sample(trees(general.queries, words), seed=(seed, round_), count=_ROUND - varied)
@@ -70,7 +71,10 @@ class Learner:
                 or (not self.subject.watch and len(probes) >= count)
             ):
                 break
-        chosen = _rarest(list(probes.values()), count)
+        # A query with aggregates or subqueries costs ten plain ones to run.
+        costly = [probe for probe in probes.values() if every and works_on_bags(probe.case)]
+        chosen = _rarest(costly, count // 8)
+        chosen += _rarest([probe for probe in probes.values() if probe not in costly], count - len(chosen))
         return (
             list(sample(st.tuples(*(with_rows(p.case, p.seed.tree) for p in chosen)), seed=seed, count=1)[0])
             if chosen
@@ -84,7 +88,7 @@ class Learner:
         hinted = [words for words in (vocabulary(spark, plain, rule) for rule in rules) if words.weights]
         if watch == EVERY_RULE:
             # Expression rules have far more cases to them than plan rules have.
-            hinted += [words for words in hinted if words.focus and not general.PLAN_NODES & words.weights.keys()] * 3
+            hinted += [words for words in hinted if words.focus and not general.PLAN_NODES & words.weights.keys()] * 6
         return hinted * (1 if watch == EVERY_RULE else 5) + [vocabulary(spark, plain)] * max(1, len(hinted) // 6)
 
     def _probe(self, spark: Spark, seeds: Sequence[Seed], modes: Sequence[Settings]) -> list[_Probe]:

@@ -98,7 +98,13 @@ class Trial:
             lab.databases += [conforming(witness, lab.case.tables) for witness in proof.witnesses]
         handles = [on.handle, *([self._off.value.handle] if self._off and (on.steps or self._subject.untraced) else [])]
         finals = [run for handle in handles for run in (interpreted(handle), generated(handle))]
-        lab.start(lab.written, *finals, *(run for step in on.steps for run in around(step)))
+        lab.start(
+            lab.written, *finals, *(run for step, proof in self._proofs if self._is_run(proof) for run in around(step))
+        )
+
+    def _is_run(self, proof: Proof) -> bool:
+        """Under `--all` a proved step is run only as part of the whole query, which has a dozen of them."""
+        return self._subject.named or proof.verdict != "proved" or bool(proof.witnesses)
 
     def judge(self) -> Verdicts:
         lab, verdicts, on = self.lab, self.verdicts, self._on.value
@@ -124,6 +130,8 @@ class Trial:
         verdicts.assumptions[step.rule].update(proof.assumptions)
         if proof.reason:
             verdicts.reasons[step.rule] = proof.reason
+        if not self._is_run(proof):
+            return
         before, after = around(step)
         final = interpreted(self._on.value.handle)
         for kind in lab.first_differences(before, after, whole=not step.nested):
@@ -143,10 +151,15 @@ class Trial:
                 continue
             if not telling:
                 sighting = replace(sighting, fault=replace(sighting.fault, shows_value=False))
-            verdicts.note(step.rule, "refuted")
-            if proof.verdict == "proved" and not proof.takes_declarations_on_trust:
-                verdicts.warnings.append(disagreement(lab, step, index))
-            self._report(sighting, "order-dependent" if sighting.fault.order_dependent and not subject.named else "new")
+            self._refute(sighting, proof)
+
+    def _refute(self, sighting: Sighting, proof: Proof | None) -> None:
+        assert sighting.step is not None
+        self.verdicts.note(sighting.step.rule, "refuted")
+        if proof is not None and proof.verdict == "proved" and not proof.takes_declarations_on_trust:
+            self.verdicts.warnings.append(disagreement(self.lab, sighting.step, sighting.index))
+        excused = sighting.fault.order_dependent and not self._subject.named
+        self._report(sighting, "order-dependent" if excused else "new")
 
     def _wrong(self, planned: Planned, but: set[int]) -> list[int]:
         """One database for each way in which the plan goes wrong."""
@@ -168,14 +181,9 @@ class Trial:
                 self._report(sighting, "unrelated")
             elif only_when_on:
                 self._report(replace(sighting, fault=replace(sighting.fault, spared=subject.off)), "exposed")
-            elif (
-                sighting.step
-                and (subject.watch == ("*",) or sighting.step.rule in subject.watch)
-                and not subject.narrow
-            ):
-                self._report(
-                    sighting, "order-dependent" if sighting.fault.order_dependent and not subject.named else "new"
-                )
+            elif sighting.step and (not subject.named or sighting.step.rule in subject.watch):
+                position = int(sighting.step.handle.rpartition("/")[2])
+                self._refute(sighting, self._proofs[position][1] if not subject.named else None)
             else:
                 self._report(sighting, "unrelated")
 

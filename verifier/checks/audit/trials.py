@@ -210,7 +210,7 @@ class Trials:
 
     def evaluations(self) -> None:
         call = self._call
-        counted = {i: f"IF(rand({i}) < 2, {column.name}, {column.name})" for i, column in call.columns.items()}
+        counted = {i: f"IF(rand({i}) < 0.5, {column.name}, {column.name})" for i, column in call.columns.items()}
         if not counted:
             return
         try:

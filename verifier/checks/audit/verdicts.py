@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
+from strategies.values import plain_values
 from verifier.checks.audit.calls import Call, database
 from verifier.checks.audit.trials import Evidence, Observation, agree, is_null
 from verifier.checks.cause import finding_id
@@ -41,7 +42,12 @@ def _text(observation: Observation) -> str:
 
 
 def _plainest(observations: list[Observation]) -> list[Observation]:
-    return sorted(observations, key=lambda o: (o.seen.error is not None, len(o.case.query) + len(ascii(o.row))))
+    def oddness(o: Observation) -> tuple[object, ...]:
+        cells = zip(o.case.tables[0].columns, o.row, strict=True)
+        odd = sum(value is not None and value not in plain_values(column.type) for column, value in cells)
+        return o.seen.error is not None, odd, len(o.case.query) + len(ascii(o.row))
+
+    return sorted(observations, key=oddness)
 
 
 class Judge:
@@ -100,12 +106,17 @@ class Judge:
             if real == self._class
             else f"Make its replacement, a {real}, null-intolerant in each argument"
         )
-        return f"{action}. Then `SELECT * FROM t WHERE {call.sql()} IS NOT NULL` pushes IS NOT NULL for its columns to the scan."
+        query = f"SELECT * FROM t WHERE {call.sql()} IS NOT NULL"
+        return f"{action}. Then `{query}` pushes IS NOT NULL for its columns to the scan."
 
     def _check(self, question: str) -> Check:
         observations = _plainest(self._evidence.against.get(question, []))
-        if observations and question in ("backends", "folding") and "deterministic" in self._evidence.against:
-            return Check(question, "open", "its results change from run to run")
+        if question in ("backends", "folding"):
+            unstable = {repr(o.row) for o in self._evidence.against.get("deterministic", [])}
+            steady = [o for o in observations if repr(o.row) not in unstable]
+            if observations and not steady:
+                return Check(question, "open", "its results change from run to run")
+            observations = steady
         for observation in observations[:_TRIES]:
             if finding := self._confirmed(observation):
                 self.findings.append(finding)

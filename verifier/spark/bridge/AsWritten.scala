@@ -29,9 +29,13 @@ object AsWritten {
   val scope = new DynamicVariable[Map[Long, () => Any]](Map.empty)
 
   def lower(plan: LogicalPlan): LogicalPlan = plan.transformUpWithSubqueries {
-    // The planner takes only a literal here.
-    case limit @ (_: GlobalLimit | _: LocalLimit | _: Offset) =>
-      limit.mapExpressions(e => if (e.foldable) Literal(e.eval(), e.dataType) else e)
-    case node => node.transformExpressionsDown(Compat.withAsLet)
+    case limit @ (_: GlobalLimit | _: LocalLimit | _: Offset) => limit.mapExpressions(asLiteral)
+    case node => node.transformExpressionsDown(Compat.withAsLet.orElse {
+      case frame: SpecifiedWindowFrame => frame.mapChildren(asLiteral)
+      case offset: OffsetWindowFunction => offset.mapChildren(c => if (c eq offset.offset) asLiteral(c) else c)
+    })
   }
+
+  // The planner takes only a literal as a limit or as the bound of a frame.
+  private def asLiteral(e: Expression): Expression = if (e.foldable) Literal(e.eval(), e.dataType) else e
 }

@@ -17,7 +17,7 @@ object Plans {
       val open: Sessions.Open,
       val settings: Seq[(String, String)],
       val plan: Either[Throwable, LogicalPlan],
-      optimized: Boolean) {
+      val optimized: Boolean) {
     def executable: LogicalPlan = Draws.Count(plan.fold(throw _, if (optimized) identity else open.tracer.lower))
   }
 
@@ -95,12 +95,23 @@ object Plans {
   def run(request: JsonNode): Seq[Map[String, Any]] = {
     val schemas = Slots.schemas(request.get("tables"))
     val databases = Json.items(request.get("databases")).map(Slots.database(_, schemas))
+    // One step's plan after is the next one's plan before.
+    val done = mutable.Map.empty[Seq[Any], Map[String, Any]]
     Json.items(request.get("runs")).map { spec =>
       val target = held(spec.get("plan").asText)
-      Sessions.configure(target.open, target.settings ++ Json.pairs(spec.get("settings")))
-      // Inside a task Spark would otherwise read its settings from the task's properties.
-      SQLConf.withExistingConf(target.open.spark.sessionState.conf)(runOne(target, spec, databases))
+      val how = Seq("interpret", "eager", "shuffle", "settings").map(spec.get)
+      done.getOrElseUpdate(Seq(target.open, target.settings, target.optimized, target.plan.map(new Same(_))) ++ how, {
+        Sessions.configure(target.open, target.settings ++ Json.pairs(spec.get("settings")))
+        // Inside a task Spark would otherwise read its settings from the task's properties.
+        SQLConf.withExistingConf(target.open.spark.sessionState.conf)(runOne(target, spec, databases))
+      })
     }
+  }
+
+  /** By identity: Catalyst's own equality overlooks, for one, where a draw is written. */
+  private class Same(val plan: LogicalPlan) {
+    override def hashCode: Int = System.identityHashCode(plan)
+    override def equals(other: Any): Boolean = other.asInstanceOf[Same].plan eq plan
   }
 
   private def runOne(target: Held, spec: JsonNode, databases: Seq[Slots.Database]): Map[String, Any] = {

@@ -1,0 +1,52 @@
+// Rules that misbehave in other ways than by a wrong rewrite, an extension, and an edited copy of one of Spark's rules.
+package unruly {
+  import org.apache.spark.sql.{SparkSession, SparkSessionExtensions}
+  import org.apache.spark.sql.catalyst.expressions._
+  import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+  import org.apache.spark.sql.catalyst.rules.Rule
+  import org.apache.spark.sql.execution.{ColumnarRule, FilterExec, SparkPlan}
+
+  object Throws extends Rule[LogicalPlan] {
+    override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions {
+      case _: BitwiseNot => throw new IllegalStateException("unexpected")
+    }
+  }
+
+  object Loops extends Rule[LogicalPlan] {
+    override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions {
+      case e: BitwiseNot => while (System.nanoTime != 0) Thread.sleep(100); e
+    }
+  }
+
+  object Hoards extends Rule[LogicalPlan] {
+    override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions {
+      case e: BitwiseNot => if (List.fill(1000)(new Array[Long](1 << 25)).isEmpty) e.child else e
+    }
+  }
+
+  case class Idle(session: SparkSession) extends Rule[LogicalPlan] {
+    override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions {
+      case Literal(918273645L, _) if session == null => Literal(0L)
+    }
+  }
+
+  class DropsFilters extends (SparkSessionExtensions => Unit) {
+    override def apply(extensions: SparkSessionExtensions): Unit = extensions.injectColumnar(_ => new ColumnarRule {
+      override def preColumnarTransitions: Rule[SparkPlan] = new Rule[SparkPlan] {
+        override def apply(plan: SparkPlan): SparkPlan = plan.transform { case FilterExec(_, child) => child }
+      }
+    })
+  }
+}
+
+package org.apache.spark.sql.catalyst.optimizer {
+  import org.apache.spark.sql.catalyst.expressions._
+  import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+  import org.apache.spark.sql.catalyst.rules.Rule
+
+  object CombineConcats extends Rule[LogicalPlan] {
+    override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions {
+      case Concat(Seq(Concat(inner), last)) => Concat(last +: inner)
+    }
+  }
+}

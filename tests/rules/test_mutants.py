@@ -1,0 +1,26 @@
+import pytest
+
+from verifier.checks.campaign import Extent
+from verifier.checks.rule import Request, check
+from verifier.rules import BUILT_IN
+
+MUTANTS = [(rule.name, mutant) for rule in BUILT_IN.values() for mutant in rule.mutants]
+EXPOSED = "hoist-behind-guard"
+
+
+@pytest.mark.parametrize(("rule", "mutant"), MUTANTS)
+def test_the_gate_catches_the_mutant(run, spark, rule, mutant):
+    if BUILT_IN[rule].since > spark.installation.release:
+        pytest.skip("not applicable")
+    # These are the first cases of the default run, so what they catch, it catches.
+    for examples in (50, 200):
+        request = Request((rule,), mutant=mutant, extent=Extent(examples))
+        report = run(check, request, shrink_seconds=1)
+        caught = [f for f in report.findings if f.status == ("exposed" if mutant == EXPOSED else "new")]
+        if caught:
+            break
+    assert any(finding.confirmed_by == "query" and finding.expected != finding.actual for finding in caught)
+    assert not [warning for warning in report.warnings if "DISAGREE" in warning]
+    assert report.outcome == ("passed" if mutant == EXPOSED else "failed")
+    report.strict = True
+    assert report.outcome == "failed"

@@ -1,0 +1,76 @@
+import pytest
+
+from strategies.sampling import sample
+from verifier.checks.builtins import shapes_of
+from verifier.checks.chunks import Runner
+from verifier.checks.lab import generated, interpreted
+from verifier.checks.options import MODES
+from verifier.checks.selection import every_rule
+from verifier.errors import VerifierError
+from verifier.ir.case import Case, Column, Table
+from verifier.ir.types import INT
+from verifier.smt.prover import Question
+from verifier.spark.install import find_spark
+from verifier.spark.session import RejectedError, Setup
+
+TABLES = (Table("t", (Column("a", INT), Column("b", INT))),)
+
+
+def outcomes(spark, query, rows, backend):
+    case = Case(query, TABLES, MODES["on"][0])
+    with spark.scope() as scope:
+        spark.plan(f"{scope}/q", case, Setup(), optimize=False).wait()
+        [run] = spark.run(case, [backend(f"{scope}/q")], [{"t": (row,)} for row in rows]).value
+    return [outcome.error.name if outcome.error else outcome.rows for outcome in run.outcomes]
+
+
+@pytest.mark.parametrize("backend", [interpreted, generated])
+def test_an_error_spoils_only_its_own_database(spark, backend):
+    got = outcomes(spark, "SELECT map(a, 1, 6 DIV b, 2)[a] FROM t", [(1, 1), (1, 0), (1, 1)], backend)
+    assert got == [[(1,)], "DIVIDE_BY_ZERO", [(1,)]]
+
+
+def test_as_written_a_definition_is_evaluated_only_when_reached(spark):
+    assert outcomes(spark, "SELECT a <> 0 AND 6 / a BETWEEN 1 AND 3 FROM t", [(0, 0)], interpreted) == [[(False,)]]
+
+
+def test_subqueries_and_broadcasts_see_each_database(spark):
+    query = "SELECT (SELECT max(b) FROM t), count(u.a) FROM t LEFT JOIN t u ON t.a < u.b"
+    assert outcomes(spark, query, [(1, 2), (5, 3)], generated) == [[(2, 1)], [(3, 0)]]
+
+
+def test_the_export_tells_apart_what_prints_alike(spark):
+    with spark.scope() as scope:
+        case = Case("SELECT a + b, try_add(a, b), a + b FROM t", TABLES)
+        added, tried, again = (
+            e.args[0] for e in spark.plan(f"{scope}/q", case, Setup(), optimize=False).value.tree.expressions
+        )
+    assert added is again
+    assert added is not tried
+
+
+def test_a_command_is_never_executed(spark, tmp_path):
+    with pytest.raises(RejectedError, match="not a query"):
+        spark.query(Case(f"INSERT OVERWRITE DIRECTORY '{tmp_path / 'out'}' USING parquet SELECT 1"), {}, Setup())
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_killed_jvm_is_restarted_and_no_case_is_lost(spark):
+    examples = sample(shapes_of("in-coalescing", spark.installation.release), seed=0, count=12)
+    results = []
+    for result in Runner(spark, every_rule(Setup()), MODES["on"], Question()).run(examples):
+        results.append(result)
+        if len(results) == 1:
+            spark.start().process.kill()
+    assert [len(result.trials) for result in results] == [1] * 12
+    assert sum("restarted at this case" in warning for result in results for warning in result.warnings) == 1
+
+
+def test_a_folder_with_no_spark_is_refused(tmp_path):
+    with pytest.raises(VerifierError, match="No Spark in"):
+        find_spark(tmp_path)
+    (tmp_path / "spark-catalyst_2.12-3.4.1.jar").touch()
+    with pytest.raises(VerifierError, match="too old"):
+        find_spark(tmp_path)
+    (tmp_path / "spark-catalyst_2.12-3.4.1.jar").rename(tmp_path / "spark-catalyst_2.13-5.0.0-SNAPSHOT.jar")
+    assert "newer than" in find_spark(tmp_path).warning

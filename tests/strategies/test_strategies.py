@@ -1,0 +1,53 @@
+import subprocess
+import sys
+
+import pytest
+from hypothesis import find, settings
+
+from strategies.sampling import sample
+from verifier.checks.builtins import shapes_of
+from verifier.ir.constraints import obeys
+from verifier.rules import BUILT_IN
+
+DRAW = """
+from strategies.sampling import sample
+from verifier.checks.builtins import shapes_of
+print(ascii(sample(shapes_of("lazy-with", (4, 3)), seed=5, count=30)))
+"""
+
+
+@pytest.mark.parametrize("rule", BUILT_IN)
+def test_cases_are_distinct_and_stand_in_filters_and_joins(rule):
+    examples = sample(shapes_of(rule, (4, 3)), seed=0, count=400)
+    queries = {example.case.query for example in examples}
+    assert len(queries) > 390
+    assert sum(" WHERE " in query and " JOIN " not in query for query in queries) >= 100
+    assert sum(" JOIN " in query for query in queries) >= 40
+    assert all(obeys(db, example.case.tables) for example in examples for db in example.databases)
+    cells = [v for example in examples for db in example.databases for rows in db.values() for row in rows for v in row]
+    assert 0.1 < cells.count(None) / len(cells) < 0.4
+    assert 2147483647 in cells
+
+
+def test_a_seed_does_not_depend_on_what_is_imported_or_on_hashing(tmp_path):
+    (tmp_path / "constants.py").write_text(f"NUMBERS = {list(range(100, 4000, 7))}")
+    scripts = {"1": DRAW, "2": f"import constants\n{DRAW}"}
+    outputs = [
+        subprocess.run(
+            [sys.executable, "-c", script],
+            cwd=tmp_path,
+            env={"PYTHONHASHSEED": hashing},
+            capture_output=True,
+            check=True,
+        ).stdout
+        for hashing, script in scripts.items()
+    ]
+    assert outputs[0] == outputs[1]
+    assert not (tmp_path / ".hypothesis").exists()
+
+
+def test_hypothesis_itself_can_shrink_the_trees():
+    found = find(
+        shapes_of("in-coalescing", (4, 3)), lambda e: " IN " in e.case.query, settings=settings(max_examples=200)
+    )
+    assert len(found.case.query) < 250
