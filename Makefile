@@ -2,7 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install check test lint
+RELEASES ?= 3.5.0 4.0.0 4.1.0 4.2.0 4.3.0
+COMPAT_TESTS ?= tests/checks/test_query.py tests/checks/test_gate.py -k 'known_bug or both_bugs or by_name'
+
+.PHONY: install check test thorough lint compat docs bench reports
 
 install: $(INSTALLED)
 
@@ -22,3 +25,28 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The planted rules and the buried bugs, which take too long for every run.
+thorough: install
+	$(BIN)/pytest -m thorough $(ARGS)
+
+compat: $(RELEASES:%=.sparks/%)
+	for release in $(RELEASES); do TEST_SPARK_HOME=.sparks/$$release $(BIN)/pytest -q $(COMPAT_TESTS) || exit 1; done
+
+.sparks/%: | install
+	rm -rf $@.part
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --target $@.part pyspark==$*
+	mv $@.part $@
+
+docs: install
+	$(BIN)/python -m verifier.smt.reference > docs/operators.md
+
+bench: install
+	$(BIN)/python benchmarks/run.py
+
+KNOWN := --baseline reports/baseline.json --update-baseline
+
+reports: install
+	rm -f reports/baseline.json
+	$(BIN)/verifier check --all --budget 10m --out reports/bugs $(KNOWN)
+	$(BIN)/verifier audit --out reports/functions $(KNOWN)

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from verifier.checks.options import Options
+from verifier.checks.workbench import Workbench
 from verifier.ir.trees import deep_recursion
 from verifier.report.model import Report
-from verifier.checks.workbench import Workbench
 from verifier.spark.install import find_spark
 
 settings.register_profile("ci", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))

@@ -63,12 +63,12 @@ class Vocabulary:
 class Writer:
     """Writes the terms of one case. It keeps to a few types, so that its terms meet and repeat."""
 
-    def __init__(self, random: Random, vocabulary: Vocabulary, *, draws: float = 0.04) -> None:
+    def __init__(self, random: Random, vocabulary: Vocabulary, *, draws: float = 0.05) -> None:
         self.random = random
         self.vocabulary = vocabulary
         self.palette = random.choices(vocabulary.types, k=random.choice((1, 2, 2, 3)))
         self.tables: tuple[str, ...] = ("t",)
-        self.draws = draws
+        self.draws = 5 * draws if "Rand" in vocabulary.weights else draws
         """How often a leaf is nondeterministic. Zero where Spark allows no such thing."""
         self.inputs: Sequence[Term] | None = None
         """The columns in scope, where they are those of a subquery and not of the tables."""
@@ -111,7 +111,9 @@ class Writer:
             return constant(None, type)
         hinted = values_near(self.vocabulary.constants, type) if self.chance(0.35) else ()
         odd = odd_values(type) if self.chance(0.25) else ()
-        return constant(self.pick(hinted or odd or plain_values(type)), type)
+        plain = plain_values(type)
+        # Most rules are about the first few: zero, one and the empty string.
+        return constant(self.pick(hinted or odd or plain[: 3 if self.chance(0.4) else None]), type)
 
     def draw(self, type: DataType) -> Term:
         """A nondeterministic term, or a column where there can be none."""

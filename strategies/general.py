@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from strategies.expressions import Writer
 from strategies.queries import JOINS, join, selection, table
 from strategies.terms import Term, compose, listed
-from verifier.ir.types import BIGINT, BOOLEAN, INT, INT_ARRAY, VOID
+from verifier.ir.types import BIGINT, BOOLEAN, INT, INT_ARRAY, STRING, VOID
 
 _SET_OPERATIONS = ("UNION ALL", "UNION ALL", "UNION", "EXCEPT", "EXCEPT", "EXCEPT ALL", "INTERSECT", "INTERSECT ALL")
 _AGGREGATES = ("count({0})", "count(DISTINCT {0})", "count(*)", "sum({0})", "sum(DISTINCT {0})", "min({0})", "max({0})")
@@ -41,6 +41,9 @@ def _predicate(writer: Writer) -> Term:
         # Rules propagate what one conjunct says of a column into the others.
         read = [term for part in parts for term in part.walk() if term.column] or [writer.column(writer.type())]
         pinned = writer.pick(read)
+        if writer.chance(0.4) and not pinned.type.parts:
+            # Equal values need not print alike.
+            parts.append(writer.comparison(compose("CAST({0} AS STRING)", STRING, pinned)))
         parts.insert(0, compose("{0} = {1}", BOOLEAN, pinned, writer.literal(pinned.type, nulls=0)))
     return compose("({0})", BOOLEAN, listed(parts, " AND " if writer.chance(0.8) else " OR "))
 
@@ -216,9 +219,15 @@ def _layered(writer: Writer, depth: int) -> Relation:
     return replace(outer, query=_sql(f"WITH {alias} AS ({{0}}) {{1}}", inner.query, outer.query)) if as_cte else outer
 
 
+def is_about_expressions(vocabulary: Vocabulary) -> bool:
+    """Whether more operators are favoured than plan nodes. Any rule on conditions mentions AND."""
+    return sum(forms[0].op != "And" for forms in vocabulary.focus) > len(PLAN_NODES & vocabulary.weights.keys())
+
+
 def queries(writer: Writer) -> Term:
     weights = writer.vocabulary.weights
-    if writer.chance(0.7 if PLAN_NODES & weights.keys() else 0.1 if weights else 0.35):
+    layered = 0.08 if is_about_expressions(writer.vocabulary) else 0.7 if PLAN_NODES & weights.keys() else 0.3
+    if writer.chance(layered):
         return _layered(writer, writer.pick((0, 0, 1, 1, 2))).query
     if writer.chance(0.6 if "Join" in weights else 0.1):
         return join(writer, _predicate)

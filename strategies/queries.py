@@ -53,13 +53,9 @@ def trees(draw: st.DrawFn, query: Shape, vocabularies: Sequence[Vocabulary]) -> 
     return query(Writer(choices, choices.choice(vocabularies)))
 
 
-def works_on_bags(case: Case) -> bool:
-    return any(word in case.query.upper() for word in _BAG_WORDS)
-
-
 def with_rows(case: Case, tree: Term) -> st.SearchStrategy[Example]:
     constants = [(term.value, term.type) for term in tree.walk() if term.value is not None]
-    bags = works_on_bags(case)
+    bags = any(word in case.query.upper() for word in _BAG_WORDS)
     count = 12 if bags or len(case.tables) > 1 else 24
     return databases(case.tables, constants=constants, count=count, bags=bags).map(lambda found: Example(case, found))
 

@@ -11,10 +11,10 @@ from strategies.mutation import mutated
 from strategies.queries import projection, selection, tables_of
 from strategies.sampling import Choices, sample
 from strategies.terms import Term
+from verifier.checks.lab import Lab, interpreted
 from verifier.checks.options import MODES, Options
 from verifier.checks.pair import Limits, Prover
 from verifier.checks.search import rows_for
-from verifier.checks.lab import Lab, interpreted
 from verifier.errors import VerifierError
 from verifier.inputs.pairs import Pair
 from verifier.ir import types

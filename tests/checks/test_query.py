@@ -47,15 +47,14 @@ def buried(text):
     """The file's query deep inside 40 lines of another, over 200 rows."""
     *setup, query = [line for line in text.splitlines() if not line.startswith("--")]
     rows = ", ".join(f"({i}, 'name {i % 7}', {i * 3 % 11}.5)" for i in range(200))
-    noise = [
-        f"    CASE WHEN id % {i + 2} = 0 THEN upper(label) ELSE concat(label, '{i}') END AS n{i}," for i in range(26)
-    ]
+    noise = [f"CASE WHEN id % {i + 2} = 0 THEN upper(label) ELSE concat(label, '{i}') END AS n{i}," for i in range(28)]
     columns = ", ".join(f"c{i}" for i in range(2 if query.startswith("SELECT a,") else 1))
     lines = [
-        "WITH facts AS (", "  SELECT", *noise, "    id, amount", "  FROM noise", "  WHERE amount BETWEEN 0 AND 100", "),",
-        "totals AS (", "  SELECT n1, count(*) AS n, max(amount) AS most", "  FROM facts GROUP BY n1", "),",
-        f"core ({columns}) AS ({query.rstrip(';')})", "SELECT core.*, totals.n", "FROM core CROSS JOIN totals", "WHERE totals.most > 0;",
-    ]  # fmt: skip
+        *("WITH facts AS (", "SELECT", *noise, "id, amount", "FROM noise", "WHERE amount BETWEEN 0 AND 100", "),"),
+        *("totals AS (", "SELECT n1, count(*) AS n, max(amount) AS most", "FROM facts GROUP BY n1", "),"),
+        f"core ({columns}) AS ({query.rstrip(';')})",
+        "SELECT core.*, totals.n FROM core CROSS JOIN totals WHERE totals.most > 0;",
+    ]
     table = [
         "CREATE TABLE noise (id INT, label STRING, amount DECIMAL(5,1)) USING parquet;",
         f"INSERT INTO noise VALUES {rows};",
@@ -84,7 +83,8 @@ def test_files_as_teams_keep_them(run, tmp_path):
         run,
         f"""
         USE CATALOG main; CREATE SCHEMA IF NOT EXISTS sales;
-        CREATE TABLE main.sales.Orders (id INT, s VARCHAR(9)) USING delta PARTITIONED BY (day DATE) LOCATION '{elsewhere}';
+        CREATE TABLE main.sales.Orders (id INT, s VARCHAR(9)) USING delta \
+            PARTITIONED BY (day DATE) LOCATION '{elsewhere}';
         INSERT INTO sales.orders PARTITION (day = '2020-01-01') VALUES (1, 'a;b');
         CREATE OR REPLACE VIEW words (w) AS VALUES ('x');
         CREATE VIEW sales.recent AS SELECT main.sales.orders.id FROM main.sales.orders WHERE day > '2019-01-01';

@@ -34,7 +34,8 @@ def assert_one_clear_error(result, message):
 def test_help_and_version_need_no_java_and_no_solver(command):
     assert "check" in command("--help", env={"PATH": "", "JAVA_HOME": ""}).stdout
     assert command("--version").stdout.startswith("catalyst-verifier 0.")
-    probe = "import sys, verifier.cli.main, verifier.pytest_plugin; print({'z3', 'hypothesis', 'pyspark'} & set(sys.modules))"
+    probe = "import sys, verifier.cli.main, verifier.pytest_plugin\n"
+    probe += "print({'z3', 'hypothesis', 'pyspark'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout == "set()\n"
 
 
@@ -118,7 +119,7 @@ from pyspark.sql import SparkSession
 
 def test_mine(verifier):
     builder = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
-    spark = builder.config("spark.driver.bindAddress", "127.0.0.1").config("spark.driver.host", "127.0.0.1").getOrCreate()
+    spark = builder.config("spark.driver.host", "127.0.0.1").getOrCreate()
     verifier.assert_rewrite("a = 1 OR a = 2", "a IN (1, 2)", schema="a INT", ansi=False)
     assert SparkSession.getActiveSession() is spark and spark.range(3).count() == 3
 

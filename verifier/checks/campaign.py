@@ -12,7 +12,7 @@ from strategies.queries import Example
 from verifier.checks.chunks import CaseResult, Runner
 from verifier.checks.crashes import crash_finding
 from verifier.checks.findings import Findings
-from verifier.checks.learning import HangError
+from verifier.checks.learning import ChunkSeed, HangError
 from verifier.checks.options import Options
 from verifier.checks.stored import note_stale, stored_examples
 from verifier.checks.subject import Subject
@@ -29,7 +29,7 @@ ENOUGH_FIRED = 200
 
 
 class Source(Protocol):
-    def __call__(self, spark: Spark, seed: object, count: int, modes: Sequence[Settings]) -> Sequence[Example]:
+    def __call__(self, spark: Spark, seed: ChunkSeed, count: int, modes: Sequence[Settings]) -> Sequence[Example]:
         """That many examples, which depend on the seed alone."""
 
 

@@ -30,7 +30,9 @@ class Seed:
 
     @property
     def inputs(self) -> list[Term] | None:
-        return self.home and [Term(quoted(c.name), c.type, is_input=True) for t in self.home.tables for c in t.columns]
+        if self.home is None:
+            return None
+        return [Term(quoted(c.name), c.type, is_input=True) for table in self.home.tables for c in table.columns]
 
 
 def read_queries(spark: Spark, setup: Setup, paths: Sequence[Path]) -> list[Case]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from verifier.checks.lab import Lab, around, generated, interpreted
 from verifier.ir.trees import Plan
 from verifier.ir.values import zero
-from verifier.spark.results import Step
+from verifier.spark.results import Outcome, Step
 from verifier.spark.session import Execution, Setup
 
 BACKEND = "backend"
@@ -53,22 +53,25 @@ def described(
     fault = replace(
         fault,
         error=got.error.name if got.error else None,
-        order_dependent=bool(
-            got.error and not got.error.is_internal and _is_order(lab, expected, index, step, got.error.name)
-        ),
+        order_dependent=bool(got.error and not got.error.is_internal and _is_order(lab, expected, index, step, got)),
         shows_value=fault.kind == "extra-evaluation" and want.cells != got.cells and not lab.leeway.unseeded,
     )
     return Sighting(fault, index, expected, actual, step)
 
 
-def _is_order(lab: Lab, expected: Execution, index: int, step: Step | None, error: str) -> bool:
+def _is_order(lab: Lab, expected: Execution, index: int, step: Step | None, got: Outcome) -> bool:
     """Whether a new error comes only of an order of evaluation that Spark does not promise."""
+    if got.otherwise is not None and got.otherwise == lab.outcome(expected, index).cells:
+        return True  # A conjunct raised on a row that another one rejects.
     # A join may compute its keys for rows that have no partner, so every row is given one.
     database = lab.databases[index]
     filled = {t.name: database.get(t.name) or (tuple(zero(c.type) for c in t.columns),) for t in lab.case.tables}
     tried = [database, filled] if len(lab.case.tables) > 1 else [database]
     [eager] = lab.spark.run(lab.case, [replace(expected, eager=True)], tried).value
-    if any(outcome.error and outcome.error.name == error for outcome in eager.outcomes) or eager.outcomes[0].error:
+    if (
+        any(outcome.error and got.error and outcome.error.name == got.error.name for outcome in eager.outcomes)
+        or eager.outcomes[0].error
+    ):
         return True
     if step is None:
         return False

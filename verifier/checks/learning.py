@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -11,7 +10,7 @@ from hypothesis import strategies as st
 from strategies import general
 from strategies.expressions import Vocabulary, Writer
 from strategies.mutation import mutated
-from strategies.queries import Example, tables_of, trees, with_rows, works_on_bags
+from strategies.queries import Example, tables_of, trees, with_rows
 from strategies.sampling import Choices, sample
 from verifier.checks.corpus import Seed
 from verifier.checks.subject import EVERY_RULE, Subject
@@ -20,15 +19,18 @@ from verifier.ir.case import Case, Settings
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.session import RejectedError, Setup, Spark
 
-_ROUND = 40
-_MOST_ROUNDS = 10
+_ROUND = 24
+_MOST_ROUNDS = 16
+
+ChunkSeed = tuple[int, str, int]
+"""The run's seed, the subject and the chunk's number."""
 
 
 @dataclass(frozen=True, eq=False)
 class _Probe:
     seed: Seed
     case: Case
-    fired: frozenset[str]
+    fired: bool
 
 
 @st.composite
@@ -48,64 +50,85 @@ class Learner:
     subject: Subject
     corpus: tuple[Seed, ...] = ()
 
-    def __call__(self, spark: Spark, seed: object, count: int, modes: Sequence[Settings]) -> list[Example]:
-        words = self._vocabularies(spark)
-        every = self.subject.watch == EVERY_RULE
-        probes: dict[Case, _Probe] = {}
-        for round_ in range(3 if every else _MOST_ROUNDS * max(1, count // 50)):
-            plain = [probe for probe in probes.values() if not (every and works_on_bags(probe.case))]
-            parents = [probe.seed for probe in _rarest(plain, max(count // 3, 5)) if probe.fired]
-            # Fresh queries keep coming, since variations of one find seldom reach another type or shape.
-            varied = _ROUND // 2 if parents or self.corpus else 0
-            fresh = sample(trees(general.queries, words), seed=(seed, round_), count=_ROUND - varied)
-            seeds = [*(self.corpus if round_ == 0 else ()), *map(Seed, fresh)]
-            seeds += (
-                sample(_variations([*parents, *self.corpus], words), seed=(seed, round_, 1), count=varied)
-                if varied
-                else []
-            )
-            for probe in self._probe(spark, seeds, modes):
-                probes.setdefault(probe.case, probe)
-            if not every and (
-                sum(bool(p.fired) for p in probes.values()) >= count
-                or (not self.subject.watch and len(probes) >= count)
-            ):
-                break
+    def __call__(self, spark: Spark, seed: ChunkSeed, count: int, modes: Sequence[Settings]) -> list[Example]:
+        subject = self.subject
+        setup = Setup(extensions=subject.on.extensions, inert=bool(subject.on.extensions))
+        plain = vocabulary(spark, setup)
+        if subject.watch == EVERY_RULE:
+            chosen = []
+            for rule, share in self._turns(spark, setup, seed[-1]):
+                hunt = _Hunt(spark, subject.on, (rule,), [vocabulary(spark, setup, rule)], modes)
+                chosen += [
+                    probe
+                    for probe in hunt.run((seed, rule), count * share // 50, rounds=4 if share > 2 else 1)
+                    if probe.fired
+                ]
+            hunt = _Hunt(spark, subject.on, EVERY_RULE, [plain], modes, self.corpus)
+            chosen += hunt.run(seed, count - len(chosen), rounds=3)
+        else:
+            hinted = [words for rule in subject.watch if (words := vocabulary(spark, setup, rule)).weights]
+            hunt = _Hunt(spark, subject.on, subject.watch, [*hinted * 5, plain], modes, self.corpus)
+            chosen = hunt.run(seed, count, rounds=_MOST_ROUNDS if subject.watch else 3)
+        with_their_rows = st.tuples(*(with_rows(probe.case, probe.seed.tree) for probe in chosen))
+        return list(sample(with_their_rows, seed=seed, count=1)[0]) if chosen else []
+
+    def _turns(self, spark: Spark, setup: Setup, chunk: int) -> list[tuple[str, int]]:
+        """The rules that this chunk aims at, each with its share of 50 cases."""
+        hints = {rule: vocabulary(spark, setup, rule) for rule in spark.catalogue(self.subject.on).batches}
+        on_expressions = [rule for rule, words in hints.items() if general.is_about_expressions(words)]
+        on_plans = [rule for rule, words in hints.items() if words.weights and rule not in on_expressions]
         # A query with aggregates or subqueries costs ten plain ones to run.
-        costly = [probe for probe in probes.values() if every and works_on_bags(probe.case)]
-        chosen = _rarest(costly, count // 8)
-        chosen += _rarest([probe for probe in probes.values() if probe not in costly], count - len(chosen))
-        return (
-            list(sample(st.tuples(*(with_rows(p.case, p.seed.tree) for p in chosen)), seed=seed, count=1)[0])
-            if chosen
-            else []
-        )
+        groups = ((on_expressions, 5, 9), (on_plans, 2, 2))
+        return [
+            (rules[(chunk * turns + i) % len(rules)], share)
+            for rules, turns, share in groups
+            if rules
+            for i in range(turns)
+        ]
 
-    def _vocabularies(self, spark: Spark) -> list[Vocabulary]:
-        plain = Setup(extensions=self.subject.on.extensions, inert=bool(self.subject.on.extensions))
-        watch = self.subject.watch
-        rules = list(spark.catalogue(self.subject.on).batches) if watch == EVERY_RULE else watch
-        hinted = [words for words in (vocabulary(spark, plain, rule) for rule in rules) if words.weights]
-        if watch == EVERY_RULE:
-            # Expression rules have far more cases to them than plan rules have.
-            hinted += [words for words in hinted if words.focus and not general.PLAN_NODES & words.weights.keys()] * 6
-        return hinted * (1 if watch == EVERY_RULE else 5) + [vocabulary(spark, plain)] * max(1, len(hinted) // 6)
 
-    def _probe(self, spark: Spark, seeds: Sequence[Seed], modes: Sequence[Settings]) -> list[_Probe]:
+@dataclass(frozen=True)
+class _Hunt:
+    spark: Spark
+    setup: Setup
+    watch: Sequence[str]
+    words: Sequence[Vocabulary]
+    modes: Sequence[Settings]
+    corpus: Sequence[Seed] = ()
+
+    def run(self, seed: object, count: int, *, rounds: int) -> list[_Probe]:
+        """That many queries, those that fire first."""
+        probes: dict[Case, _Probe] = {}
+        for round_ in range(rounds):
+            fired = [probe.seed for probe in probes.values() if probe.fired]
+            if len(fired) >= count:
+                break
+            # Fresh queries keep coming, since variations of one find seldom reach another type or shape.
+            parents = [*fired, *self.corpus]
+            varied = _ROUND // 2 if parents else 0
+            fresh = sample(trees(general.queries, self.words), seed=(seed, round_), count=_ROUND - varied)
+            seeds = [*(self.corpus if round_ == 0 else ()), *map(Seed, fresh)]
+            seeds += sample(_variations(parents, self.words), seed=(seed, round_, 1), count=varied) if varied else []
+            for probe in self._probe(seeds):
+                probes.setdefault(probe.case, probe)
+        return sorted(probes.values(), key=lambda probe: not probe.fired)[:count]
+
+    def _probe(self, seeds: Sequence[Seed]) -> list[_Probe]:
         cases = [
-            replace(seed.home or Case("", tables_of(seed.tree)), query=seed.tree.sql).beneath(modes[i % len(modes)])
+            replace(seed.home or Case("", tables_of(seed.tree)), query=seed.tree.sql).beneath(
+                self.modes[i % len(self.modes)]
+            )
             for i, seed in enumerate(seeds)
         ]
         probes = []
-        with spark.scope() as scope:
-            watch = self.subject.watch
+        with self.spark.scope() as scope:
             plans = [
-                spark.plan(f"{scope}/probe", case, self.subject.on, optimize=True, watch=watch, trees=False)
+                self.spark.plan(f"{scope}/probe", case, self.setup, optimize=True, watch=self.watch, trees=False)
                 for case in cases
             ]
             for seed, case, plan in zip(seeds, cases, plans, strict=True):
                 try:
-                    probes.append(_Probe(seed, case, frozenset(step.rule for step in plan.value.steps)))
+                    probes.append(_Probe(seed, case, bool(plan.value.steps)))
                 except RejectedError:
                     continue
                 except SparkDiedError:
@@ -119,16 +142,3 @@ class HangError(Exception):
 
     def __init__(self, example: Example) -> None:
         self.example = example
-
-
-def _rarest(probes: list[_Probe], count: int) -> list[_Probe]:
-    """Greedily, those that fire what the others chosen have fired least."""
-    fired: Counter[str] = Counter()
-    chosen = []
-    while probes and len(chosen) < count:
-        best = max(
-            range(len(probes)), key=lambda i: max((1 / (1 + fired[rule]) for rule in probes[i].fired), default=0)
-        )
-        chosen.append(probes.pop(best))
-        fired.update(chosen[-1].fired)
-    return chosen

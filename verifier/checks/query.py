@@ -47,7 +47,10 @@ class Request:
 
 
 def check_queries(bench: Workbench, request: Request, options: Options, report: Report) -> None:
-    sources = [*((str(path), path) for path in sql_files(request.paths)), *((INLINE, sql) for sql in request.inline)]
+    sources: list[tuple[str, Path | str]] = [
+        *((str(path), path) for path in sql_files(request.paths)),
+        *((INLINE, sql) for sql in request.inline),
+    ]
     if not sources:
         raise VerifierError("Give SQL files, folders of them, or -e SQL.")
     loaded = load(bench, request.code)

@@ -58,7 +58,8 @@ def _case(spark: Spark, setup: Setup, text: str, catalog: Catalog, as_predicate:
 def _expression(spark: Spark, setup: Setup, sql: str, catalog: Catalog, as_predicate: bool) -> Case:
     """With several tables, an expression reads the first one in which it resolves."""
     errors = []
-    for table in [*catalog.tables] or [None]:
+    tables: list[str | None] = [*catalog.tables]
+    for table in tables or [None]:
         case = catalog.case(sql, {*catalog.tables})
         try:
             spark.check_expression(case, setup, table, as_predicate=as_predicate)

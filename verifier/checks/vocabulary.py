@@ -47,7 +47,7 @@ def all_forms(spark: Spark, setup: Setup) -> tuple[Form, ...]:
     scalar = [function for function in registry.functions(spark, setup) if function.kind == "scalar"]
     samples = [sample for found in registry.samples(spark, setup, scalar).values() for sample in found]
     modelled = [form for form in FORMS if form.since <= spark.installation.release]
-    known = {form.op for form in modelled}
+    known = {form.op for form in modelled} | {"AttributeReference"}
     drawn = (form for sample in samples for form in _forms_of(sample) if form.op not in known)
     return (*modelled, *dict.fromkeys(drawn))
 

@@ -15,6 +15,7 @@ from verifier.report.wording import visible
 
 _COLOURS = {"passed": "green", "failed": "red", "error": "red", "inconclusive": "yellow"}
 _SHOWN_REASONS = 3
+_WIDEST = 120
 
 
 def say(console: Console, text: str, style: str = "", indent: int = 0) -> None:
@@ -74,13 +75,13 @@ def _rules(console: Console, rules: list[RuleResult]) -> None:
     counts += [*["refuted"] * any(r.refuted for r in rules), "unknown", "executed"]
     laws = any(rule.laws for rule in rules)
     table = Table("rule", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    table.columns[0].overflow = "fold"
+    table.columns[0].no_wrap = True
     for heading in (*["laws proved"] * laws, *counts):
         table.add_column(heading, justify="right", no_wrap=True)
     for rule in shown:
         cells = [f"{rule.laws_proved}/{rule.laws}"] * laws + [str(getattr(rule, count)) for count in counts]
         table.add_row(Text(visible(rule.name)), *cells)
-    console.print(table)
+    console.print(table, width=max(console.width, _WIDEST), crop=False)
     console.print()
     for rule in shown if len(shown) <= 10 else ():
         if rule.rows:

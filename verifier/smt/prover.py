@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+import z3
+
 from verifier.ir.case import Database
 from verifier.ir.trees import Plan
 from verifier.ir.values import Row
@@ -55,13 +57,13 @@ class Question:
 
 
 def prove(before: Plan, after: Plan, question: Question = Question()) -> Proof:
-    if [c.type for c in before.output] != [c.type for c in after.output]:
-        return Proof("unknown", reason="the types of the result differ")
     try:
         goals = list(unbounded.goals(*separate_draws(before, after)))
         return _combined([_decide(partial(unbounded.encode, goal), question) for goal in goals])
     except NotModelledError as error:
         return Proof("unknown", reason=f"not modelled: {error}")
+    except z3.Z3Exception as error:
+        return Proof("unknown", reason=f"z3 refused the problem: {error}")
 
 
 def _combined(proofs: list[Proof]) -> Proof:

@@ -27,6 +27,8 @@ class Goal:
 
 def goals(before: Plan, after: Plan, *, each_column: bool = False) -> Iterator[Goal]:
     """What must hold for the rewrite to be right. Any other node must stay, and is proved by its expressions."""
+    if [c.type for c in before.output] != [c.type for c in after.output]:
+        raise NotModelledError("the rewrite changes the columns or types of a result")
     before, after = nodes.split_aggregates(before), nodes.split_aggregates(after)
     _check_nesting(before)
     _check_nesting(after)

@@ -10,16 +10,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from verifier.ir.case import Case
 from verifier.ir.types import DataType
-from verifier.ir.values import Value
+from verifier.ir.values import Value, to_sql
 from verifier.spark import wire
 from verifier.spark.compiler import bridge_jar, cache_folder, jars_digest
 from verifier.spark.jvm import Json
 from verifier.spark.results import Span
-from verifier.spark.session import RejectedError, Setup, Spark, write_setup
+from verifier.spark.session import Execution, RejectedError, Setup, Spark, write_setup
 
 _EXPRESSIONS = ("expression", "booleanExpression", "valueExpression", "primaryExpression")
 _MOST_SAMPLES = 8
+# For a function with no example. Most of Spark's are casts, such as `int(x)`.
+_GUESSES = ("'1'", "1", "'2020-01-01'", "'12:00:00'", "1, 1", "'a', 'a'", "'a', 1")
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,8 @@ def samples(spark: Spark, setup: Setup, wanted: Sequence[Function]) -> dict[str,
 
 def _taken_apart(spark: Spark, setup: Setup, function: Function) -> list[Json]:
     found = []
-    calls = dict.fromkeys(call for sql in function.examples for call in _calls(spark, function.name, sql))
+    examples = function.examples or [f"SELECT {function.name}({args})" for args in _GUESSES]
+    calls = dict.fromkeys(call for sql in examples for call in _calls(spark, setup, function.name, sql))
     # Every arity first, so that the limit cuts only repeats.
     arities = [len(args) for _, args in calls]
     ranked = sorted(enumerate(calls), key=lambda pair: arities[: pair[0]].count(arities[pair[0]]))
@@ -99,12 +103,13 @@ def _taken_apart(spark: Spark, setup: Setup, function: Function) -> list[Json]:
     return found
 
 
-def _calls(spark: Spark, name: str, sql: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+def _calls(spark: Spark, setup: Setup, name: str, sql: str) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Each use of the function or operator, as a template and its arguments."""
     try:
         spans = spark.outline(sql).walk() if name.lower() in sql.lower() else []
     except RejectedError:
         return
+    source = next((sql[s.start : s.end] for s in spans if s.rule == "fromClause"), None)
     for span in spans:
         if span.rule in _EXPRESSIONS and len(span.children) > 1:
             args = list(_operands(span))
@@ -113,7 +118,19 @@ def _calls(spark: Spark, name: str, sql: str) -> Iterator[tuple[str, tuple[str, 
             if name.lower() in re.findall(r"\w+|[^\w\s(),`]+", " ".join(around).lower()):
                 template = "".join(f"{text}{{{i}}}" for i, text in enumerate(around[:-1])) + around[-1]
                 is_call = re.fullmatch(r"(?s)[\w`]+\s*\(.*\)", template)
-                yield template if is_call else f"({template})", tuple(sql[arg.start : arg.end] for arg in args)
+                texts = (sql[arg.start : arg.end] for arg in args)
+                yield template if is_call else f"({template})", tuple(_constant(spark, setup, t, source) for t in texts)
+
+
+def _constant(spark: Spark, setup: Setup, argument: str, source: str | None) -> str:
+    """An argument that reads the example's FROM clause, such as an aggregated sketch, becomes its value."""
+    case = Case(f"SELECT {argument} {source}")
+    with spark.scope() as scope, contextlib.suppress(RejectedError):
+        if source is not None:
+            planned = spark.plan(f"{scope}/argument", case, setup, optimize=False, trees=False).value
+            outcome = spark.run(case, [Execution(planned.handle)], [{}]).value[0].outcomes[0]
+            return to_sql(outcome.rows[0][0], outcome.types[0]) if outcome.rows else argument
+    return argument
 
 
 def _operands(span: Span) -> Iterator[Span]:

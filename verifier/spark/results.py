@@ -25,7 +25,7 @@ class Failure:
     @property
     def is_internal(self) -> bool:
         """A crash, as against an error that SQL defines."""
-        return "." in self.name or self.name.startswith("INTERNAL_ERROR")
+        return self.name != self.name.upper() or self.name.startswith("INTERNAL_ERROR")
 
 
 @dataclass(frozen=True, slots=True)

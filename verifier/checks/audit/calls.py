@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
 
@@ -13,11 +13,12 @@ from strategies.sampling import bulk_randoms, sample
 from strategies.values import any_value, odd_values, plain_values
 from verifier.checks.hazards import SIDE_EFFECTS, SIZED
 from verifier.ir.case import Case, Column, Database, Settings, Table
-from verifier.ir.types import INT, DataType
+from verifier.ir.types import BIGINT, BINARY, DATE, DECIMALS, DOUBLE, INT, INT_ARRAY, STRING, TIMESTAMP, DataType
 from verifier.ir.values import Row, Value, to_sql
-from verifier.spark.registry import Sample
+from verifier.spark.registry import Argument, Sample
 
 _ROWS = 14
+_OTHER_TYPES = (BIGINT, DOUBLE, DECIMALS[0], STRING, BINARY, DATE, TIMESTAMP, INT_ARRAY)
 
 
 def _can_vary(type: DataType) -> bool:
@@ -26,7 +27,7 @@ def _can_vary(type: DataType) -> bool:
 
 
 def _can_store(type: DataType) -> bool:
-    known = _can_vary(type) or type.name.startswith(("interval ", "variant"))
+    known = _can_vary(type) or type.name.startswith(("interval ", "variant", "time("))
     return known or (bool(type.parts) and all(map(_can_store, type.parts)))
 
 
@@ -83,6 +84,18 @@ class Call:
         return (
             random.choice(odd_values(type) or plain_values(type)) if random.random() < 0.75 else any_value(type, random)
         )
+
+    def retyped(self) -> Iterator[Call]:
+        """The call with one argument, or all of one type, given another type. Spark refuses most of these."""
+        groups = [{i} for i in self.columns]
+        groups += [{i for i, c in self.columns.items() if c.type == column.type} for column in self.columns.values()]
+        for group in dict.fromkeys(map(frozenset, groups)):
+            for type in _OTHER_TYPES:
+                if all(self.columns[i].type != type for i in group):
+                    value = plain_values(type)[1]
+                    other = Argument(to_sql(value, type), type, value, variable=True)
+                    args = tuple(other if i in group else arg for i, arg in enumerate(self.sample.args))
+                    yield Call(replace(self.sample, args=args), self.seed)
 
     def with_null(self, row: Row, position: int) -> Row:
         return tuple(None if i == position else value for i, value in zip(self.columns, row, strict=True))

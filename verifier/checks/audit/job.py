@@ -21,7 +21,7 @@ from verifier.checks.workbench import Workbench
 from verifier.errors import VerifierError
 from verifier.inputs.syntax import Syntax, name_of
 from verifier.inputs.text import read_text
-from verifier.ir.case import Case
+from verifier.ir.case import Case, merged
 from verifier.ir.values import to_sql
 from verifier.report.model import Finding, FunctionResult, Report
 from verifier.spark import registry
@@ -30,6 +30,7 @@ from verifier.spark.registry import Function, Sample
 from verifier.spark.session import RejectedError, Setup, Spark
 
 _MOST_CALLS = 4
+_TIME_TYPE = "spark.sql.timeType.enabled"
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,9 @@ def audit(bench: Workbench, request: Request, options: Options, report: Report) 
     earlier = _names_in(request.since) if request.since else set()
     loaded = load(bench, request.code)
     spark = loaded.spark
-    setup = Setup(options.settings, request.code.extensions or tuple(loaded.classes("extension")))
+    # The functions on TIME are in the registry even where the type is switched off.
+    hidden = tuple((key, "true") for key in (_TIME_TYPE,) if key.lower() in spark.setting_names)
+    setup = Setup(merged(hidden, options.settings), request.code.extensions or tuple(loaded.classes("extension")))
     registered = {function.implementation for function in registry.functions(spark, setup)}
     # An expression that no extension registers is called by its class's name, in snake case.
     setup = replace(
@@ -145,5 +148,18 @@ def _audited(
             roots.add(root)
     if not calls:
         return FunctionResult(function.name, "untested", problem), []
+    if evidence.undeclared and not evidence.tolerance:
+        _try_other_types(spark, setup, max(calls, key=lambda call: len(call.columns)), options, evidence)
     judge = Judge(spark, setup, calls, evidence)
     return judge.result(function.name), judge.findings
+
+
+def _try_other_types(spark: Spark, setup: Setup, call: Call, options: Options, evidence: Evidence) -> None:
+    """Before advising a declaration: `to_unix_timestamp` ignores its format when it is given a timestamp."""
+    apart = Evidence()
+    for other in call.retyped():
+        trials = Trials(spark, setup, other, options.modes[0], apart)
+        if trials.is_taken_as_is():
+            trials.columns()
+    evidence.tolerance += apart.tolerance
+    evidence.trials["null-intolerance"] += apart.trials["null-intolerance"]

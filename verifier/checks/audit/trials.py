@@ -87,6 +87,17 @@ class Trials:
             case, named.args[0] if named.args else named, tree.output[0].fields["nullable"] == "true", outcomes
         )
 
+    def is_taken_as_is(self) -> bool:
+        """Whether Spark accepts the call with no cast of a column."""
+        try:
+            with self._spark.scope() as scope:
+                tree = self._spark.plan(
+                    f"{scope}/q", self._call.case(self._mode), self._setup, optimize=False
+                ).value.tree
+        except RejectedError:
+            return False
+        return tree is not None and not any(e.op == "Cast" and e.args[0].is_column for e in tree.nodes())
+
     def columns(self) -> Expr:
         """Every row, with and without a NULL in each column."""
         call, evidence = self._call, self._evidence

@@ -71,7 +71,7 @@ class Judge:
         return FunctionResult(
             name,
             verdict,
-            said if verdict == "untested" else None,
+            None,
             self._class,
             inherits,
             tuple(checks.values()),
@@ -88,7 +88,7 @@ class Judge:
         if not any(call.positions for call in self._calls):
             return "tolerant", "It takes no value as an argument, so there is nothing to infer"
         if not (trials := evidence.trials["null-intolerance"]):
-            return "untested", "Spark takes no NULL as its argument"
+            return "tolerant", "It is not: Spark refuses a NULL argument"
         if evidence.undeclared:
             return "missed", f"It gave NULL in all {trials} trials, but does not say so"
         return "declared", f"It says so, and gave NULL in all {trials} trials"
@@ -131,7 +131,7 @@ class Judge:
 
     def _confirmed(self, observation: Observation) -> Finding | None:
         question, rows = observation.question, database(observation.row)
-        case = observation.case.with_settings(observation.backend)
+        case = observation.case.with_settings(self._setup.settings, observation.backend)
         if question == "evaluations":
             case = case.with_settings(ONE_PARTITION, NO_ELIMINATION)
         if question == "nullable":
