@@ -76,7 +76,8 @@ class Writer:
         self._columns: dict[str, Column] = {}
         self._names = count(1)
         if focus := vocabulary.focus:
-            self.palette[0] = self.pick(self.pick(self.pick(focus)).args)
+            taken = {type for form in self.pick(focus) for type in form.args}
+            self.palette[0] = self.pick([type for type in vocabulary.types if type in taken] or [BOOLEAN])
 
     def pick(self, options: Sequence[T]) -> T:
         return self.random.choice(options)
@@ -161,7 +162,7 @@ class Writer:
         main = self.random.randrange(len(form.args)) if self.chance(0.3) else 0
         args = [
             self.literal(type)
-            if i != main and self.chance(0.4)
+            if i != main and self.chance(0.5)
             else self.term(type, depth - 1 - (i != main and self.chance(0.4)))
             for i, type in enumerate(form.args)
         ]
@@ -176,7 +177,8 @@ class Writer:
             return self.varying(self.pick((BOOLEAN, self.type(), self.type())), depth)
         forms = self.pick(self.vocabulary.focus)
         fitting = [form for form in forms if all(arg in self.palette or arg == BOOLEAN for arg in form.args)]
-        return self.keep(self.apply(self.pick(fitting or forms), max(depth, 1)))
+        closest = [form for form in fitting if self.palette[0] in form.args and self.chance(0.7)]
+        return self.keep(self.apply(self.pick(closest or fitting or forms), max(depth, 1)))
 
     def raising(self, type: DataType) -> Term:
         """A term that raises on some rows."""

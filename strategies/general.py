@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from strategies.expressions import Writer
+from strategies.expressions import Vocabulary, Writer
 from strategies.queries import JOINS, join, selection, table
 from strategies.terms import Term, compose, listed
 from verifier.ir.types import BIGINT, BOOLEAN, INT, INT_ARRAY, STRING, VOID
@@ -234,5 +234,5 @@ def queries(writer: Writer) -> Term:
     if writer.chance(0.7 if "Filter" in weights else 0.35):
         return selection(writer, _predicate)
     return _sql(
-        "SELECT {0} FROM {1}", listed([_value(writer) for _ in range(writer.pick((1, 1, 2)))]), table(writer, "t")
+        "SELECT {0} FROM {1}", listed([_value(writer) for _ in range(writer.pick((1, 2, 2, 3)))]), table(writer, "t")
     )

@@ -67,7 +67,7 @@ def odd_values(type: DataType) -> tuple[Value, ...]:
     if type.is_integral:
         low, high = type.bounds
         narrower = (127, 128, -129, 32768, 2**24 + 1, 2**31, 2**53 + 1)
-        return low, high, low + 1, high - 1, high // 2 + 1, -2, 5, 15, 25, 64, *(n for n in narrower if n < high)
+        return low, high, low + 1, high - 1, high // 2 + 1, -2, 5, 15, 25, 64, *(n for n in narrower if low < n < high)
     if type.name == "double":
         return *_FLOATS, 5e-324, 1.7976931348623157e308, -1.7976931348623157e308, 1e39
     if type.name == "float":

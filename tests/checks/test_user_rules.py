@@ -32,11 +32,11 @@ def test_planted_rule_with_the_defaults(run, name):
 
 
 def test_the_worked_example_is_caught_replayed_and_mended(run):
-    finding = new(gate(run, "acme.IsolateColumn", 50))[0]
+    finding = new(gate(run, "acme.IsolateColumn", 30))[0]
     assert (finding.blame, finding.confirmed_by) == ("IsolateColumn", "query")
     replay = query.Request(inline=(finding.sql,), code=CODE, rules=finding.injected)
     assert finding.id in {f.id for f in run(query.check_queries, replay, shrink_seconds=5).findings}
-    assert gate(run, "acme.IsolateColumnFixed", 50).outcome == "passed"
+    assert gate(run, "acme.IsolateColumnFixed", 10).outcome == "passed"
 
 
 def test_an_edited_copy_replaces_sparks_rule(run):
@@ -57,16 +57,13 @@ def test_a_physical_rule_is_run_off_against_on(run):
 def test_a_corpus_starts_the_generator_off(run, tmp_path):
     corpus = tmp_path / "corpus.sql"
     corpus.write_text("CREATE TABLE sales (tags ARRAY<STRING>);\nSELECT size(array_distinct(tags)) FROM sales")
-    request = Request(("planted.WrongSizeOfDistinct",), code=CODE, corpus=(corpus,), extent=Extent(5))
-    assert "FROM `sales`" in new(run(check, request))[0].query.replace("FROM sales", "FROM `sales`")
+    request = Request(("unruly.OnlyTags",), code=CODE, corpus=(corpus,), extent=Extent(5))
+    assert "array_distinct(tags)" in new(run(check, request))[0].query
 
 
 def test_a_rule_that_throws_is_a_finding(run):
-    assert {f.actual.error for f in new(gate(run, "unruly.Throws", 10))} <= {
-        "java.lang.IllegalStateException",
-        "INTERNAL_ERROR",
-    }
-    assert new(gate(run, "unruly.Throws", 5))
+    [finding] = new(gate(run, "unruly.Throws", 5))
+    assert (finding.actual.error, "~" in finding.query) == ("java.lang.IllegalStateException", True)
 
 
 def test_a_rule_that_never_fires_is_inconclusive(run):

@@ -34,6 +34,7 @@ _CIRCUMSTANCES: tuple[Settings, ...] = (
     (("spark.sql.autoBroadcastJoinThreshold", "-1"), ("spark.sql.adaptive.enabled", "false")),
     NO_CODEGEN + NO_ELIMINATION,
     CODEGEN,
+    NO_PUSHDOWN,
 )
 _REMEDIES = {BACKEND: NO_CODEGEN, ELIMINATION: NO_ELIMINATION, SCAN: NO_PUSHDOWN}
 _NOT_STORABLE = ("UNSUPPORTED_DATA_TYPE", "INCONSISTENT_BEHAVIOR", "INVALID_COLUMN_NAME", "INVALID_SCHEMA")

@@ -16,6 +16,9 @@ from verifier.spark.jvm import SparkDiedError
 from verifier.spark.session import RejectedError, Setup, Spark
 
 
+_MOST_UNCONFIRMED = 6
+
+
 @dataclass
 class _Group:
     """The suspects of one status, kind and blame."""
@@ -23,6 +26,7 @@ class _Group:
     causes: dict[frozenset[str], Finding] = field(default_factory=dict)
     counted: set[tuple[str, int]] = field(default_factory=set)
     tries: int = 0
+    unconfirmed: int = 0
     best: tuple[bool, bool] = (False, False)
 
 
@@ -47,7 +51,11 @@ class Findings:
     def _finding(self, group: _Group, suspect: Suspect) -> Finding | None:
         may_fail = suspect.status == "new" or (self._report.strict and suspect.status in ("exposed", "order-dependent"))
         # While all that was found is known, every different step is followed up, so a baseline hides nothing.
-        thorough = may_fail and all(f.status == "known" for f in group.causes.values())
+        thorough = (
+            may_fail
+            and group.unconfirmed < _MOST_UNCONFIRMED
+            and all(f.status == "known" for f in group.causes.values())
+        )
         matches = (
             f
             for cause, f in group.causes.items()
@@ -62,6 +70,8 @@ class Findings:
             if (found := self._follow(suspect)) is not None:
                 finding = self.add(found, replacing=better)
                 group.causes[frozenset(finding.cause.split(", "))] = group.causes[suspect.changes] = finding
+            else:
+                group.unconfirmed += 1
         return finding or next(iter(group.causes.values()), None)
 
     def _follow(self, suspect: Suspect) -> Finding | None:

@@ -12,6 +12,7 @@ from strategies.expressions import Vocabulary, Writer
 from strategies.mutation import mutated
 from strategies.queries import Example, tables_of, trees, with_rows
 from strategies.sampling import Choices, sample
+from verifier.checks.chunks import key_of
 from verifier.checks.corpus import Seed
 from verifier.checks.subject import EVERY_RULE, Subject
 from verifier.checks.vocabulary import vocabulary
@@ -98,7 +99,7 @@ class _Hunt:
 
     def run(self, seed: object, count: int, *, rounds: int) -> list[_Probe]:
         """That many queries, those that fire first."""
-        probes: dict[Case, _Probe] = {}
+        probes: dict[bytes, _Probe] = {}
         for round_ in range(rounds):
             fired = [probe.seed for probe in probes.values() if probe.fired]
             if len(fired) >= count:
@@ -110,7 +111,8 @@ class _Hunt:
             seeds = [*(self.corpus if round_ == 0 else ()), *map(Seed, fresh)]
             seeds += sample(_variations(parents, self.words), seed=(seed, round_, 1), count=varied) if varied else []
             for probe in self._probe(seeds):
-                probes.setdefault(probe.case, probe)
+                if probe.fired or key_of(probe.case) not in probes:
+                    probes[key_of(probe.case)] = probe
         return sorted(probes.values(), key=lambda probe: not probe.fired)[:count]
 
     def _probe(self, seeds: Sequence[Seed]) -> list[_Probe]:

@@ -34,6 +34,7 @@ _STANDS_FOR = {
     "Nvl": "Coalesce",
 }
 _TYPE_CLASSES = {
+    "IntegerLiteral": INT, "LongLiteral": BIGINT, "DoubleLiteral": DOUBLE, "StringLiteral": STRING,
     "ByteType": types.TINYINT, "ShortType": types.SMALLINT, "IntegerType": INT, "LongType": BIGINT,
     "FloatType": types.FLOAT, "DoubleType": DOUBLE, "DecimalType": types.DECIMALS[0], "StringType": STRING,
     "BooleanType": BOOLEAN, "DateType": types.DATE, "TimestampType": types.TIMESTAMP, "ArrayType": types.INT_ARRAY,

@@ -24,6 +24,12 @@ package unruly {
     }
   }
 
+  object OnlyTags extends Rule[LogicalPlan] {
+    override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions {
+      case ArrayDistinct(column: Attribute) if column.name == "tags" => column
+    }
+  }
+
   case class Idle(session: SparkSession) extends Rule[LogicalPlan] {
     override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions {
       case Literal(918273645L, _) if session == null => Literal(0L)

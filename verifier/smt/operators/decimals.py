@@ -42,7 +42,13 @@ def rescaled(theory: Theory, digits: Term, places: int, rounding: str = "HALF_UP
 def fitted(call: Call, digits: Term, scale: int) -> Cell:
     """`digits` at this scale, as the call's type."""
     digits = rescaled(call.theory, digits, call.type.scale - scale)
-    return call.checked(resized(digits, call.type.bits), no(within(digits, call.type.bounds)))
+    fits = within(digits, call.type.bounds)
+    return call.checked(_held(digits, fits, call.type), no(fits))
+
+
+def _held(digits: Term, fits: Term, type: DataType) -> Term:
+    """In range even where the call fails: a struct or array built of it is known to hold only such values."""
+    return ite(fits, resized(digits, type.bits), z3.BitVecVal(0, type.bits))
 
 
 def ring(call: Call, left: Cell, right: Cell, operation: Callable[[Term, Term], Term]) -> Cell:
@@ -81,7 +87,7 @@ def rounded(call: Call) -> Cell | None:
     if call.type.is_integral:
         return call.checked(resized(digits, call.type.bits), overflows, wraps=True)
     call.raises(overflows)
-    return call.result(resized(digits, call.type.bits))
+    return call.result(_held(digits, no(overflows), call.type))
 
 
 def _wholes(name: str) -> list[Form]:

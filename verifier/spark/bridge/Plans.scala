@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode
 
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
+import org.apache.spark.sql.catalyst.plans.QueryPlan
 import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Subquery}
 import org.apache.spark.sql.execution.QueryExecution
 import org.apache.spark.sql.internal.SQLConf
@@ -52,8 +53,11 @@ object Plans {
 
   private def digest(open: Sessions.Open, plan: LogicalPlan, optimized: Boolean): Int =
     if (!optimized) 0
-    else if (!open.hasPhysicalHooks) Errors.attempt(plan.canonicalized.hashCode).getOrElse(0)
-    else Errors.attempt(QueryExecution.prepareExecutedPlan(open.spark, plan).treeString.replaceAll("#\\d+", "").hashCode).getOrElse(0)
+    else if (!open.hasPhysicalHooks) Errors.attempt((plan.canonicalized, withoutIds(plan)).hashCode).getOrElse(0)
+    else Errors.attempt(withoutIds(QueryExecution.prepareExecutedPlan(open.spark, plan)).hashCode).getOrElse(0)
+
+  private def withoutIds(plan: QueryPlan[_]): String =
+    plan.treeString(verbose = true, maxFields = Int.MaxValue).replaceAll("(#|_common_expr_|plan_id=)\\d+", "")
 
   /** Cuts a step down to the part that is on trial, where the request names a function to do so. */
   private def narrow(step: Step, request: JsonNode): Option[Step] =
