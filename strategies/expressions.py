@@ -45,9 +45,11 @@ class Vocabulary:
         *,
         weights: Mapping[str, float] | None = None,
         constants: Sequence[tuple[Value, DataType]] = (),
+        favoured_types: Sequence[DataType] = (),
     ) -> None:
         self.forms = tuple(forms)
-        self.types = tuple(types)
+        self.favoured_types = tuple(dict.fromkeys(favoured_types))
+        self.types = (*types, *self.favoured_types * (8 // max(len(self.favoured_types), 1)))
         self.weights = dict(weights or {})
         self.constants = tuple(constants)
         self.by_result: dict[DataType, dict[str, list[Form]]] = defaultdict(dict)
@@ -78,6 +80,9 @@ class Writer:
         if focus := vocabulary.focus:
             taken = {type for form in self.pick(focus) for type in form.args}
             self.palette[0] = self.pick([type for type in vocabulary.types if type in taken] or [BOOLEAN])
+        if len(named := vocabulary.favoured_types) > 1 and self.chance(0.4):
+            # A rule that names several types may need them together.
+            self.palette = random.sample(named, min(len(named), 3))
 
     def pick(self, options: Sequence[T]) -> T:
         return self.random.choice(options)
@@ -178,6 +183,7 @@ class Writer:
         forms = self.pick(self.vocabulary.focus)
         fitting = [form for form in forms if all(arg in self.palette or arg == BOOLEAN for arg in form.args)]
         closest = [form for form in fitting if self.palette[0] in form.args and self.chance(0.7)]
+        closest = [form for form in closest if form.result in self.palette and self.chance(0.7)] or closest
         return self.keep(self.apply(self.pick(closest or fitting or forms), max(depth, 1)))
 
     def raising(self, type: DataType) -> Term:

@@ -84,7 +84,6 @@ def test_in_coalescing_merges_once(spark, written, merged):
         "a = 1 OR rand(1) < 0.5 OR a = 2",
         "a = 1 OR b = 0 OR a = 6 % b",
         "st = named_struct('x', 1, 'y', '') OR st = named_struct('x', 2, 'y', '')",
-        "d = 0 OR d = 1",
     ],
 )
 def test_in_coalescing_leaves_alone(spark, near_miss):

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Protocol
 
 from strategies.queries import Example
 from verifier.checks.chunks import CaseResult, Runner
 from verifier.checks.crashes import crash_finding
 from verifier.checks.findings import Findings
-from verifier.checks.learning import ChunkSeed, HangError
 from verifier.checks.options import Options
 from verifier.checks.stored import note_stale, stored_examples
 from verifier.checks.subject import Subject
 from verifier.checks.tally import Tally
+from verifier.checks.workers import Chunk, Source, Workers
 from verifier.ir.case import Settings
 from verifier.report.baseline import Known
 from verifier.report.model import Report
@@ -26,11 +26,6 @@ from verifier.spark.session import Spark
 
 CHUNK = 50
 ENOUGH_FIRED = 200
-
-
-class Source(Protocol):
-    def __call__(self, spark: Spark, seed: ChunkSeed, count: int, modes: Sequence[Settings]) -> Sequence[Example]:
-        """That many examples, which depend on the seed alone."""
 
 
 def in_turn(examples: Sequence[Example], modes: Sequence[Settings]) -> list[Example]:
@@ -54,14 +49,6 @@ class Extent:
     budget: float | None = None
 
 
-def run_chunk(spark: Spark, entry: Entry, number: int, size: int, options: Options) -> Iterator[CaseResult]:
-    try:
-        examples = entry.source(spark, (options.seed, entry.subject.name, number), size, options.modes)
-    except HangError as error:
-        examples = [error.example]
-    return Runner(spark, entry.subject, options.modes, Question(keep_errors=options.strict)).run(examples)
-
-
 class Campaign:
     def __init__(
         self, spark: Spark, entries: Sequence[Entry], extent: Extent, options: Options, report: Report
@@ -76,15 +63,14 @@ class Campaign:
     def run(self) -> None:
         for entry, _ in self._work:
             self._replay(entry.subject)
-        # Subjects take turns, so that an early end leaves none out.
-        for number in count():
-            busy = False
-            for entry, tally in self._work:
-                if size := self._next_size(entry, tally, number):
-                    self._run_chunk(entry, tally, number, size)
-                    busy = True
-            if not busy:
-                break
+        with closing(Workers(self._spark, self._options)) as workers:
+            # Subjects take turns, so that an early end leaves none out.
+            for number in count():
+                if not any(self._chunk(entry, tally, number).size for entry, tally in self._work):
+                    break
+                for position, (entry, tally) in enumerate(self._work):
+                    if (chunk := self._chunk(entry, tally, number)).size:
+                        self._take(entry, tally, workers.results(chunk, self._after(position, number)))
         note_stale(self._report, self._replayed)
         self._report.doubts += [
             doubt for entry, tally in self._work if entry.subject.name not in self._given_up for doubt in tally.doubts()
@@ -99,6 +85,15 @@ class Campaign:
             self._findings.settle(result.suspects)
         self._replayed += entries
 
+    def _chunk(self, entry: Entry, tally: Tally, number: int) -> Chunk:
+        return Chunk(entry.subject, entry.source, number, self._next_size(entry, tally, number))
+
+    def _after(self, position: int, number: int) -> list[Chunk]:
+        """The chunks that will follow, unless what is found before then ends their subject."""
+        turns = range(position + 1, position + 1 + self._options.jobs * len(self._work))
+        chunks = (self._chunk(*self._work[turn % len(self._work)], number + turn // len(self._work)) for turn in turns)
+        return [chunk for chunk in chunks if chunk.size]
+
     def _next_size(self, entry: Entry, tally: Tally, number: int) -> int:
         examples, budget = self._extent.examples, self._extent.budget
         if entry.subject.name in self._given_up:
@@ -107,12 +102,16 @@ class Campaign:
             return 0
         if examples:
             return max(0, min(CHUNK, examples - number * CHUNK))
-        enough = entry.subject.named and all(row.fired >= ENOUGH_FIRED for row in tally.rows.values())
+        name = entry.subject.name
+        failed = (
+            any(f.status == "new" and f.rule == name for f in self._report.findings) and not self._options.exhaustive
+        )
+        enough = entry.subject.named and (failed or all(row.fired >= ENOUGH_FIRED for row in tally.rows.values()))
         return CHUNK if budget or not (enough or number * CHUNK >= entry.most) else 0
 
-    def _run_chunk(self, entry: Entry, tally: Tally, number: int, size: int) -> None:
+    def _take(self, entry: Entry, tally: Tally, results: Iterable[CaseResult]) -> None:
         suspects = []
-        for result in run_chunk(self._spark, entry, number, size, self._options):
+        for result in results:
             tally.add(result)
             suspects += result.suspects
             if result.crash:

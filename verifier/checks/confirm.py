@@ -76,6 +76,7 @@ def confirm(spark: Spark, suspect: Suspect, minimized: Minimized, *, strict: boo
             extensions=() if fault.setup.inert or suspect.status == "fixed" else fault.setup.extensions,
             injected=() if fault.setup.inert else fault.setup.rules,
             ordered=lab.leeway.ordered,
+            catalyst_rule=fault.rule,
             minimal=minimized.minimal,
             source=suspect.source,
             line=suspect.line,
@@ -92,8 +93,19 @@ def _query(lab: Lab, setup: Setup) -> Outcome | None:
         raise
 
 
+def _circumstances(lab: Lab, fault: Fault) -> Iterator[Settings]:
+    yield from _CIRCUMSTANCES
+    if fault.rule is not None:
+        # Without the rules that come after the step and hide it.
+        mandatory = lab.spark.catalogue(fault.setup).mandatory
+        fired = [step.rule for step in lab.optimized(fault.setup, ["*"]).value.steps]
+        later = fired[fired.index(fault.rule) :] if fault.rule in fired else []
+        if hiding := [rule for rule in dict.fromkeys(later) if rule != fault.rule and rule not in mandatory]:
+            yield ((EXCLUDED_RULES, ",".join(hiding)), *NO_CODEGEN, *NO_ELIMINATION)
+
+
 def _shown(lab: Lab, fault: Fault) -> tuple[Settings, Outcome] | None:
-    for extra in _CIRCUMSTANCES:
+    for extra in _circumstances(lab, fault):
         outcome = _query(lab, fault.setup.with_settings(extra))
         if outcome is not None and lab.differs(lab.written, outcome, 0):
             return extra, outcome

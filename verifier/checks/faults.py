@@ -53,14 +53,26 @@ def described(
     fault = replace(
         fault,
         error=got.error.name if got.error else None,
-        order_dependent=bool(got.error and not got.error.is_internal and _is_order(lab, expected, index, step, got)),
+        order_dependent=_is_order(lab, expected, index, step, got)
+        if got.error
+        else _is_drawn_early(lab, fault, expected, index, got),
         shows_value=fault.kind == "extra-evaluation" and want.cells != got.cells and not lab.leeway.unseeded,
     )
     return Sighting(fault, index, expected, actual, step)
 
 
+def _is_drawn_early(lab: Lab, fault: Fault, expected: Execution, index: int, got: Outcome) -> bool:
+    """Whether the extra draws are just those that AND, OR or a NULL would have skipped."""
+    if fault.kind != "extra-evaluation":
+        return False
+    [eager] = lab.once(index, replace(expected, eager=True))
+    return all(count <= eager.draws.get(place, 0) for place, count in got.draws.items())
+
+
 def _is_order(lab: Lab, expected: Execution, index: int, step: Step | None, got: Outcome) -> bool:
     """Whether a new error comes only of an order of evaluation that Spark does not promise."""
+    if got.error is None or got.error.is_internal:
+        return False
     if got.otherwise is not None and got.otherwise == lab.outcome(expected, index).cells:
         return True  # A conjunct raised on a row that another one rejects.
     # A join may compute its keys for rows that have no partner, so every row is given one.
@@ -69,7 +81,7 @@ def _is_order(lab: Lab, expected: Execution, index: int, step: Step | None, got:
     tried = [database, filled] if len(lab.case.tables) > 1 else [database]
     [eager] = lab.spark.run(lab.case, [replace(expected, eager=True)], tried).value
     if (
-        any(outcome.error and got.error and outcome.error.name == got.error.name for outcome in eager.outcomes)
+        any(outcome.error and outcome.error.name == got.error.name for outcome in eager.outcomes)
         or eager.outcomes[0].error
     ):
         return True

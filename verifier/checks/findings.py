@@ -15,7 +15,6 @@ from verifier.report.model import STATUSES, Finding, Report
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.session import RejectedError, Setup, Spark
 
-
 _MOST_UNCONFIRMED = 6
 
 

@@ -13,7 +13,8 @@ from verifier.ir.trees import Plan
 from verifier.spark.results import Outcome, Planned, Run, Step
 from verifier.spark.session import NO_ELIMINATION, Execution, Pending, Setup, Spark
 
-_SHUFFLES = 16
+_SHUFFLES = 12
+_FEW_DATABASES = 30
 
 
 def interpreted(handle: str) -> Execution:
@@ -136,13 +137,21 @@ class Lab:
     def by_size(self) -> list[int]:
         return sorted(range(len(self.databases)), key=lambda i: sum(map(len, self.databases[i].values())))
 
+    def _outcomes(self, executions: list[Execution], index: int) -> list[Outcome]:
+        """Building a plan costs as much as running it on a few dozen databases, which may be asked about next."""
+        if len(self.databases) > _FEW_DATABASES:
+            return self.once(index, *executions)
+        self.start(*executions)
+        return [self.outcome(execution, index) for execution in executions]
+
     def _is_settled(self, execution: Execution, index: int) -> tuple[bool, bool]:
         """Whether the rows, and whether their order, stay the same however ties fall."""
         key = execution.plan, index
         if key not in self._settled:
             first, rows, order = self.outcome(execution, index), True, True
             for batch in (range(1, 4), range(4, _SHUFFLES + 1)):
-                for other in self.once(index, *(replace(execution, shuffle=n) for n in batch)) if rows else ():
+                shuffled = [replace(execution, shuffle=n) for n in batch if rows]
+                for other in self._outcomes(shuffled, index):
                     if not (first.error and other.error):
                         rows = rows and same_rows(first, other, self.leeway, ordered=False)
                         order = order and same_rows(first, other, self.leeway, ordered=True)

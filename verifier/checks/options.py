@@ -31,6 +31,9 @@ class Options:
     seed: int = 0
     strict: bool = False
     baseline: tuple[Known, ...] = ()
+    jobs: int = 1
+    exhaustive: bool = False
+    """Go on with a rule that has already failed, as a baseline needs."""
     shrink_seconds: float = TIME_LIMIT
     progress: Progress = silent
     replay: tuple[str, ...] = ()

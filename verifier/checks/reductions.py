@@ -73,6 +73,7 @@ class Reductions:
         for span in sorted(self._spans, key=lambda s: s.start - s.end):
             yield from self._deletions(span)
             yield from self._replacements(span)
+        yield from self._narrowed()
         yield from self._renamed()
 
     def _distinct(self, within: Span, rules: tuple[str, ...]) -> list[str]:
@@ -129,6 +130,19 @@ class Reductions:
         elif span.rule == "namedExpressionSeq":
             options = ["1", "*"]
         yield from (self._with(span.start, span.end, option) for option in options)
+
+    def _narrowed(self) -> Iterator[str]:
+        """The sides of a set operation, and a CTE's list of names, can lose a column only together."""
+        lists = [s.children[::2] for s in self._spans if s.rule in ("namedExpressionSeq", "identifierSeq")]
+        for width in sorted({len(items) for items in lists} - {1}):
+            for i in range(width):
+                sql = self._sql
+                for items in sorted(
+                    (items for items in lists if len(items) == width), key=lambda items: -items[i].start
+                ):
+                    start, end = (items[i - 1].end, items[i].end) if i else (items[0].start, items[1].start)
+                    sql = sql[:start] + sql[end:]
+                yield sql
 
     def _renamed(self) -> Iterator[str]:
         """Changes that only make sense everywhere at once."""

@@ -21,6 +21,7 @@ _COMPARISONS = "EqualTo EqualNullSafe LessThan LessThanOrEqual GreaterThan Great
 # Superclasses and extractors that rules match on.
 _STANDS_FOR = {
     "BinaryComparison": _COMPARISONS,
+    "In": "In InSet",
     "Equality": "EqualTo EqualNullSafe",
     "BinaryArithmetic": "Add Subtract Multiply Divide Remainder",
     "BinaryOperator": "Add Multiply And Or " + _COMPARISONS,
@@ -89,7 +90,8 @@ def vocabulary(spark: Spark, setup: Setup, rule: str | None = None) -> Vocabular
     favoured = [_TYPE_CLASSES[name] for name in classes if name in _TYPE_CLASSES]
     return Vocabulary(
         forms,
-        (*_types(spark), *favoured * (8 // max(len(favoured), 1))),
+        _types(spark),
+        favoured_types=favoured,
         weights=dict.fromkeys(ops, _FAVOURED),
         constants=[
             (c, STRING if isinstance(c, str) else DOUBLE if isinstance(c, float) else BIGINT) for c in constants

@@ -39,6 +39,9 @@ Baseline = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Findings in this file are known, and do not fail.")
 ]
 UpdateBaseline = Annotated[bool, typer.Option("--update-baseline", help="Put this run's findings into the baseline.")]
+Jobs = Annotated[
+    int, typer.Option("--jobs", min=1, metavar="N", help="The most worker processes. Only check uses more than one.")
+]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same cases and findings.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Also fail on lost, order-dependent and exposed errors.")]
 Json = Annotated[bool, typer.Option("--json", help="Print report.json, and nothing else, on standard output.")]
@@ -56,6 +59,7 @@ class Shared:
     out: Path
     baseline: Path | None = None
     update_baseline: bool = False
+    jobs: int = 1
 
 
 def settings(pairs: list[str] | None) -> tuple[tuple[str, str], ...]:

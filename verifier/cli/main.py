@@ -62,6 +62,7 @@ def check(
     out: flags.Out = _OUT,
     baseline: flags.Baseline = None,
     update_baseline: flags.UpdateBaseline = False,
+    workers: flags.Jobs = 1,
 ) -> None:
     """The gate: prove each step of a rule, and run each case with the rule off and on."""
     from verifier.checks.campaign import Extent
@@ -73,7 +74,7 @@ def check(
     request = Request(tuple(rules or ()), every, code, tuple(corpus or ()), mutant, Extent(examples))
     run(
         "check",
-        flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline),
+        flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers),
         partial(jobs.check, request, budget),
     )
 
@@ -104,6 +105,7 @@ def query(
     out: flags.Out = _OUT,
     baseline: flags.Baseline = None,
     update_baseline: flags.UpdateBaseline = False,
+    workers: flags.Jobs = 1,
 ) -> None:
     """Check that Spark answers your queries as they are written. This also replays a finding."""
     from verifier.checks.query import Request, check_queries
@@ -114,7 +116,7 @@ def query(
     request = Request(
         tuple(paths or ()), tuple(inline or ()), schema, tuple(data or ()), code, flags.listed(rule), examples
     )
-    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline)
+    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers)
     run("query", shared, lambda bench, options, report: check_queries(bench, request, options, report))
 
 
@@ -139,6 +141,7 @@ def audit(
     out: flags.Out = _OUT,
     baseline: flags.Baseline = None,
     update_baseline: flags.UpdateBaseline = False,
+    workers: flags.Jobs = 1,
 ) -> None:
     """Fill in the reviewer's checklist for functions: NULL behaviour, declarations, backends and errors."""
     from verifier.checks.audit import job
@@ -146,7 +149,7 @@ def audit(
     from verifier.cli.running import run
 
     request = job.Request(tuple(functions or ()), jobs.user_code(scala, jars, extensions), tuple(corpus or ()), since)
-    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline)
+    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers)
     run("audit", shared, lambda bench, options, report: job.audit(bench, request, options, report))
 
 
@@ -187,12 +190,13 @@ def prove(
     out: flags.Out = _OUT,
     baseline: flags.Baseline = None,
     update_baseline: flags.UpdateBaseline = False,
+    workers: flags.Jobs = 1,
 ) -> None:
     """Prove that AFTER gives BEFORE's result wherever BEFORE gives one, or show rows where it does not."""
     from verifier.cli import jobs
     from verifier.cli.running import run
 
-    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline)
+    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers)
     run("prove", shared, partial(jobs.prove, sides or [], schema, as_predicate, pairs, timeout))
 
 

@@ -75,7 +75,9 @@ def _attempt(shared: flags.Shared, job: Job, report: Report, errors: Console) ->
                 shared.ansi.value, flags.settings(shared.conf), shared.seed, shared.strict, progress=progress
             )
             options = replace(options, replay=("--spark-home", str(shared.spark_home)) if shared.spark_home else ())
-            options = replace(options, baseline=_read_baseline(shared))
+            options = replace(
+                options, baseline=_read_baseline(shared), exhaustive=shared.update_baseline, jobs=shared.jobs
+            )
             find_java()
             installation = find_spark(shared.spark_home)
             report.spark = installation.version

@@ -74,6 +74,7 @@ class Finding:
     jars: tuple[str, ...] = ()
     """Those that hold its extensions and rules."""
     ordered: bool = False
+    catalyst_rule: str | None = None
     replay: tuple[str, ...] = ()
     """The flags that `verifier query` needs to replay it."""
     count: int = 1

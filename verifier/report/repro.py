@@ -24,7 +24,7 @@ def render(finding: Finding, report: Report) -> str:
         "QUERY": finding.query,
         "RIGHT_ROWS": [f"SELECT {row}" for row in rows],
         "ORDERED": finding.ordered,
-        "DRAWS": expected.draws,
+        "RULE": finding.catalyst_rule,
     }
     return render_template("repro.py.jinja", constants={name: _literal(value) for name, value in constants.items()})
 
@@ -37,7 +37,9 @@ def _test(finding: Finding) -> str:
         return finding.question
     if finding.kind == "lost-error":
         return "raises"
-    return "draws" if finding.kind == "extra-evaluation" and finding.expected.rows == finding.actual.rows else "rows"
+    if finding.kind == "extra-evaluation" and finding.expected.rows == finding.actual.rows:
+        return "draws" if finding.expected.draws or finding.catalyst_rule is None else "step"
+    return "step" if finding.confirmed_by == "step" else "rows"
 
 
 def _literal(value: object) -> str:

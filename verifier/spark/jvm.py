@@ -49,11 +49,7 @@ _FLAGS = (
 
 
 class SparkDiedError(Exception):
-    """The JVM ended or hung. `culprit` is true for the request that it was working on."""
-
-    def __init__(self, reason: str, *, culprit: bool) -> None:
-        super().__init__(reason)
-        self.culprit = culprit
+    """The JVM ended or hung."""
 
 
 class Reply:
@@ -142,6 +138,6 @@ class Jvm:
         with contextlib.suppress(OSError):
             self.process.stdin.close()
         shutil.rmtree(self.scratch, ignore_errors=True)
-        for position, reply in enumerate(self._waiting):
-            reply.answer = SparkDiedError(reason, culprit=position == 0)
+        for reply in self._waiting:
+            reply.answer = SparkDiedError(reason)
         self._waiting.clear()

@@ -66,6 +66,9 @@ class RejectedError(VerifierError):
         self.failure = failure
         self.trace = trace
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return RejectedError, (self.failure, self.trace)
+
 
 @dataclass(frozen=True, slots=True)
 class Setup:

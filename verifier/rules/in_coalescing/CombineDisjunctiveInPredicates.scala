@@ -68,17 +68,11 @@ class CombineDisjunctiveInPredicates extends Rule[LogicalPlan] with PredicateHel
   protected def isSubject(e: Expression): Boolean = e.deterministic && !e.foldable && !hasStruct(e.dataType)
 
   /** A member moves ahead of disjuncts that may have guarded it. */
-  protected def isMember(e: Expression): Boolean = e.deterministic && cannotRaise(e) && !isFloatZero(e)
+  protected def isMember(e: Expression): Boolean = e.deterministic && cannotRaise(e)
 
   /** `NULL = subject` never evaluates its subject, and IN always does. */
   protected def canLead(test: Test): Boolean =
     test.subjectFirst || !test.members.head.nullable || cannotRaise(test.subject)
-
-  /** A long list becomes an InSet, whose hash lookup tells -0.0 from 0.0 where `=` does not. */
-  protected def isFloatZero(e: Expression): Boolean = e match {
-    case Literal(value: Number, FloatType | DoubleType) => value.doubleValue == 0
-    case _ => false
-  }
 
   protected def cannotRaise(e: Expression): Boolean = e match {
     case _: Literal | _: Attribute | _: OuterReference => true

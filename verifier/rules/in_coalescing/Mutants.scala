@@ -10,7 +10,7 @@ abstract class Mutant(rule: => CombineDisjunctiveInPredicates) extends (SparkSes
 }
 
 class RaisingMembers extends Mutant(new CombineDisjunctiveInPredicates {
-  override def isMember(e: Expression): Boolean = e.deterministic && !isFloatZero(e)
+  override def isMember(e: Expression): Boolean = e.deterministic
 })
 
 class RaisingSubject extends Mutant(new CombineDisjunctiveInPredicates {

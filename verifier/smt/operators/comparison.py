@@ -1,10 +1,10 @@
 """Comparisons and membership."""
 
 from verifier.ir.forms import Form, T, forms
-from verifier.ir.types import ATOMS, BOOLEAN, DOUBLE, INT, INT_ARRAY, LOWERCASE_STRING, PAIR, STRING
+from verifier.ir.types import ATOMS, BOOLEAN, DOUBLE, FLOAT, INT, INT_ARRAY, LOWERCASE_STRING, PAIR, STRING
 from verifier.smt.call import Call
 from verifier.smt.cells import Cell, choose
-from verifier.smt.logic import FALSE, all_of, any_of, no, same
+from verifier.smt.logic import FALSE, all_of, any_of, no
 from verifier.smt.order import equal, less, not_distinct
 from verifier.smt.table import operator
 
@@ -53,10 +53,10 @@ def ordering(call: Call) -> Cell:
     "InSet",
     [
         Form("({0} IN (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 2147483647, NULL))", (INT,), BOOLEAN),
-        Form("({0} IN (0D, 1D, 2D, 3D, 4D, 5D, 6D, 7D, 8D, 9D, double('NaN')))", (DOUBLE,), BOOLEAN, exact=False),
+        Form("({0} IN (0D, 1D, 2D, 3D, 4D, 5D, 6D, 7D, 8D, 9D, double('NaN')))", (DOUBLE,), BOOLEAN),
+        Form("({0} IN (-0.0F, 1F, 2F, 3F, 4F, 5F, 6F, 7F, 8F, 9F, 10F))", (FLOAT,), BOOLEAN),
         Form("({0} IN ('', 'a', 'b', 'c', 'd', 'e', 'f', 'g', 'h', 'i', 'ß'))", (STRING,), BOOLEAN),
     ],
-    limits="Whether a set that holds one zero finds the other is left open: it depends on the set's class.",
 )
 def membership(call: Call) -> Cell:
     if len(call.node.args) == 1:
@@ -66,8 +66,6 @@ def membership(call: Call) -> Cell:
     for node in call.node.args[1:]:
         member = call.take(node, searching)
         matches = equal(call.theory, subject, member)
-        if call.node.op == "InSet" and subject.type.is_floating:
-            matches = all_of(matches, any_of(same(subject.data, member.data), call.theory.flag(call.node)))
         searching = all_of(searching, any_of(member.null, no(matches)))
         nulls.append(member.null)
     return call.result(no(searching), null=any_of(subject.null, all_of(searching, any_of(*nulls))))

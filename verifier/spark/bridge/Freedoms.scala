@@ -41,6 +41,7 @@ object Freedoms {
 
   private def evaluateConstants(e: Expression): Unit = e match {
     case _: TryEval =>
+    case _: ConditionalExpression if e.foldable => e.eval()
     case conditional: ConditionalExpression => conditional.alwaysEvaluatedInputs.foreach(evaluateConstants)
     case _ =>
       e.children.foreach(evaluateConstants)

@@ -1,0 +1,10 @@
+-- java_method: raises an error that has no class (Spark 4.3.0).
+-- expected: raises an error with a class
+-- actual: raises java.lang.NullPointerException
+SET spark.sql.ansi.enabled=true;
+SET spark.sql.timeType.enabled=true;
+SET spark.sql.codegen.wholeStage=false;
+SET spark.sql.codegen.factoryMode=NO_CODEGEN;
+CREATE TABLE t (c2 STRING) USING parquet;
+INSERT INTO t VALUES (NULL);
+SELECT java_method('java.util.UUID', 'fromString', c2) FROM t;

@@ -1,0 +1,10 @@
+-- xpath_double: raises an error that has no class (Spark 4.3.0).
+-- expected: raises an error with a class
+-- actual: raises org.xml.sax.SAXParseException
+SET spark.sql.ansi.enabled=true;
+SET spark.sql.timeType.enabled=true;
+SET spark.sql.codegen.wholeStage=false;
+SET spark.sql.codegen.factoryMode=NO_CODEGEN;
+CREATE TABLE t (c0 STRING) USING parquet;
+INSERT INTO t VALUES ('A');
+SELECT xpath_double(c0, 'sum(a/b)') FROM t;

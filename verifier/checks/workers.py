@@ -1,0 +1,93 @@
+"""Runs chunks, in this process or ahead of need in others. Either way they give the same results in the same order."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import signal
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Protocol
+
+from strategies.queries import Example
+from verifier.checks.chunks import CaseResult, Runner
+from verifier.checks.learning import ChunkSeed, HangError
+from verifier.checks.options import Options, silent
+from verifier.checks.subject import Subject
+from verifier.errors import VerifierError
+from verifier.ir.case import Settings
+from verifier.ir.trees import deep_recursion
+from verifier.smt.prover import Question
+from verifier.spark.install import Installation
+from verifier.spark.session import Spark
+
+
+class Source(Protocol):
+    def __call__(self, spark: Spark, seed: ChunkSeed, count: int, modes: Sequence[Settings]) -> Sequence[Example]:
+        """That many examples, which depend on the seed alone."""
+
+
+@dataclass(frozen=True)
+class Chunk:
+    subject: Subject
+    source: Source
+    number: int
+    size: int
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.subject.name, self.number
+
+    def run(self, spark: Spark, options: Options) -> Iterator[CaseResult]:
+        try:
+            examples = self.source(spark, (options.seed, *self.key), self.size, options.modes)
+        except HangError as error:
+            examples = [error.example]
+        return Runner(spark, self.subject, options.modes, Question(keep_errors=options.strict)).run(examples)
+
+
+class Workers:
+    def __init__(self, spark: Spark, options: Options) -> None:
+        self._spark, self._options = spark, replace(options, progress=silent)
+        self._started: dict[tuple[str, int], Future[list[CaseResult]]] = {}
+        self._others = set(multiprocessing.active_children())
+        context, settings = multiprocessing.get_context("spawn"), (spark.installation, spark.jars, spark.patience)
+        self._pool = ProcessPoolExecutor(options.jobs, context, _start_worker, settings) if options.jobs > 1 else None
+
+    def results(self, chunk: Chunk, likely_next: Iterable[Chunk]) -> Iterable[CaseResult]:
+        if self._pool is None:
+            return chunk.run(self._spark, self._options)
+        try:
+            for _, wanted in zip(range(self._options.jobs + 1), (chunk, *likely_next), strict=False):
+                if wanted.key not in self._started:
+                    self._started[wanted.key] = self._pool.submit(_run_in_worker, wanted, self._options)
+            return self._started.pop(chunk.key).result()
+        except BrokenProcessPool as error:
+            raise VerifierError("A worker process died. Run again, perhaps with fewer --jobs.") from error
+
+    def close(self) -> None:
+        for worker in set(multiprocessing.active_children()) - self._others:
+            worker.terminate()
+        if self._pool is not None:
+            self._pool.shutdown(cancel_futures=True)
+
+
+_own_spark: list[Spark] = []
+
+
+def _start_worker(installation: Installation, jars: Sequence[Path], patience: float) -> None:
+    def stop(number: int, frame: object) -> None:
+        _own_spark[0].close()
+        os._exit(0)
+
+    _own_spark.append(Spark(installation, jars, patience=patience))
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, stop)
+
+
+def _run_in_worker(chunk: Chunk, options: Options) -> list[CaseResult]:
+    with deep_recursion():
+        return list(chunk.run(_own_spark[0], options))
