@@ -83,6 +83,11 @@ def test_what_is_neither_proved_nor_refuted_says_why(prover):
     assert (result.verdict, "reverse" in result.reason) == ("unknown", True)
 
 
+def test_the_clock_is_no_constant(prover):
+    assert answer(prover, "year(current_date())", "2020").verdict == "unknown"
+    assert answer(prover, "current_date() >= current_date()", "true").verdict == "proved"
+
+
 def test_a_declaration_is_listed_as_an_assumption(prover):
     result = answer(prover, "md5(s) = 'x'", "s IS NOT NULL AND md5(s) = 'x'", as_predicate=True)
     assert "md5 is null-intolerant" in result.assumptions

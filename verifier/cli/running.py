@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import os
 import signal
 import sys
@@ -40,6 +41,9 @@ _STOPS = (signal.SIGINT, signal.SIGTERM)
 
 def run(command: str, shared: flags.Shared, job: Job) -> NoReturn:
     report = Report(command, __version__, shared.seed, shared.strict)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     errors, started = Console(stderr=True, highlight=False), time.monotonic()
     try:
         _attempt(shared, job, report, errors)
@@ -52,7 +56,12 @@ def run(command: str, shared: flags.Shared, job: Job) -> NoReturn:
         report.errors.append(f"The verifier crashed. Please report this:\n{traceback.format_exc(limit=-12)}")
         report.complete = False
     report.seconds = round(time.monotonic() - started, 1)
-    _publish(report, shared, errors)
+    try:
+        _publish(report, shared, errors)
+    except Exception:
+        # Left to Python, this would exit 1, which means a finding.
+        traceback.print_exc()
+        sys.exit(EXIT_STATUS["error"])
     sys.exit(EXIT_STATUS[report.outcome])
 
 

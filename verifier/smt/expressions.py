@@ -55,6 +55,8 @@ class Evaluator:
             return Outcome(self.theory.constant(node.value, node.type))
         if node.is_column:
             return Outcome(self._column(node))
+        if node.op == "Clock":
+            return Outcome(self.theory.unknown("clock", [], node.type, nullable=False))
         if node.op == "OuterReference":
             return Outcome(self.outer(node.args[0]))
         if node.op in _TRANSPARENT:

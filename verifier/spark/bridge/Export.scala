@@ -80,7 +80,7 @@ class Export {
 
   /** Spark's own value for a constant, so that the prover need not model `double('NaN')` or `md5('a')`. */
   private def fold(e: Expression): Option[Either[Throwable, Any]] =
-    if (!isScalar(e) || !Errors.attempt(e.foldable).contains(true)) None
+    if (!isScalar(e) || !Errors.attempt(e.foldable).contains(true) || e.exists(_.isInstanceOf[Clock])) None
     else Some(Errors.attempt(Values.write(e.freshCopyIfContainsStatefulExpression().eval(), e.dataType))).filter {
       case scala.util.Left(error: SparkThrowable) => !String.valueOf(error.getErrorClass).matches("INTERNAL_ERROR.*|_LEGACY.*|null")
       case result => result.isRight

@@ -19,9 +19,9 @@ object Freedoms {
   def pinClock(plan: LogicalPlan): LogicalPlan =
     if (!plan.containsPattern(CURRENT_LIKE)) plan else plan.transformUpWithSubqueries { case node =>
       node.transformExpressionsUp {
-        case e @ (_: CurrentTimestampLike | _: LocalTimestamp) => Literal(Noon2020, e.dataType)
-        case e: CurrentDate => Literal((Noon2020 / 86400000000L).toInt, e.dataType)
-        case e if e.prettyName == "current_time" => Literal(0L, e.dataType)
+        case e @ (_: CurrentTimestampLike | _: LocalTimestamp) => Clock(Noon2020, e.dataType)
+        case e: CurrentDate => Clock((Noon2020 / 86400000000L).toInt, e.dataType)
+        case e if e.prettyName == "current_time" => Clock(0L, e.dataType)
       }
     }
 
@@ -67,6 +67,13 @@ object Freedoms {
       case _ => Nil
     }
   }
+}
+
+/** A constant to Spark, as the time of a query is. The prover must not take it for one. */
+case class Clock(time: Any, dataType: DataType) extends LeafExpression with CodegenFallback {
+  override def foldable: Boolean = true
+  override def nullable: Boolean = false
+  override def eval(row: InternalRow): Any = time
 }
 
 case class Hidden(operation: Expression)
