@@ -8,7 +8,7 @@ from random import Random
 from hypothesis import strategies as st
 
 from strategies.sampling import bulk_randoms
-from strategies.values import any_value, odd_values, plain_values, values_near
+from strategies.values import any_value, different_values, odd_values, plain_values, values_near
 from verifier.ir.case import Column, Database, Table
 from verifier.ir.constraints import conforming
 from verifier.ir.types import DataType
@@ -22,6 +22,18 @@ def databases(
 ) -> st.SearchStrategy[list[Database]]:
     """Most have one row a table, so that one raising row voids no other. With `bags`, most have several."""
     return bulk_randoms.map(lambda random: _Filler(random, tables, constants).databases(count, bags=bags))
+
+
+def large_databases(
+    tables: Sequence[Table], *, constants: Constants = (), sizes: Sequence[int]
+) -> st.SearchStrategy[list[Database]]:
+    """Of each size, one in which the rows are alike, one with few values, and one with no ties."""
+
+    def fill(random: Random) -> list[Database]:
+        filler = _Filler(random, tables, constants)
+        return [filler.large(size, spread) for size in sizes for spread in (1, 3, size)]
+
+    return bulk_randoms.map(fill)
 
 
 class _Filler:
@@ -39,6 +51,17 @@ class _Filler:
         # A mild database seldom raises, and so shows what happens over several rows.
         small = [self._database(sizes, wildness=self._random.choice((0, 0.3, 0.6))) for _ in range(count - 3)]
         return [self._database((1,), nulls=1), *small, *(self._database((size,), wildness=0) for size in (3, 6))]
+
+    def large(self, size: int, spread: int) -> Database:
+        """Each column has about `spread` values, unless it is part of a key."""
+
+        def cells(table: Table, column: Column) -> list[Value]:
+            is_key = any(column.name.lower() in map(str.lower, key) for key in table.keys)
+            values = different_values(column.type, size if is_key else spread, self._near[column.type], self._random)
+            return self._random.sample([values[i % len(values)] for i in range(size)], size)
+
+        rows = {t.name: tuple(zip(*(cells(t, column) for column in t.columns), strict=True)) for t in self._tables}
+        return conforming(rows, self._tables)
 
     def _database(self, sizes: Sequence[int], *, wildness: float = 0, nulls: float = 0.2) -> Database:
         self._used = {}

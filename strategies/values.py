@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import cache
 from random import Random
@@ -118,6 +118,17 @@ def any_value(type: DataType, random: Random) -> Value:
     if type.is_instant:
         return random.randint(0, 25_000 * (1 if type.name == "date" else _DAY))
     return random.choice(edge_values(type)[1:] or (None,))
+
+
+def different_values(type: DataType, count: int, near: Sequence[Value], random: Random) -> list[Value]:
+    """That many, if the type has them. The first are plain, or among those `near` a query's constants."""
+    wanted = [*random.sample(near, min(len(near), count // 2 + random.randrange(2))), *plain_values(type)[1:]]
+    steps = (step * sign for step in range(2, count + 2) for sign in (1, -1))
+    if type.is_numeric:
+        wanted += [value for step in steps for value in _numbers_near(step, type)[:1]]
+    else:
+        wanted += [f"s{step}" if type.name == "string" else any_value(type, random) for step in steps]
+    return list(dict.fromkeys(wanted))[:count]
 
 
 def values_near(constants: Iterable[tuple[Value, DataType]], type: DataType) -> list[Value]:

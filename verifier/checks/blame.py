@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
-from verifier.checks.faults import BACKEND, Fault, Sighting, described, in_generated_code
-from verifier.checks.lab import Lab, around, generated, interpreted
+from collections.abc import Callable, Iterable
+
+from verifier.checks.compare import answer
+from verifier.checks.faults import BACKEND, Fault, Sighting, against_model, described, in_generated_code
+from verifier.checks.lab import Lab, Modelled, around, generated, interpreted
+from verifier.ir.constraints import conforming
+from verifier.smt.prover import Proof
 from verifier.spark.results import Step, short_name
 from verifier.spark.session import EXCLUDED_RULES, Setup
+
+_ASKED = 4
 
 
 def diagnose(lab: Lab, setup: Setup, handle: str, index: int) -> Sighting | None:
@@ -50,3 +57,29 @@ def _within_subquery(lab: Lab, setup: Setup, step: Step, steps: list[Step], inde
         if not lab.differs(lab.written, interpreted(without.handle), index):
             return rule
     return step.rule
+
+
+def switchless(
+    lab: Lab, setup: Setup, proofs: Iterable[tuple[Step, Proof]], warn: Callable[[str], None], own: bool = False
+) -> Sighting | None:
+    """A rule with no switch is in every run, so where its step is not proved, the model is asked for the answer.
+
+    It is asked on the step's witnesses, on a few of the other databases, and on the first if that is the user's `own`.
+    """
+    mandatory = lab.spark.catalogue(setup).mandatory
+    unsure = [proof for step, proof in proofs if step.rule in mandatory and proof.verdict == "unknown"]
+    if not unsure or not lab.leeway.lowered:
+        return None
+    witnesses = [conforming(witness, lab.case.tables) for proof in unsure for witness in proof.witnesses]
+    wanted = [i for i in lab.by_size if lab.databases[i] in witnesses] + [0] * own + lab.by_size[-_ASKED - 1 : -1]
+    right, final = Modelled(lab.written.plan), interpreted(lab.optimized(setup, ["*"]).value.handle)
+    for index in dict.fromkeys(wanted):
+        if lab.differs(right, lab.written, index) and lab.differs(right, final, index):
+            if sighting := against_model(lab, setup, index):
+                return sighting
+            warn(
+                f"THE MODEL AND SPARK DISAGREE, and no step explains it. The model gives "
+                f"{answer(lab.outcome(right, index))}. Please report this case:\n{lab.case.text(lab.databases[index])}"
+            )
+            return None
+    return None

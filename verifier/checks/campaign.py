@@ -20,7 +20,6 @@ from verifier.checks.workers import Chunk, Source, Workers
 from verifier.ir.case import Settings
 from verifier.report.baseline import Known
 from verifier.report.model import Report
-from verifier.smt.prover import Question
 from verifier.spark.results import short_name
 from verifier.spark.session import Spark
 
@@ -80,7 +79,7 @@ class Campaign:
         """The baseline's cases for this subject. They are not counted among the cases drawn."""
         rules = {short_name(subject.name), *map(short_name, subject.watch)}
         entries = [e for e in self._options.baseline if not e.function and (e.blame in rules or not subject.named)]
-        runner = Runner(self._spark, subject, self._options.modes, Question(keep_errors=self._options.strict))
+        runner = Runner(self._spark, subject, self._options.modes, self._options.question)
         for result in runner.run(stored_examples(self._spark, subject.on, entries)):
             self._findings.settle(result.suspects)
         self._replayed += entries

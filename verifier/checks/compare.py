@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from verifier.ir.case import Database
 from verifier.ir.trees import Plan
 from verifier.ir.types import DataType
 from verifier.ir.values import Value, to_cell
 from verifier.report.model import Answer
+from verifier.smt.bounded import oracle
+from verifier.spark import wire
 from verifier.spark.jvm import Json
-from verifier.spark.results import Outcome
+from verifier.spark.results import Failure, Outcome
 
-_KEEPS_ORDER = ("Project", "Filter", "GlobalLimit", "LocalLimit", "Offset", "SubqueryAlias", "WithCTE", "ResolvedHint")
 _ONE_PASS = ("Project", "Filter", "SubqueryAlias", "View", "Slot", "LocalRelation", "OneRowRelation", "Range")
 _GROUPING = ("Aggregate", "Distinct", "Deduplicate", "Except", "Intersect", "Window")
 # Their answer may follow the order in which rows arrive.
@@ -33,28 +34,29 @@ class Leeway:
     unseeded: bool = False
     groups: bool = False
     """Rows are grouped, so which of two equal keys is shown is open, and so are a float sum's last digits."""
+    lowered: bool = False
+    """Even as written it runs only through rules that reshape it."""
 
     @staticmethod
     def of(plan: Plan) -> Leeway:
         ops = {node.op for node in plan.walk()}
         draws = [node for node in plan.nodes() if "place" in node.fields]
-        top = plan
-        while top.op in _KEEPS_ORDER:
-            top = top.children[-1] if top.op != "WithCTE" else next(c for c in top.children if c.op != "CTERelationDef")
         return Leeway(
-            ordered=top.op == "Sort" and top.fields["global"] == "true",
+            ordered=plan.is_ordered,
             order_bound=not ops.isdisjoint(_ORDER_BOUND),
             one_pass=ops <= set(_ONE_PASS),
             draws=bool(draws),
             unseeded=any("unseeded" in node.fields for node in draws) or "Sample" in ops,
             groups=not ops.isdisjoint(_GROUPING),
+            lowered=not ops.isdisjoint(_GROUPING) or any(node.plans for node in plan.nodes()),
         )
 
     def shared_with(self, plan: Plan) -> Leeway:
         """For comparing this query with another."""
         other = Leeway.of(plan)
         either = {
-            name: getattr(self, name) or getattr(other, name) for name in ("order_bound", "draws", "unseeded", "groups")
+            name: getattr(self, name) or getattr(other, name)
+            for name in ("order_bound", "draws", "unseeded", "groups", "lowered")
         }
         return Leeway(ordered=self.ordered, one_pass=self.one_pass and other.one_pass, **either)
 
@@ -82,6 +84,23 @@ def difference(expected: Outcome, actual: Outcome, leeway: Leeway, database: Dat
     if leeway.unseeded or (not leeway.one_pass and any(count > 1 for count in expected.draws.values())):
         return None
     return None if same_rows(expected, actual, leeway, ordered=leeway.ordered) else "wrong-result"
+
+
+def modelled_outcome(plan: Plan | None, database: Database) -> Outcome:
+    types = tuple(column.type for column in plan.output) if plan else ()
+    # The entries of a map have no order to compare them in.
+    rows = oracle.answer(plan, database) if plan and not any("MAP<" in type.sql for type in types) else None
+    if rows is None:
+        return Outcome((), types, None, {}, Failure("open", "The model has no one answer."))
+    return Outcome((), types, [wire.write_row(row, types) for row in rows], {})
+
+
+def contradicts(modelled: Outcome, actual: Outcome, leeway: Leeway) -> bool:
+    if modelled.error or actual.error or modelled.types != actual.types:
+        return False
+    # Java and Python spell a float differently.
+    respelled = replace(actual, cells=[wire.write_row(row, actual.types) for row in actual.rows])
+    return not same_rows(modelled, respelled, leeway, ordered=False)
 
 
 def same_rows(one: Outcome, other: Outcome, leeway: Leeway, *, ordered: bool) -> bool:

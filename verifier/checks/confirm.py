@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from verifier.checks.cause import changes, finding_id
 from verifier.checks.compare import answer
-from verifier.checks.faults import BACKEND, ELIMINATION, NO_PUSHDOWN, SCAN, Fault, Sighting, sightings
+from verifier.checks.faults import BACKEND, ELIMINATION, NO_PUSHDOWN, SCAN, Fault, Sighting, sightings, truth
 from verifier.checks.lab import Lab, around
 from verifier.checks.minimize import Minimized
 from verifier.checks.trial import Suspect
@@ -53,7 +53,7 @@ def confirm(spark: Spark, suspect: Suspect, minimized: Minimized, *, strict: boo
         ):
             return None
         shown = _shown(lab, fault)
-        if shown is None and (sighting.step is None or suspect.source is not None):
+        if shown is None and (sighting.step is None or suspect.source is not None or fault.by_model):
             return None
         extra, actual = shown or ((), lab.outcome(sighting.actual, 0))
         case = _standalone(lab, fault.setup.with_settings(extra), actual)
@@ -67,7 +67,7 @@ def confirm(spark: Spark, suspect: Suspect, minimized: Minimized, *, strict: boo
             query=case.query,
             sql=case.text(minimized.database),
             statements=tuple(case.statements(minimized.database)),
-            expected=answer(lab.outcome(lab.written if shown else sighting.expected, 0)),
+            expected=answer(lab.outcome(truth(lab, fault) if shown else sighting.expected, 0)),
             actual=answer(actual),
             confirmed_by="query" if shown else "step",
             step=_change(lab, sighting),
@@ -75,7 +75,8 @@ def confirm(spark: Spark, suspect: Suspect, minimized: Minimized, *, strict: boo
             workaround=_workaround(lab, fault, extra) if shown else (),
             extensions=() if fault.setup.inert or suspect.status == "fixed" else fault.setup.extensions,
             injected=() if fault.setup.inert else fault.setup.rules,
-            ordered=lab.leeway.ordered,
+            ordered=lab.leeway.ordered and not fault.by_model,
+            by_model=fault.by_model,
             catalyst_rule=fault.rule,
             minimal=minimized.minimal,
             source=suspect.source,
@@ -107,7 +108,7 @@ def _circumstances(lab: Lab, fault: Fault) -> Iterator[Settings]:
 def _shown(lab: Lab, fault: Fault) -> tuple[Settings, Outcome] | None:
     for extra in _circumstances(lab, fault):
         outcome = _query(lab, fault.setup.with_settings(extra))
-        if outcome is not None and lab.differs(lab.written, outcome, 0):
+        if outcome is not None and lab.differs(truth(lab, fault), outcome, 0):
             return extra, outcome
     return None
 
@@ -135,7 +136,7 @@ def _workaround(lab: Lab, fault: Fault, extra: Settings) -> tuple[str, ...]:
     """Settings under which an ordinary query was seen to be right."""
     for remedy in _remedies(lab, fault):
         outcome = _query(lab, fault.setup.with_settings(extra, remedy))
-        if outcome is not None and not lab.differs(lab.written, outcome, 0):
+        if outcome is not None and not lab.differs(truth(lab, fault), outcome, 0):
             return tuple(f"{key}={value}" for key, value in remedy)
     return ()
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from verifier.checks.lab import Lab, around, generated, interpreted
+from verifier.checks.lab import Lab, Modelled, around, generated, interpreted
 from verifier.ir.trees import Plan
 from verifier.ir.values import zero
-from verifier.spark.results import Outcome, Step
+from verifier.spark.results import Outcome, Step, short_name
 from verifier.spark.session import Execution, Setup
 
 BACKEND = "backend"
@@ -34,6 +34,8 @@ class Fault:
     """An extra evaluation also changes the rows."""
     spared: Setup | None = None
     """A setup under which the same case must be right."""
+    by_model: bool = False
+    """The query as written goes wrong too, so only the model knows the right answer."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ def is_wrong(lab: Lab, handle: str, index: int) -> bool:
 
 def sightings(lab: Lab, fault: Fault) -> Iterator[Sighting]:
     """The databases of this lab on which the same fault shows, in their order."""
-    look = _in_steps if fault.rule else _in_scans if fault.blame == SCAN else _in_runs
+    look = _in_model if fault.by_model else _in_steps if fault.rule else _in_scans if fault.blame == SCAN else _in_runs
     for sighting in look(lab, fault):
         seen = sighting.fault
         if (seen.error, seen.order_dependent) != (
@@ -133,6 +135,41 @@ def _in_steps(lab: Lab, fault: Fault) -> Iterator[Sighting]:
                 continue
             if not fault.shows_value or lab.outcome(lab.written, index).cells != lab.outcome(final, index).cells:
                 yield described(lab, fault, *around(step), index, step)
+
+
+def truth(lab: Lab, fault: Fault) -> Execution:
+    """What gives the right answer."""
+    return Modelled(lab.written.plan) if fault.by_model else lab.written
+
+
+def against_model(lab: Lab, setup: Setup, index: int) -> Sighting | None:
+    """The step after which the model no longer gives the query's answer, but the one that Spark gives."""
+    right, planned = Modelled(lab.written.plan), lab.optimized(setup, ["*"]).value
+    final = interpreted(planned.handle)
+    if not lab.differs(right, lab.written, index) or not lab.differs(right, final, index):
+        return None
+    inner: list[Step] = []
+    for step in planned.steps:
+        after = _modelled(step, "after")
+        if step.nested:
+            inner.append(step)
+        elif lab.differs(right, after, index) and not lab.differs(after, final, index):
+            wrong = (s for s in inner if lab.differs(_modelled(s, "before"), _modelled(s, "after"), index))
+            blame = short_name(next(wrong, step).rule)
+            return Sighting(Fault("wrong-result", blame, setup, step.rule, by_model=True), index, right, final, step)
+        else:
+            inner = []
+    return None
+
+
+def _modelled(step: Step, side: str) -> Modelled:
+    return Modelled(f"{step.handle}/{side}")
+
+
+def _in_model(lab: Lab, fault: Fault) -> Iterator[Sighting]:
+    if any(step.rule == fault.rule for step in lab.optimized(fault.setup, ["*"]).value.steps):
+        found = (against_model(lab, fault.setup, index) for index in range(len(lab.databases)))
+        yield from (sighting for sighting in found if sighting and sighting.fault.blame == fault.blame)
 
 
 def _in_runs(lab: Lab, fault: Fault) -> Iterator[Sighting]:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from types import TracebackType
 
-from verifier.checks.compare import Leeway, difference, same_rows
+from verifier.checks.compare import Leeway, contradicts, difference, modelled_outcome, same_rows
 from verifier.ir.case import Case, Database
 from verifier.ir.trees import Plan
 from verifier.spark.results import Outcome, Planned, Run, Step
@@ -23,6 +23,11 @@ def interpreted(handle: str) -> Execution:
 
 def generated(handle: str, *, elimination: bool = True) -> Execution:
     return Execution(handle, interpret=False, settings=() if elimination else NO_ELIMINATION)
+
+
+@dataclass(frozen=True, slots=True)
+class Modelled(Execution):
+    """Answered by the model, not by Spark. Where the model has no one answer, nothing differs from it."""
 
 
 def around(step: Step) -> tuple[Execution, Execution]:
@@ -44,6 +49,8 @@ class Lab:
         self._plans: dict[object, Pending[Planned]] = {}
         self._runs: dict[Execution, tuple[Pending[list[Run]], int]] = {}
         self._settled: dict[tuple[str, int], tuple[bool, bool]] = {}
+        self._models: dict[tuple[str, int], Outcome] = {}
+        self._trees: dict[str, Plan | None] = {}
         self.written = interpreted(f"{self._scope}/written")
         self._analyzed = spark.plan(self.written.plan, case, reference, optimize=False)
 
@@ -86,6 +93,7 @@ class Lab:
         self.databases = list(databases)
         self._runs.clear()
         self._settled.clear()
+        self._models.clear()
 
     def start(self, *executions: Execution) -> None:
         fresh = [e for e in dict.fromkeys(executions) if e not in self._runs]
@@ -99,7 +107,14 @@ class Lab:
         return pending.value[position]
 
     def outcome(self, execution: Execution, index: int) -> Outcome:
-        return self.run(execution).outcomes[index]
+        if not isinstance(execution, Modelled):
+            return self.run(execution).outcomes[index]
+        handle = execution.plan
+        if handle not in self._trees:
+            [self._trees[handle]] = self.spark.trees(handle)
+        if (handle, index) not in self._models:
+            self._models[handle, index] = modelled_outcome(self._trees[handle], self.databases[index])
+        return self._models[handle, index]
 
     def once(self, index: int, *executions: Execution) -> list[Outcome]:
         """Runs on one database alone."""
@@ -111,8 +126,12 @@ class Lab:
         """The kind of fault, unless SQL leaves the answer open. A plan that is not `whole` has no order."""
         want = self.outcome(expected, index)
         got = actual if isinstance(actual, Outcome) else self.outcome(actual, index)
+        if isinstance(expected, Modelled):
+            return "wrong-result" if contradicts(want, got, self.leeway) else None
         leeway = self.leeway if whole else replace(self.leeway, ordered=False)
         kind = difference(want, got, leeway, self.databases[index], strict=self.strict)
+        if kind == "wrong-result" and isinstance(actual, Execution) and self._mends(expected, actual, index):
+            return None
         if kind is None or not leeway.order_bound:
             return kind
         rows_settled, order_settled = self._is_settled(expected, index)
@@ -121,6 +140,13 @@ class Lab:
         if order_settled:
             return kind
         return difference(want, got, replace(leeway, ordered=False), self.databases[index], strict=self.strict)
+
+    def _mends(self, expected: Execution, actual: Execution, index: int) -> bool:
+        """Whether it is `expected` that is wrong, through a rule that Spark cannot run it without."""
+        if not self.leeway.lowered or not actual.interpret or self.outcome(actual, index).error:
+            return False
+        truth = Modelled(expected.plan)
+        return bool(self.differs(truth, expected, index)) and not self.differs(truth, actual, index)
 
     def first_differences(self, expected: Execution, actual: Execution, *, whole: bool = True) -> dict[str, int]:
         """For each kind of fault, the smallest database that shows it."""

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from verifier.checks.minimize import TIME_LIMIT
-from verifier.ir.case import ANSI, Settings
+from verifier.ir.case import ANSI, BOUND, Settings
 from verifier.report.baseline import Known
+from verifier.smt.prover import Question
 
 MODES: dict[str, tuple[Settings, ...]] = {
     "on": (((ANSI, "true"),),),
@@ -32,6 +33,7 @@ class Options:
     strict: bool = False
     baseline: tuple[Known, ...] = ()
     jobs: int = 1
+    bound: int = BOUND
     exhaustive: bool = False
     """Go on with a rule that has already failed, as a baseline needs."""
     shrink_seconds: float = TIME_LIMIT
@@ -44,6 +46,11 @@ class Options:
         """One, if the mode is set with `--conf`."""
         chosen = tuple(pair for pair in self.conf if pair[0] == ANSI)
         return (chosen,) if chosen else MODES[self.ansi]
+
+    @property
+    def question(self) -> Question:
+        """What the gate asks about each step."""
+        return Question(keep_errors=self.strict, bound=self.bound)
 
     @property
     def settings(self) -> Settings:

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 
 from verifier.checks.compare import answer
 from verifier.checks.explain import subexpressions
-from verifier.checks.lab import Lab, interpreted
+from verifier.checks.lab import Lab, Modelled, interpreted
 from verifier.checks.options import MODES, Options
-from verifier.checks.search import rows_for
+from verifier.checks.search import large_rows_for, rows_for
 from verifier.checks.sides import cases_of
 from verifier.checks.simpler import simplest
 from verifier.checks.trial import VERDICTS
@@ -26,7 +26,7 @@ from verifier.smt.prover import Question, prove
 from verifier.smt.solver import Effort
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.results import Outcome
-from verifier.spark.session import DRAWS_BY_SEED, RejectedError, Setup, Spark
+from verifier.spark.session import DRAWS_BY_SEED, Execution, RejectedError, Setup, Spark
 
 TIMEOUT = 10.0
 _SEARCH, _SPOT_CHECK = 200, 12
@@ -108,10 +108,14 @@ class Prover:
                 return any(kind != "lost-error" or self._options.strict for kind in found)
 
             effort = Effort(steps=0, seconds=self._limits.timeout)
-            proof = prove(*sides.trees, Question(effort, self._options.strict, seek_lost_errors=True, refuted=refuted))
+            question = Question(effort, self._options.strict, seek_lost_errors=True, refuted=refuted)
+            proof = prove(
+                *sides.trees, replace(question, bound=self._options.bound, tables=before.tables, same_answers=True)
+            )
             if proof.verdict != "unknown" and searches:
                 searches[0] = _SPOT_CHECK
-            refuted(proof.witnesses)
+            if not refuted(proof.witnesses) and proof.verdict != "proved":
+                found.update(sides.faults(large_rows_for(before.tables, sides.trees, seed=self._options.seed)) | found)
             notes = sides.notes
             kind = next((kind for kind in _GRAVEST_FIRST if kind in found), None)
             if kind == "lost-error" and not self._options.strict:
@@ -121,9 +125,14 @@ class Prover:
                 )
             if kind is None:
                 return ProofResult("", proof.verdict, proof.bound, proof.assumptions, proof.reason, notes=notes)
-            if proof.verdict == "proved" and not proof.takes_declarations_on_trust:
+            counterexample = sides.counterexample(kind, found[kind])
+            if misread := sides.misread():
+                notes += (f"Spark's answer to {misread} is not SQL's. `verifier query` names the rule at fault.",)
+            elif not proof.takes_declarations_on_trust and (
+                proof.verdict == "proved" or sides.is_within(proof.bound, kind)
+            ):
                 notes += ("THE MODEL AND SPARK DISAGREE: this was proved, yet Spark refutes it. Please report it.",)
-            return ProofResult("", "refuted", counterexample=sides.counterexample(kind, found[kind]), notes=notes)
+            return ProofResult("", "refuted", counterexample=counterexample, notes=notes)
 
 
 class _Sides(Lab):
@@ -153,6 +162,26 @@ class _Sides(Lab):
 
     def __enter__(self) -> _Sides:
         return self
+
+    def _mends(self, expected: Execution, actual: Execution, index: int) -> bool:
+        """Two queries that Spark answers differently do not agree, whoever is right."""
+        return False
+
+    def misread(self) -> str | None:
+        """The side on which the model contradicts Spark, on the counterexample."""
+        sides = {"BEFORE": self.written, "AFTER": self._after}
+        return next(
+            (name for name, run in sides.items() if self.leeway.lowered and self.differs(Modelled(run.plan), run, 0)),
+            None,
+        )
+
+    def is_within(self, bound: int | None, kind: str) -> bool:
+        """Whether a `bounded` verdict spoke of the counterexample."""
+        return (
+            bound is not None
+            and kind == "wrong-result"
+            and all(len(rows) <= bound for rows in self.databases[0].values())
+        )
 
     def faults(self, databases: Sequence[Database]) -> dict[str, Database]:
         """For each kind of fault, the smallest of these databases that shows it."""

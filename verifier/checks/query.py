@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from verifier.checks.blame import diagnose
+from verifier.checks.blame import diagnose, switchless
 from verifier.checks.faults import BACKEND, ELIMINATION, NO_PUSHDOWN, SCAN, Fault, Sighting
 from verifier.checks.findings import Findings
 from verifier.checks.hazards import reaches_outside
@@ -22,16 +22,16 @@ from verifier.errors import VerifierError
 from verifier.inputs.schema import add_data, read_schema
 from verifier.inputs.script import Query, Remark, Script
 from verifier.inputs.text import read_text
-from verifier.ir.case import Database
+from verifier.ir.case import Database, Table
 from verifier.ir.constraints import conforming
 from verifier.report.model import QueryResult, Report
-from verifier.smt.prover import Question, prove
+from verifier.smt.prover import Proof, Question, prove
 from verifier.smt.solver import Effort
 from verifier.spark.jvm import SparkDiedError
-from verifier.spark.results import Planned, short_name
+from verifier.spark.results import Planned, Step, short_name
 from verifier.spark.session import RejectedError, Setup, Spark
 
-_QUESTION = Question(Effort(steps=150_000, seconds=2))
+_EFFORT = Effort(steps=150_000, seconds=2)
 INLINE = "-e"
 
 
@@ -168,7 +168,8 @@ class QueryChecker:
         planned = lab.optimized(self._setup, EVERY_RULE, trees=True).value
         own = [query.database] if any(query.database.values()) else []
         drawn = rows_for(tables, [lab.tree], seed=self._options.seed, count=self._examples)
-        witnesses = [conforming(witness, tables) for witness in self._prove(planned, result)]
+        proofs = self._prove(planned, tables, result)
+        witnesses = [conforming(witness, tables) for _, proof in proofs for witness in proof.witnesses]
         lab.use([*own, *witnesses, *drawn])
         finals = interpreted(planned.handle), generated(planned.handle)
         lab.start(lab.written, *finals)
@@ -183,17 +184,18 @@ class QueryChecker:
         for sighting in (
             *(diagnose(lab, self._setup, planned.handle, index) for index in wrong),
             self._stored(lab, wrong, own),
+            switchless(lab, self._setup, proofs, self._report.warn, own=bool(own)),
         ):
             if sighting is not None:
                 yield suspect(lab, sighting, "order-dependent" if sighting.fault.order_dependent else "new")
 
-    def _prove(self, planned: Planned, result: QueryResult) -> Iterator[Database]:
-        for step in planned.steps:
-            proof = prove(step.before, step.after, _QUESTION) if step.before and step.after else None
-            result.steps += 1
-            result.steps_proved += proof is not None and proof.verdict == "proved"
-            result.steps_bounded += proof is not None and proof.verdict == "bounded"
-            yield from proof.witnesses if proof else ()
+    def _prove(self, planned: Planned, tables: Sequence[Table], result: QueryResult) -> list[tuple[Step, Proof]]:
+        question = Question(_EFFORT, bound=self._options.bound, tables=tables)
+        proofs = [(s, prove(s.before, s.after, question)) for s in planned.steps if s.before and s.after]
+        result.steps += len(planned.steps)
+        result.steps_proved += sum(proof.verdict == "proved" for _, proof in proofs)
+        result.steps_bounded += sum(proof.verdict == "bounded" for _, proof in proofs)
+        return proofs
 
     def _stored(self, lab: Lab, wrong: dict[int, None], own: Sequence[Database]) -> Sighting | None:
         """The user's rows once more, from Parquet, where filters reach the scan."""

@@ -4,21 +4,41 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from strategies.rows import databases
+from strategies.rows import Constants, databases, large_databases
 from strategies.sampling import sample
 from verifier.ir.case import Database, Table
 from verifier.ir.trees import Plan
 
 _ROW_BY_ROW = {"Project", "Filter", "SubqueryAlias", "View", "Slot"}
+_MOST_COMBINATIONS = 5000
 
 
 def rows_for(tables: Sequence[Table], plans: Sequence[Plan], *, seed: object, count: int) -> list[Database]:
     """Databases that are rich in the plans' own constants."""
-    literals = dict.fromkeys(node for plan in plans for node in plan.nodes() if node.value is not None)
-    constants = [(node.value, node.type) for node in literals]
+    constants = _constants(plans)
     ops = {node.op for plan in plans for node in plan.walk()}
     share = count // 2 if ops - _ROW_BY_ROW else 0
     found = sample(databases(tables, constants=constants, count=count - share), seed=seed, count=1)[0]
     if share and tables:
         found += sample(databases(tables, constants=constants, count=share, bags=True), seed=(seed, 1), count=1)[0]
     return found
+
+
+def large_rows_for(tables: Sequence[Table], plans: Sequence[Plan], *, seed: object) -> list[Database]:
+    """Tables beyond the model's bound, large enough to pass each constant that may be a number of rows."""
+    nodes = [node for plan in plans for node in plan.walk()]
+    if not tables or {node.op for node in nodes} <= _ROW_BY_ROW:
+        return []
+    cuts = [e.value for node in nodes if node.op in ("GlobalLimit", "Offset") for e in node.expressions]
+    counts = any(e.op in ("Count", "WindowExpression") for plan in plans for e in plan.nodes())
+    numbers = [e.value for plan in plans for e in plan.nodes() if counts and e.type.is_integral]
+    joins = max(sum(node.op == "Join" for node in plan.walk()) for plan in plans)
+    most = max(2, round(_MOST_COMBINATIONS ** (1 / (1 + joins))))
+    amounts = sorted({n for n in (*cuts, sum(filter(None, cuts)), *numbers) if n and 1 < n < most})
+    sizes = sorted({min(5, most), *(size for n in amounts[-4:] for size in (n, n + 1, min(2 * n + 2, most)))})
+    return sample(large_databases(tables, constants=_constants(plans), sizes=sizes), seed=seed, count=1)[0]
+
+
+def _constants(plans: Sequence[Plan]) -> Constants:
+    literals = dict.fromkeys(node for plan in plans for node in plan.nodes() if node.value is not None)
+    return [(node.value, node.type) for node in literals]

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from verifier.checks.blame import diagnose, in_step
+from verifier.checks.blame import diagnose, in_step, switchless
 from verifier.checks.cause import changes
 from verifier.checks.faults import BACKEND, Fault, Sighting, described, is_wrong
 from verifier.checks.lab import Lab, around, generated, interpreted
@@ -104,7 +104,7 @@ class Trial:
 
     def _is_run(self, proof: Proof) -> bool:
         """Under `--all` a proved step is run only as part of the whole query, which has a dozen of them."""
-        return self._subject.named or proof.verdict != "proved" or bool(proof.witnesses)
+        return self._subject.named or proof.verdict == "unknown" or bool(proof.witnesses)
 
     def judge(self) -> Verdicts:
         lab, verdicts, on = self.lab, self.verdicts, self._on.value
@@ -116,6 +116,12 @@ class Trial:
         verdicts.rows_with_result = sum(not lab.outcome(generated(on.handle), i).error for i in filled)
         explained = {index for step, proof in self._proofs for index in self._judge_step(step, proof)}
         self._judge_run(on, off, explained)
+        if sighting := switchless(lab, self._subject.on, self._proofs, verdicts.warnings.append):
+            watched = not self._subject.named or sighting.fault.blame in map(short_name, self._subject.watch)
+            if watched:
+                self._refute(sighting, None)
+            else:
+                self._report(sighting, "unrelated")
         if off is not None:
             self._judge_without(off, on)
         return verdicts
@@ -155,7 +161,8 @@ class Trial:
 
     def _refute(self, sighting: Sighting, proof: Proof | None) -> None:
         assert sighting.step is not None
-        self.verdicts.note(sighting.step.rule, "refuted")
+        if not self._subject.named or sighting.step.rule in self._subject.watch:
+            self.verdicts.note(sighting.step.rule, "refuted")
         if proof is not None and proof.verdict == "proved" and not proof.takes_declarations_on_trust:
             self.verdicts.warnings.append(disagreement(self.lab, sighting.step, sighting.index))
         excused = sighting.fault.order_dependent and not self._subject.named

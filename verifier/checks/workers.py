@@ -20,7 +20,6 @@ from verifier.checks.subject import Subject
 from verifier.errors import VerifierError
 from verifier.ir.case import Settings
 from verifier.ir.trees import deep_recursion
-from verifier.smt.prover import Question
 from verifier.spark.install import Installation
 from verifier.spark.session import Spark
 
@@ -46,7 +45,7 @@ class Chunk:
             examples = self.source(spark, (options.seed, *self.key), self.size, options.modes)
         except HangError as error:
             examples = [error.example]
-        return Runner(spark, self.subject, options.modes, Question(keep_errors=options.strict)).run(examples)
+        return Runner(spark, self.subject, options.modes, options.question).run(examples)
 
 
 class Workers:

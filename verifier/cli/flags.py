@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from verifier.errors import VerifierError
+from verifier.ir.case import BOUND
 
 
 class Mode(StrEnum):
@@ -42,6 +43,9 @@ UpdateBaseline = Annotated[bool, typer.Option("--update-baseline", help="Put thi
 Jobs = Annotated[
     int, typer.Option("--jobs", min=1, metavar="N", help="The most worker processes. Only check uses more than one.")
 ]
+Bound = Annotated[
+    int, typer.Option(min=2, max=20, metavar="N", help="The most rows in a table, where no proof holds for any size.")
+]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same cases and findings.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Also fail on lost, order-dependent and exposed errors.")]
 Json = Annotated[bool, typer.Option("--json", help="Print report.json, and nothing else, on standard output.")]
@@ -60,6 +64,7 @@ class Shared:
     baseline: Path | None = None
     update_baseline: bool = False
     jobs: int = 1
+    bound: int = BOUND
 
 
 def settings(pairs: list[str] | None) -> tuple[tuple[str, str], ...]:

@@ -9,6 +9,7 @@ import typer
 
 from verifier import __version__
 from verifier.cli import flags
+from verifier.ir.case import BOUND
 
 app = typer.Typer(
     help="Does this Spark rewrite change an answer?",
@@ -53,6 +54,7 @@ def check(
     jars: flags.Jars = None,
     extensions: flags.Extensions = None,
     corpus: flags.Corpus = None,
+    bound: flags.Bound = BOUND,
     ansi: flags.Ansi = flags.Mode.both,
     conf: flags.Conf = None,
     spark_home: flags.SparkHome = None,
@@ -74,7 +76,7 @@ def check(
     request = Request(tuple(rules or ()), every, code, tuple(corpus or ()), mutant, Extent(examples))
     run(
         "check",
-        flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers),
+        flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers, bound),
         partial(jobs.check, request, budget),
     )
 
@@ -96,6 +98,7 @@ def query(
     scala: flags.Scala = None,
     jars: flags.Jars = None,
     extensions: flags.Extensions = None,
+    bound: flags.Bound = BOUND,
     ansi: flags.Ansi = flags.Mode.both,
     conf: flags.Conf = None,
     spark_home: flags.SparkHome = None,
@@ -116,7 +119,7 @@ def query(
     request = Request(
         tuple(paths or ()), tuple(inline or ()), schema, tuple(data or ()), code, flags.listed(rule), examples
     )
-    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers)
+    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers, bound)
     run("query", shared, lambda bench, options, report: check_queries(bench, request, options, report))
 
 
@@ -181,6 +184,7 @@ def prove(
     as_predicate: Annotated[bool, typer.Option("--as-predicate", help="Compare as WHERE conditions.")] = False,
     pairs: Annotated[Path | None, typer.Option(metavar="FILE.jsonl", help="Many pairs, one object a line.")] = None,
     timeout: Annotated[str, typer.Option(metavar="TIME", help="The solver's time for one question.")] = "10s",
+    bound: flags.Bound = BOUND,
     ansi: flags.Ansi = flags.Mode.both,
     conf: flags.Conf = None,
     spark_home: flags.SparkHome = None,
@@ -196,7 +200,7 @@ def prove(
     from verifier.cli import jobs
     from verifier.cli.running import run
 
-    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers)
+    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers, bound)
     run("prove", shared, partial(jobs.prove, sides or [], schema, as_predicate, pairs, timeout))
 
 

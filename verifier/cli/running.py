@@ -85,7 +85,11 @@ def _attempt(shared: flags.Shared, job: Job, report: Report, errors: Console) ->
             )
             options = replace(options, replay=("--spark-home", str(shared.spark_home)) if shared.spark_home else ())
             options = replace(
-                options, baseline=_read_baseline(shared), exhaustive=shared.update_baseline, jobs=shared.jobs
+                options,
+                baseline=_read_baseline(shared),
+                exhaustive=shared.update_baseline,
+                jobs=shared.jobs,
+                bound=shared.bound,
             )
             find_java()
             installation = find_spark(shared.spark_home)

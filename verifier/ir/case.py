@@ -14,6 +14,8 @@ Database: TypeAlias = Mapping[str, tuple[Row, ...]]
 Settings: TypeAlias = tuple[tuple[str, str], ...]
 
 ANSI = "spark.sql.ansi.enabled"
+BOUND = 3
+"""The rows in each table that a `bounded` verdict speaks of, by default."""
 
 
 def merged(*layers: Settings) -> Settings:

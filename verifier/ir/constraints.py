@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import count
 
 from verifier.ir.case import Database, Reference, Table
 from verifier.ir.values import Row
@@ -18,11 +19,15 @@ def conforming(database: Database, tables: Sequence[Table]) -> Database:
     rows = {table.name: _valid(table, database.get(table.name, ())) for table in tables}
     named = {table.name: table for table in tables}
     links = [(table, ref) for table in tables for ref in table.references if ref.table in named]
-    for repair in (True, *[False] * (sum(map(len, rows.values())) if links else 0)):
+    # Dropping a row can leave another dangling.
+    for attempt in count():
+        size = sum(map(len, rows.values()))
         for table, ref in links:
             targets = [_pick(named[ref.table], ref.targets, row) for row in rows[ref.table]]
-            linked = (_linked(table, ref, row, targets, repair=repair) for row in rows[table.name])
+            linked = (_linked(table, ref, row, targets, repair=attempt == 0) for row in rows[table.name])
             rows[table.name] = _valid(table, tuple(row for row in linked if row is not None))
+        if not links or (attempt and size == sum(map(len, rows.values()))):
+            break
     return rows
 
 
@@ -32,12 +37,15 @@ def _pick(table: Table, columns: Sequence[str], row: Row) -> Row:
 
 def _valid(table: Table, rows: tuple[Row, ...]) -> tuple[Row, ...]:
     kept: list[Row] = []
+    taken: set[tuple[object, Row]] = set()
     for row in rows:
         missing = any(value is None and not c.nullable for value, c in zip(row, table.columns, strict=True))
-        keys = [(key, _pick(table, key, row)) for key in table.keys]
-        taken = any(None not in mine and _pick(table, key, other) == mine for key, mine in keys for other in kept)
-        if not missing and not taken:
+        # In SQL, NaN equals itself.
+        picks = ((key, tuple(v if v == v else "NaN" for v in _pick(table, key, row))) for key in table.keys)
+        keys = [(key, mine) for key, mine in picks if None not in mine]
+        if not missing and taken.isdisjoint(keys):
             kept.append(row)
+            taken.update(keys)
     return tuple(kept)
 
 

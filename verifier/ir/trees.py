@@ -14,6 +14,7 @@ from verifier.ir.types import DataType
 from verifier.ir.values import Row, Value
 
 MOST_DEPTH = 2000
+_KEEPS_ORDER = ("Project", "Filter", "GlobalLimit", "LocalLimit", "Offset", "SubqueryAlias", "WithCTE", "ResolvedHint")
 
 _interned: WeakValueDictionary[tuple[object, ...], Any] = WeakValueDictionary()
 _serials = count()
@@ -106,6 +107,13 @@ class Plan:
     @property
     def condition(self) -> Expr | None:
         return next(iter(self.parts.get("condition", ())), None)
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether it ends in ORDER BY."""
+        if self.op in _KEEPS_ORDER:
+            return next(child for child in self.children if child.op != "CTERelationDef").is_ordered
+        return self.op == "Sort" and self.fields["global"] == "true"
 
     def rebuilt(self, children: Sequence[Plan], change: Callable[[Expr], Expr] = lambda e: e) -> Plan:
         parts = {name: tuple(map(change, part)) for name, part in self.parts.items()}

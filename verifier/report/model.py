@@ -74,6 +74,8 @@ class Finding:
     jars: tuple[str, ...] = ()
     """Those that hold its extensions and rules."""
     ordered: bool = False
+    by_model: bool = False
+    """`expected` is the model's answer, since every run of Spark goes through the rule."""
     catalyst_rule: str | None = None
     replay: tuple[str, ...] = ()
     """The flags that `verifier query` needs to replay it."""

@@ -72,6 +72,8 @@ def remarks(finding: Finding) -> list[str]:
     said = [_STATUSES[finding.status].format(rule=finding.rule)] if finding.status in _STATUSES else []
     if finding.confirmed_by == "step":
         said.append("Spark ran the plans before and after the step. In the whole query, a later step hides the fault.")
+    if finding.by_model:
+        said.append("The rule cannot be switched off, so the expected answer is the model's.")
     if not finding.minimal:
         said.append("Minimizing reached its time limit, so a smaller case may exist.")
     return said

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 from verifier.ir.trees import Expr, Plan, column, expr, plan, project
 from verifier.smt.cells import NotModelledError
@@ -21,10 +21,12 @@ def kind(node: Plan) -> Hashable:
 
 
 def split_aggregates(node: Plan) -> Plan:
-    """An Aggregate becomes a Project of its keys and calls, which the rows above it can see through."""
     children = [split_aggregates(child) for child in node.children]
-    if node.op != "Aggregate":
-        return node.rebuilt(children)
+    return as_groups(node, children) if node.op == "Aggregate" else node.rebuilt(children)
+
+
+def as_groups(node: Plan, children: Sequence[Plan]) -> Plan:
+    """An Aggregate as a Project of its keys and calls, which the rows above it can see through."""
     results, keys = node.parts.get("aggregateExpressions", ()), node.parts.get("groupingExpressions", ())
     if any(key.draws for key in keys):
         raise NotModelledError("a grouping key is nondeterministic")

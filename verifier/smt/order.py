@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import z3
 
-from verifier.ir.types import STRING
+from verifier.ir.types import STRING, DataType
 from verifier.smt.cells import Cell
 from verifier.smt.logic import FALSE, Term, all_of, any_of, no, same
 from verifier.smt.theory import Theory
@@ -12,6 +12,11 @@ from verifier.smt.theory import Theory
 
 def _is_plain(cell: Cell) -> bool:
     return cell.type.is_numeric or cell.type.is_instant or cell.type == STRING or cell.type.name in ("boolean", "void")
+
+
+def is_identity(type: DataType) -> bool:
+    """Whether equal values of this type are identical."""
+    return not type.is_floating and not type.collation and all(map(is_identity, type.parts))
 
 
 def equal(theory: Theory, left: Cell, right: Cell) -> Term:

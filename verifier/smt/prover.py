@@ -9,11 +9,14 @@ from functools import partial
 
 import z3
 
-from verifier.ir.case import Database
+from verifier.ir.case import Database, Table
 from verifier.ir.trees import Plan
 from verifier.ir.values import Row
 from verifier.smt import isolation, unbounded, witness
+from verifier.smt.bounded import rewrite
+from verifier.smt.bounded.run import TooLargeError
 from verifier.smt.cells import NotModelledError
+from verifier.smt.choices import solve_for_every
 from verifier.smt.logic import any_of
 from verifier.smt.places import separate_draws
 from verifier.smt.rows import Encoded
@@ -21,6 +24,9 @@ from verifier.smt.solver import Effort, Model, solve
 from verifier.smt.theory import Theory
 
 TIMED_OUT = "the solver ran out of time"
+LEAST_BOUND = 2
+_LIMITS_CUT = "the two may differ on tables large enough for LIMIT or OFFSET to cut"
+_NARROWER = "SQL leaves open which rows BEFORE gives, and AFTER allows only some of those answers"
 _NOT_REPRODUCED = "the solver's witness did not reproduce"
 
 
@@ -54,16 +60,80 @@ class Question:
     intolerant: frozenset[str] = frozenset()
     refuted: Callable[[Sequence[Database]], bool] = _never
     """Asked, with the witnesses so far, before any costly work."""
+    bound: int = 0
+    """The most rows in a table, where no argument holds for any size. Zero for no such model."""
+    tables: Sequence[Table] = ()
+    """For their keys and references."""
+    same_answers: bool = False
+    """Where SQL leaves the rows open, `after` must leave them as open."""
 
 
 def prove(before: Plan, after: Plan, question: Question = Question()) -> Proof:
+    proof = _guarded(_for_any_size, before, after, question)
+    if proof.verdict == "proved" or not question.bound or proof.reason == TIMED_OUT:
+        return proof
+    constrained = any(table.keys or table.references for table in question.tables)
+    if proof.witnesses and (
+        (unbounded.is_complete(before, after) and not constrained) or question.refuted(proof.witnesses)
+    ):
+        return proof
+    small = _guarded(_up_to_bound, before, after, question)
+    reason = proof.reason if small.reason and proof.witnesses and not small.witnesses else small.reason
+    return replace(small, reason=reason, witnesses=small.witnesses + proof.witnesses * (small.verdict == "unknown"))
+
+
+def _guarded(way: Callable[[Plan, Plan, Question], Proof], before: Plan, after: Plan, question: Question) -> Proof:
     try:
-        goals = list(unbounded.goals(*separate_draws(before, after)))
-        return _combined([_decide(partial(unbounded.encode, goal), question) for goal in goals])
+        return way(before, after, question)
     except NotModelledError as error:
         return Proof("unknown", reason=f"not modelled: {error}")
     except z3.Z3Exception as error:
         return Proof("unknown", reason=f"z3 refused the problem: {error}")
+
+
+def _for_any_size(before: Plan, after: Plan, question: Question) -> Proof:
+    goals = list(unbounded.goals(*separate_draws(before, after)))
+    return _combined([_decide(partial(unbounded.encode, goal), question) for goal in goals])
+
+
+def _up_to_bound(before: Plan, after: Plan, question: Question) -> Proof:
+    """From one row upward, so that a witness is the smallest. If a size is too hard, the one before stands."""
+    reads_tables = any(node.op == "Slot" for plan in (before, after) for node in plan.walk())
+    held: list[Proof] = []
+    for size in range(1, question.bound + 1 if reads_tables else 2):
+        goal = rewrite.Goal(before, after, size, question.tables)
+        try:
+            proof = _holds(goal, replace(question, seek_lost_errors=question.seek_lost_errors and size == 1))
+        except TooLargeError as error:
+            proof = Proof("unknown", reason=f"not modelled: {error}")
+        if proof.verdict != "proved" and (proof.witnesses or size <= LEAST_BOUND):
+            return proof
+        if proof.verdict != "proved":
+            break
+        held.append(proof)
+    return replace(_combined(held), verdict="bounded", bound=len(held)) if reads_tables else held[0]
+
+
+def _holds(goal: rewrite.Goal, question: Question) -> Proof:
+    def decided(goal: rewrite.Goal, question: Question = question) -> Proof:
+        return _decide(partial(rewrite.encode, goal), question)
+
+    proof = decided(goal)
+    if (
+        proof.verdict != "proved"
+        or not question.same_answers
+        or not (amounts := rewrite.amounts(goal.before, goal.after))
+    ):
+        return proof
+    # A limit that so few rows never reach would hide whatever it does, so the limits are scaled down too.
+    scaled = replace(goal, limits={amount: rank for rank, amount in enumerate(amounts, 1)})
+    others = [(scaled, _LIMITS_CUT)] * (amounts[-1] > len(amounts))
+    others += [(replace(scaled, before=goal.after, after=goal.before, rows_only=True), _NARROWER)]
+    for other, reason in others:
+        result = decided(other, replace(question, seek_lost_errors=False, keep_errors=False))
+        if result.verdict != "proved":
+            return replace(result, reason=reason if result.witnesses else result.reason)
+    return proof
 
 
 def _combined(proofs: list[Proof]) -> Proof:
@@ -88,7 +158,7 @@ def _decide(encode: Callable[[Theory], Encoded], question: Question) -> Proof:
 def _attempt(theory: Theory, encode: Callable[[Theory], Encoded], question: Question) -> Proof:
     encoded = encode(theory)
     goal = any_of(encoded.violation, encoded.loses_error) if question.keep_errors else encoded.violation
-    answer = solve(theory, goal, question.effort)
+    answer = solve_for_every(theory, goal, encoded.choices, question.effort)
     seek = answer.impossible and question.seek_lost_errors
     models = answer.model, solve(theory, encoded.loses_error, Effort()).model if seek else None
     witnesses = tuple(_database(theory, model, encoded) for model in models if model is not None)

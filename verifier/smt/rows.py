@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from verifier.ir.trees import Expr, Plan
 from verifier.ir.values import zero
@@ -17,6 +18,12 @@ INNER = ("Inner", "Cross")
 JOINS = (*INNER, "LeftOuter", "RightOuter", "FullOuter", "LeftSemi", "LeftAnti")
 
 
+class SortKey(NamedTuple):
+    cell: Cell
+    descending: bool
+    nulls_first: bool
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Row:
     """A row that may or may not be there."""
@@ -25,9 +32,23 @@ class Row:
     """The table rows that it is made of."""
     present: Term
     cells: Mapping[str, Cell]
+    order: tuple[SortKey, ...] = ()
+    """Its keys, if the rows are sorted."""
+
+    @staticmethod
+    def of(
+        plan: Plan, origin: frozenset[Hashable], present: Term, cells: Sequence[Cell], order: tuple[SortKey, ...] = ()
+    ) -> Row:
+        """A row of the plan's output."""
+        return Row(origin, present, {column.id: cell for column, cell in zip(plan.output, cells, strict=True)}, order)
+
+    def values(self, plan: Plan) -> list[Cell]:
+        if any(column.id not in self.cells for column in plan.output):
+            raise NotModelledError(f"{plan.op} gives a column that its input does not have")
+        return [self.cells[column.id] for column in plan.output]
 
     def only_if(self, condition: Term) -> Row:
-        return Row(self.origin, all_of(self.present, condition), self.cells)
+        return self if condition is TRUE else Row(self.origin, all_of(self.present, condition), self.cells, self.order)
 
 
 @dataclass(frozen=True)
@@ -36,6 +57,20 @@ class Encoded:
     loses_error: Term
     tables: list[tuple[str, Term, Sequence[Cell]]]
     """Each symbolic table row: its table, whether it is there, and its cells."""
+    choices: Sequence[tuple[Term, Term]] = ()
+    """What `before` may choose, each with a value to try first."""
+
+
+def check_types(before: Plan, after: Plan) -> None:
+    if [c.type for c in before.output] != [c.type for c in after.output]:
+        raise NotModelledError("the rewrite changes the columns or types of a result")
+
+
+def constant_rows(theory: Theory, plan: Plan) -> list[Row]:
+    """Of VALUES, or of a SELECT with no FROM."""
+    rows = plan.rows if plan.op == "LocalRelation" else ((),)
+    cells = ([theory.constant(v, c.type) for c, v in zip(plan.output, row, strict=True)] for row in rows)
+    return [Row.of(plan, frozenset(), TRUE, row) for row in cells]
 
 
 def names_read(*plans: Plan) -> set[str]:
@@ -45,6 +80,8 @@ def names_read(*plans: Plan) -> set[str]:
         ids.update(column.id for column in plan.output)
         for node in (node for node in plan.walk() if node.op != "Slot"):
             ids.update(e.id for root in node.expressions for e in root.walk() if e.is_column)
+            subqueries = (subquery for root in node.expressions for e in root.walk() for subquery in e.plans)
+            ids.update(column.id for subquery in subqueries for column in subquery.output)
             if node.op not in (*TRANSPARENT, "Project", "Filter", "Join", "Aggregate"):
                 ids.update(column.id for child in node.children for column in child.output)
     slots = (node for plan in plans for node in plan.walk() if node.op == "Slot")
@@ -92,11 +129,12 @@ class Rows:
         add_uses(self.uses, outcome.uses, row.present)
         return outcome.cell
 
-    def project(self, columns: tuple[Expr, ...], row: Row) -> Row:
+    def project(self, columns: Sequence[Expr], row: Row) -> Row:
         evaluate = self.evaluator(row)
         if any("id" not in column.fields for column in columns):
             raise NotModelledError("a projected column has no id")
-        return Row(row.origin, row.present, {column.id: self.record(evaluate(column), row) for column in columns})
+        cells = {column.id: self.record(evaluate(column), row) for column in columns}
+        return Row(row.origin, row.present, cells, row.order)
 
     def test(self, condition: Expr | None, row: Row) -> Term:
         if condition is None:
@@ -112,17 +150,19 @@ class Rows:
         return all_of(no(outcome.error), outcome.cell.is_true)
 
     def join(self, plan: Plan, left: list[Row], right: list[Row]) -> list[Row]:
-        kind = plan.fields["joinType"]
-        pairs = [[self.pair(plan.condition, one, other) for other in right] for one in left]
+        return self.joined(plan.fields["joinType"], plan.condition, left, right, plan.children)
+
+    def joined(
+        self, kind: str, condition: Expr | None, left: list[Row], right: list[Row], sides: Sequence[Plan]
+    ) -> list[Row]:
+        pairs = [[self.pair(condition, one, other) for other in right] for one in left]
         if kind == "LeftSemi":
             return [one.only_if(any_of(*(p.present for p in row))) for one, row in zip(left, pairs, strict=True)]
         rows = [] if kind == "LeftAnti" else [pair for row in pairs for pair in row]
         if kind in ("LeftOuter", "FullOuter", "LeftAnti"):
-            rows += [self._padded(one, pairs[i], right, plan.children[1]) for i, one in enumerate(left)]
+            rows += [self._padded(one, pairs[i], right, sides[1]) for i, one in enumerate(left)]
         if kind in ("RightOuter", "FullOuter"):
-            rows += [
-                self._padded(one, [row[j] for row in pairs], left, plan.children[0]) for j, one in enumerate(right)
-            ]
+            rows += [self._padded(one, [row[j] for row in pairs], left, sides[0]) for j, one in enumerate(right)]
         return rows
 
     def pair(self, condition: Expr | None, left: Row, right: Row) -> Row:

@@ -30,6 +30,10 @@ class Model:
     def __call__(self, term: Term) -> Term:
         return self._model.eval(term.translate(self._model.ctx), model_completion=True)
 
+    def partly(self, term: Term, *, complete: bool = False) -> Term:
+        """As a term to build on. What the model does not mention stays free, unless it is to be `complete`."""
+        return self._model.eval(term.translate(self._model.ctx), model_completion=complete).translate(term.ctx)
+
     def holds(self, term: Term) -> bool:
         return bool(z3.is_true(self(term)))
 

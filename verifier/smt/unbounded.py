@@ -8,8 +8,21 @@ from dataclasses import dataclass
 from verifier.ir.trees import Plan
 from verifier.smt import nodes
 from verifier.smt.cells import Cell, NotModelledError, Outcome
-from verifier.smt.logic import FALSE, TRUE, Term, all_of, any_of, implies, no, same
-from verifier.smt.rows import INNER, JOINS, TRANSPARENT, Encoded, Row, Rows, extra_draws, names_read, unread, violation
+from verifier.smt.logic import FALSE, Term, all_of, any_of, implies, no, same
+from verifier.smt.rows import (
+    INNER,
+    JOINS,
+    TRANSPARENT,
+    Encoded,
+    Row,
+    Rows,
+    check_types,
+    constant_rows,
+    extra_draws,
+    names_read,
+    unread,
+    violation,
+)
 from verifier.smt.theory import Theory
 
 
@@ -27,8 +40,7 @@ class Goal:
 
 def goals(before: Plan, after: Plan, *, each_column: bool = False) -> Iterator[Goal]:
     """What must hold for the rewrite to be right. Any other node must stay, and is proved by its expressions."""
-    if [c.type for c in before.output] != [c.type for c in after.output]:
-        raise NotModelledError("the rewrite changes the columns or types of a result")
+    check_types(before, after)
     before, after = nodes.split_aggregates(before), nodes.split_aggregates(after)
     _check_nesting(before)
     _check_nesting(after)
@@ -49,6 +61,17 @@ def goals(before: Plan, after: Plan, *, each_column: bool = False) -> Iterator[G
     if any(leaf.op != "Slot" for leaf in changed) and new:
         raise NotModelledError(f"the rewrite removes {changed[0].op}")
     yield Goal(before, after, names, each_column)
+
+
+def is_complete(*plans: Plan) -> bool:
+    """Whether one row of each table stands for everything, so that more rows would show nothing more."""
+    nodes_ = [node for plan in plans for node in plan.walk()]
+    simple = all(node.op == "Slot" or _is_constant(node) or _is_rowwise(node) for node in nodes_)
+    inner = all(node.fields.get("joinType", "Inner") in INNER for node in nodes_)
+    read_once = all(
+        len(names := [n.fields["table"] for n in p.walk() if n.op == "Slot"]) == len({*names}) for p in plans
+    )
+    return simple and inner and read_once and not any(e.plans for plan in plans for e in plan.nodes())
 
 
 def _is_rowwise(plan: Plan) -> bool:
@@ -93,11 +116,7 @@ class _OneRow(Rows):
     def leaf(self, plan: Plan) -> list[Row]:
         theory = self.theory
         if _is_constant(plan):
-            rows = plan.rows if plan.op == "LocalRelation" else ((),)
-            cells_of = [
-                {c.id: theory.constant(v, c.type) for c, v in zip(plan.output, row, strict=True)} for row in rows
-            ]
-            return [Row(frozenset(), TRUE, cells) for cells in cells_of]
+            return constant_rows(theory, plan)
         name = self._goal.names[self._is_after, plan]
         cells = [
             theory.unknown((name, key), [], column.type, nullable=not nodes.never_null(plan, column.id))
@@ -108,7 +127,7 @@ class _OneRow(Rows):
         present = theory.flag((name, "present"))
         if plan.op == "Slot":
             self.tables[name] = (plan.fields["table"], present, cells)
-        return [Row(frozenset([name]), present, {c.id: cell for c, cell in zip(plan.output, cells, strict=True)})]
+        return [Row.of(plan, frozenset([name]), present, cells)]
 
     def join(self, plan: Plan, left: list[Row], right: list[Row]) -> list[Row]:
         if plan.fields["joinType"] == "LeftSemi":

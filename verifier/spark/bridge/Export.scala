@@ -92,7 +92,7 @@ class Export {
     e.children.foreach(children.add)
     val fields = arguments(e).map { case (name, value) =>
       name -> render(value, { case p: LogicalPlan => plans += p; "_"; case c if children.contains(c) => "_" })
-    }.filter(_._2.exists(!"_,[]".contains(_)))
+    }.filter { case (name, text) => text.exists(!"_,[]".contains(_)) || name == "joinCond" }
     val constant = fold(e)
     val derived = Seq(
       constant.map(result => "folded" -> (if (result.isRight) "value" else "error")),

@@ -1,0 +1,137 @@
+"""Nodes that compare whole rows or keys: groups, DISTINCT and the set operations."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from verifier.ir.trees import Plan
+from verifier.smt.bounded.aggregates import PICK, Aggregate, same_keys
+from verifier.smt.bounded.counting import count, identical
+from verifier.smt.bounded.sorting import Order
+from verifier.smt.cells import Cell, NotModelledError
+from verifier.smt.logic import FALSE, TRUE, Term, all_of, any_of, no
+from verifier.smt.nodes import as_groups
+from verifier.smt.operators.floats import normalized
+from verifier.smt.order import is_identity
+from verifier.smt.rows import Row
+
+if TYPE_CHECKING:
+    from verifier.smt.bounded.run import Run
+
+
+class Groups:
+    """Rows by their keys."""
+
+    def __init__(self, run: Run, rows: Sequence[Row], keys: Sequence[Sequence[Cell]]) -> None:
+        self._side, self._rows, self._keys = run.side, rows, keys
+        self._alike = [[same_keys(run.theory, key, other) for other in keys[:i]] for i, key in enumerate(keys)]
+
+    def members(self, i: int) -> list[Term]:
+        alike = (TRUE if i == j else self._alike[max(i, j)][min(i, j)] for j in range(len(self._rows)))
+        return [all_of(row.present, flag) for row, flag in zip(self._rows, alike, strict=True)]
+
+    def earlier(self, i: int) -> list[Term]:
+        return [all_of(row.present, flag) for row, flag in zip(self._rows, self._alike[i], strict=False)]
+
+    def is_first(self, i: int) -> Term:
+        return all_of(self._rows[i].present, no(any_of(*self.earlier(i))))
+
+    def shown(self, i: int) -> list[Cell]:
+        """The key as Spark gives it, with no negative zero."""
+        key = self._keys[i]
+        open_ = [n for n, cell in enumerate(key) if not is_identity(cell.type) and not cell.type.is_floating]
+        if open_:
+            nested = any(key[n].type.parts for n in open_)
+            mine, others = [key[n] for n in open_], ([other[n] for n in open_] for other in self._keys)
+            unlike = (
+                all_of(flag, no(identical(mine, other))) for flag, other in zip(self.members(i), others, strict=True)
+            )
+            self._side.assume(PICK, TRUE if nested else any_of(*unlike))
+        return [Cell(c.type, c.null, normalized(c.data)) if c.type.is_floating else c for c in key]
+
+
+def aggregate(run: Run, plan: Plan) -> list[Row]:
+    results = as_groups(plan, plan.children)
+    [node] = results.children
+    rows, keys = run.of(plan.children[0]), node.parts["keys"]
+    order = Order(run.side, rows)
+    calls = [Aggregate(run, call, rows, order) for call in node.parts["calls"]]
+    if keys:
+        groups = Groups(run, rows, [[run.value(key, row) for key in keys] for row in rows])
+        found = [(row.origin, groups.is_first(i), groups.shown(i), groups.members(i)) for i, row in enumerate(rows)]
+    else:
+        found = [(frozenset(), TRUE, [], [row.present for row in rows])]
+    output = []
+    for origin, present, key, members in found:
+        if run.settled(present) is not FALSE:
+            row = Row(origin, present, {})
+            cells = [*key, *(run.record(call.over(members), row) for call in calls)]
+            named = {column.id: cell for column, cell in zip(node.output, cells, strict=True)}
+            # A correlated subquery names a key by its own column.
+            named |= {e.id: cell for e, cell in zip(keys, key, strict=True) if e.is_column}
+            output.append(run.project(results.parts["projectList"], Row(origin, present, named)))
+    return output
+
+
+def distinct(run: Run, plan: Plan) -> list[Row]:
+    [child] = plan.children
+    rows = run.of(child)
+    if plan.op == "Deduplicate" and {c.id for c in child.output} - {key.id for key in plan.expressions}:
+        raise NotModelledError("duplicates are dropped by some of the columns")
+    groups = Groups(run, rows, [row.values(child) for row in rows])
+    return [Row.of(plan, row.origin, groups.is_first(i), groups.shown(i)) for i, row in enumerate(rows)]
+
+
+def union(run: Run, plan: Plan) -> list[Row]:
+    if any([c.type for c in child.output] != [c.type for c in plan.output] for child in plan.children):
+        raise NotModelledError("the sides of a UNION have different types")
+    return [
+        Row.of(plan, row.origin | {("branch", i)}, row.present, row.values(child))
+        for i, child in enumerate(plan.children)
+        for row in run.of(child)
+    ]
+
+
+def compared(run: Run, plan: Plan) -> list[Row]:
+    """INTERSECT and EXCEPT. With ALL, the right side's copies of a row pair off with the left side's first ones."""
+    left, right = map(run.of, plan.children)
+    keys = [row.values(plan.children[0]) for row in left]
+    others = [(row.present, row.values(plan.children[1])) for row in right]
+    groups, output = Groups(run, left, keys), []
+    for i, row in enumerate(left):
+        matches = [all_of(present, same_keys(run.theory, keys[i], cells)) for present, cells in others]
+        if plan.fields["isAll"] == "true":
+            present, paired = row.present, count(groups.earlier(i)) < count(matches)
+        else:
+            present, paired = groups.is_first(i), any_of(*matches)
+        kept = all_of(present, paired if plan.op == "Intersect" else no(paired))
+        output.append(Row.of(plan, row.origin, kept, groups.shown(i)))
+    return output
+
+
+def expand(run: Run, plan: Plan) -> list[Row]:
+    """Each row once for each grouping set."""
+    width, flat = len(plan.output), plan.parts.get("projections", ())
+    if not width:
+        raise NotModelledError("an Expand has no columns")
+    return [
+        Row.of(plan, row.origin | {("set", i)}, row.present, [run.value(e, row) for e in flat[i : i + width]])
+        for row in run.of(plan.children[0])
+        for i in range(0, len(flat), width)
+    ]
+
+
+def replicate(run: Run, plan: Plan) -> list[Row]:
+    """The generator to which Spark rewrites INTERSECT ALL and EXCEPT ALL."""
+    [generator] = plan.parts["generator"]
+    if generator.op != "ReplicateRows" or plan.fields["outer"] == "true":
+        raise NotModelledError(f"the generator {generator.name}")
+    rows, output = run.of(plan.children[0]), []
+    most = run.most_copies(plan.children[0])
+    for row in rows:
+        times, *cells = (run.value(arg, row) for arg in generator.args)
+        run.side.beyond.append(all_of(row.present, any_of(times.null, times.data > most)))
+        named = {**row.cells, **{c.id: cell for c, cell in zip(plan.parts["generatorOutput"], cells, strict=True)}}
+        output += [Row(row.origin | {("copy", n)}, all_of(row.present, times.data > n), named) for n in range(most)]
+    return output

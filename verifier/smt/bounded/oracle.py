@@ -1,0 +1,60 @@
+"""What the model says that a plan gives on given rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import z3
+
+from verifier.ir import values
+from verifier.ir.case import Database
+from verifier.ir.trees import Plan
+from verifier.smt import witness
+from verifier.smt.bounded import tables
+from verifier.smt.bounded.counting import same_bags
+from verifier.smt.bounded.run import Run
+from verifier.smt.bounded.side import Side
+from verifier.smt.cells import NotModelledError
+from verifier.smt.logic import TRUE, Term, any_of, no
+from verifier.smt.solver import Effort, solve
+from verifier.smt.theory import Theory
+
+_EFFORT = Effort(steps=2_000_000)
+
+
+class Evaluation:
+    """Raises NotModelledError."""
+
+    def __init__(self, plan: Plan, database: Database) -> None:
+        self._plan, self._theory = plan, Theory(exact=True)
+        side = Side(self._theory, "given", plan, tables.given(self._theory, plan, database), concrete=True)
+        run = Run(side)
+        self._rows = [(row.present, row.values(plan)) for row in run.of(plan)]
+        self._doubt = any_of(run.raises, *side.unsettled, *side.beyond)
+
+    def _gives(self, rows: Sequence[values.Row]) -> Term:
+        types = [column.type for column in self._plan.output]
+        given = [(TRUE, [self._theory.constant(*pair) for pair in zip(row, types, strict=True)]) for row in rows]
+        return same_bags(given, self._rows)
+
+    def rules_out(self, rows: Sequence[values.Row]) -> bool:
+        return solve(self._theory, any_of(self._doubt, self._gives(rows)), _EFFORT).impossible
+
+    def only_answer(self) -> list[values.Row] | None:
+        theory = self._theory
+        model = None if theory.uninterpreted else solve(theory, no(self._doubt), _EFFORT).model
+        if model is None:
+            return None
+        rows = [
+            tuple(witness.read(theory, model, c) for c in cells) for there, cells in self._rows if model.holds(there)
+        ]
+        other = solve(theory, any_of(self._doubt, no(self._gives(rows))), _EFFORT)
+        return rows if other.impossible and not other.trusted else None
+
+
+def answer(plan: Plan, database: Database) -> list[values.Row] | None:
+    """None unless there is just one right bag of rows, no error, and nothing that is not modelled."""
+    try:
+        return Evaluation(plan, database).only_answer()
+    except (NotModelledError, z3.Z3Exception):
+        return None

@@ -1,0 +1,104 @@
+"""Orders of rows, and the nodes that sort or cut."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import z3
+
+from verifier.ir.trees import Expr, Plan
+from verifier.smt.bounded.counting import WIDTH, count, number
+from verifier.smt.bounded.side import Side
+from verifier.smt.cells import NotModelledError
+from verifier.smt.logic import FALSE, Term, all_of, any_of, no
+from verifier.smt.order import less, not_distinct
+from verifier.smt.rows import Row, SortKey
+
+if TYPE_CHECKING:
+    from verifier.smt.bounded.run import Run
+
+
+class Order:
+    """Of rows by their sort keys. Ties fall as the engine chooses."""
+
+    def __init__(self, side: Side, rows: Sequence[Row]) -> None:
+        self._side, self._rows = side, rows
+        self._strict: dict[tuple[int, int], Term] = {}
+        self._total: dict[tuple[int, int], Term] = {}
+
+    def strictly(self, i: int, j: int) -> Term:
+        """Whether the keys alone put row `i` first."""
+        if (i, j) not in self._strict:
+            theory, result = self._side.theory, FALSE
+            pairs = list(zip(self._rows[i].order, self._rows[j].order, strict=True)) if i != j else []
+            for key, other in reversed(pairs):
+                a, b = key.cell, other.cell
+                by_null = all_of(a.null, no(b.null)) if key.nulls_first else all_of(no(a.null), b.null)
+                by_value = all_of(no(a.null), no(b.null), less(theory, *((b, a) if key.descending else (a, b))))
+                result = any_of(
+                    by_null, by_value, FALSE if result is FALSE else all_of(not_distinct(theory, a, b), result)
+                )
+            self._strict[i, j] = result
+        return self._strict[i, j]
+
+    def precedes(self, i: int, j: int) -> Term:
+        if i >= j:
+            return FALSE if i == j else no(self.precedes(j, i))
+        if (i, j) not in self._total:
+            chosen = all_of(no(self.strictly(j, i)), self._priorities[i] <= self._priorities[j])
+            self._total[i, j] = any_of(self.strictly(i, j), chosen)
+        return self._total[i, j]
+
+    def position(self, row: int, among: Sequence[Term]) -> Term:
+        """From 0."""
+        return count(all_of(member, self.precedes(i, row)) for i, member in enumerate(among) if member is not FALSE)
+
+    def rank(self, row: int, among: Sequence[Term]) -> Term:
+        """The first position that the row can have."""
+        return count(all_of(member, self.strictly(i, row)) for i, member in enumerate(among) if member is not FALSE)
+
+    @cached_property
+    def _priorities(self) -> list[Term]:
+        return self._side.priorities(self._rows)
+
+
+def sorted_by(run: Run, orders: Sequence[Expr], rows: Sequence[Row]) -> list[Row]:
+    def key(order: Expr, row: Row) -> SortKey:
+        if order.op != "SortOrder":
+            raise NotModelledError(f"{order.op} as an order")
+        descending, nulls = order.fields["direction"] == "Descending", order.fields["nullOrdering"]
+        return SortKey(run.value(order.args[0], row), descending, nulls == "NullsFirst")
+
+    return [replace(row, order=tuple(key(order, row) for order in orders)) for row in rows]
+
+
+def unordered(rows: Sequence[Row]) -> list[Row]:
+    return [replace(row, order=()) if row.order else row for row in rows]
+
+
+def sort(run: Run, plan: Plan) -> list[Row]:
+    return sorted_by(run, plan.parts.get("order", ()), run.of(plan.children[0]))
+
+
+def cut(run: Run, plan: Plan) -> list[Row]:
+    amount, child = run.side.limit(plan), plan.children[0]
+    if plan.op == "GlobalLimit" and child.op == "LocalLimit" and run.side.limit(child) >= amount:
+        child = child.children[0]
+    rows = run.of(child)
+    if amount >= len(rows) or amount == 0:
+        return rows if (amount == 0) == (plan.op == "Offset") else []
+    order, present = Order(run.side, rows), [row.present for row in rows]
+    bound = number(amount)
+    if plan.op == "LocalLimit":
+        # It counts in each partition, so by itself it may keep more.
+        extra = run.side.choice("partitions")
+        return [row.only_if(_wide(order.position(i, present)) < _wide(extra) + amount) for i, row in enumerate(rows)]
+    inside = [order.position(i, present) < bound for i in range(len(rows))]
+    return [row.only_if(no(keep) if plan.op == "Offset" else keep) for row, keep in zip(rows, inside, strict=True)]
+
+
+def _wide(tally: Term) -> Term:
+    return z3.ZeroExt(WIDTH, tally)
