@@ -96,7 +96,8 @@ def _nested(type: DataType, parts: list[tuple[Value, ...]]) -> tuple[Value, ...]
         return tuple(dict.fromkeys(rows))
     keys = parts[0] if type.name == "array" else [key for key in parts[0] if key is not None]
     items = keys if type.name == "array" else [(key, parts[1][i % len(parts[1])]) for i, key in enumerate(keys)]
-    return tuple(dict.fromkeys([(), *((item,) for item in items), tuple(items), tuple(reversed(items))]))
+    repeated = [(items[-1], items[-1])] if type.name == "array" else []
+    return tuple(dict.fromkeys([(), *((item,) for item in items), tuple(items), tuple(reversed(items)), *repeated]))
 
 
 def edge_values(type: DataType) -> tuple[Value, ...]:

@@ -8,8 +8,8 @@ from verifier.checks.reductions import size
 
 CASES = Path(__file__).parents[1] / "cases"
 BUGS = sorted((CASES / "spark-bugs").glob("*.sql"))
-# The first needs a model of the whole query. In 3.5 the second is the parser's doing.
-OUT_OF_REACH = {"in-subquery-null": (9, 9), "between-in-branch": (3, 5)}
+# In 3.5 this is the parser's doing.
+OUT_OF_REACH = {"between-in-branch": (3, 5)}
 
 
 def header(path, field):
@@ -41,6 +41,11 @@ def test_ordinary_queries_raise_no_alarm(run):
     report = run(check_queries, Request((CASES / "analytic.sql",), examples=12), ansi="on")
     assert len(report.queries) >= 100
     assert ([f.sql for f in report.findings if f.status == "new"], report.errors, report.doubts) == ([], [], [])
+
+
+def test_a_rule_that_mends_a_mandatory_rules_bug_is_not_accused(run):
+    report = check(run, "SELECT CAST(NULL AS INT) IN (SELECT a FROM t)", schema="a INT")
+    assert {finding.blame for finding in report.findings} <= {"RewritePredicateSubquery"}
 
 
 def buried(text):

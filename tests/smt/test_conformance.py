@@ -1,6 +1,6 @@
 """Every form of every modelled operator against Spark's interpreter, on edge values, random ones and errors."""
 
-from itertools import product
+from itertools import permutations, product
 from math import prod
 from random import Random
 
@@ -12,7 +12,7 @@ from verifier.checks.options import MODES
 from verifier.ir.case import Case, Column, Table
 from verifier.ir.types import BOOLEAN
 from verifier.smt.expressions import Evaluator
-from verifier.smt.logic import all_of, no
+from verifier.smt.logic import all_of, any_of, no
 from verifier.smt.table import OPERATORS
 from verifier.smt.theory import Theory
 from verifier.spark.session import Execution, Setup
@@ -99,7 +99,9 @@ class Model:
 
 
 def identical(theory, cell, value):
-    return cell.identical(theory.constant(value, cell.type))
+    # The bridge sorts the entries of a map.
+    values = permutations(value) if cell.type.name == "map" and value else [value]
+    return any_of(*(cell.identical(theory.constant(v, cell.type)) for v in values))
 
 
 def disagreements(spark, form, change=lambda tree: tree):

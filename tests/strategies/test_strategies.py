@@ -4,10 +4,14 @@ import sys
 import pytest
 from hypothesis import find, settings
 
+from strategies.expressions import Vocabulary
+from strategies.queries import trees
 from strategies.sampling import sample
 from verifier.checks.builtins import shapes_of
 from verifier.ir.constraints import obeys
+from verifier.ir.types import INT
 from verifier.rules import BUILT_IN
+from verifier.smt.operators import FORMS
 
 DRAW = """
 from strategies.sampling import sample
@@ -47,7 +51,5 @@ def test_a_seed_does_not_depend_on_what_is_imported_or_on_hashing(tmp_path):
 
 
 def test_hypothesis_itself_can_shrink_the_trees():
-    found = find(
-        shapes_of("in-coalescing", (4, 3)), lambda e: " IN " in e.case.query, settings=settings(max_examples=200)
-    )
-    assert len(found.case.query) < 250
+    terms = trees(lambda writer: writer.term(INT, 3), [Vocabulary(FORMS, [INT])])
+    assert len(find(terms, lambda term: " + " in term.sql, settings=settings(max_examples=200)).sql) < 40

@@ -9,9 +9,10 @@ from strategies.values import odd_values, plain_values
 from verifier.ir.case import Database, Table
 from verifier.ir.constraints import obeys
 from verifier.ir.types import DataType
-from verifier.ir.values import Row, Value, scaled, unscaled
+from verifier.ir.values import Row, Value, scaled, unscaled, zero
 
 _BATCH = 48
+_FEW_ROWS = 16
 
 
 def simplest(
@@ -32,6 +33,19 @@ def _candidates(database: Database, tables: Sequence[Table]) -> Iterator[Databas
     for table in tables:
         for rows in _fewer(database.get(table.name, ())):
             yield {**database, table.name: rows}
+    if sum(map(len, database.values())) <= _FEW_ROWS:
+        yield from _plainer_cells(database, tables)
+        return
+    # Where every one of so many rows is needed, going cell by cell would take minutes.
+    for table in tables:
+        rows = database.get(table.name, ())
+        for j, column in enumerate(table.columns):
+            value = None if column.nullable else zero(column.type)
+            if any(repr(row[j]) != repr(value) for row in rows):
+                yield {**database, table.name: tuple((*row[:j], value, *row[j + 1 :]) for row in rows)}
+
+
+def _plainer_cells(database: Database, tables: Sequence[Table]) -> Iterator[Database]:
     # Equal values often have to stay equal.
     cells = [
         (c.type, v) for t in tables for row in database.get(t.name, ()) for c, v in zip(t.columns, row, strict=True)

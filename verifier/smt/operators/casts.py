@@ -3,15 +3,16 @@
 import z3
 
 from verifier.ir.forms import Form
-from verifier.ir.types import BOOLEAN, DATE, DOUBLE, INT, NUMBERS, STRING, TIMESTAMP, decimal
+from verifier.ir.types import BOOLEAN, DATE, DOUBLE, INT, NUMBERS, STRING, TIMESTAMP, DataType, decimal
 from verifier.smt.call import Call
-from verifier.smt.cells import Cell, sort_of
-from verifier.smt.logic import Term, all_of, ite, no, resized, within
+from verifier.smt.cells import Cell, choose, sort_of
+from verifier.smt.logic import FALSE, Term, all_of, ite, no, resized, within
 from verifier.smt.operators import decimals
 from verifier.smt.operators.floats import NEAREST, saturated
 from verifier.smt.table import operator
 from verifier.smt.theory import float_constant
 
+_SAFE_PLACES = 6
 _SCALARS = (BOOLEAN, *NUMBERS)
 # Enough bits that rounding a quotient of 38-digit numbers twice is the same as rounding it once.
 _WIDE_FLOAT = z3.FPSort(11, 200)
@@ -19,10 +20,16 @@ _OPEN = [(t, STRING) for t in (INT, DOUBLE, decimal(5, 2), DATE)] + [(STRING, t)
 _OPEN += [(DATE, TIMESTAMP), (TIMESTAMP, DATE)]
 
 
+def _goes_through_double(source: DataType, target: DataType) -> bool:
+    """Whether that detour, which the checked casts take, can round up to the next integer."""
+    return source.precision > 15 and source.scale > _SAFE_PLACES and target.is_integral and target.bits <= 32
+
+
 def _casts() -> list[Form]:
     pairs = [(a, b) for a in _SCALARS for b in _SCALARS if a != b] + [(BOOLEAN, STRING), (INT, decimal(10, 0))]
+    exact = [(a, b) for a, b in pairs if not (a.is_floating and b.precision) and not _goes_through_double(a, b)]
     return [
-        Form(f"{verb}({{0}} AS {b.sql})", (a,), b, exact=(a, b) in pairs and not (a.is_floating and b.precision))
+        Form(f"{verb}({{0}} AS {b.sql})", (a,), b, exact=(a, b) in exact)
         for verb in ("CAST", "TRY_CAST")
         for a, b in pairs + _OPEN
     ]
@@ -32,7 +39,8 @@ def _casts() -> list[Form]:
     "Cast",
     _casts(),
     limits="Exact among the numeric types and BOOLEAN, except that a finite float to DECIMAL goes through Java's "
-    "`toString` and is an unknown function. So is any other cast, but for NULL.",
+    "`toString` and is an unknown function. So is any other cast, but for NULL, and a checked cast to INT or less of a "
+    "long decimal within 0.000001 below an integer, which Spark may round up.",
 )
 def cast(call: Call) -> Cell:
     value, target = call.strict()[0], call.type
@@ -67,7 +75,20 @@ def _from_digits(call: Call, value: Cell) -> Cell:
     whole = decimals.rescaled(call.theory, value.data, -scale, "DOWN")
     if value.number is not None and target.bits >= value.type.bits:
         return call.result(resized(whole, target.bits), number=value.number)
-    return call.checked(resized(whole, target.bits), no(within(whole, target.bounds)), wraps=True)
+    rounds = (
+        _may_round_up(call, value, whole)
+        if call.mode != "LEGACY" and _goes_through_double(value.type, target)
+        else FALSE
+    )
+    cut = call.checked(resized(whole, target.bits), all_of(no(rounds), no(within(whole, target.bounds))), wraps=True)
+    return choose(rounds, call.unknown([value], when=rounds), cut)
+
+
+def _may_round_up(call: Call, value: Cell, whole: Term) -> Term:
+    step = 10 ** (value.type.scale - _SAFE_PLACES)
+    wide = resized(value.data, value.type.bits + 1)
+    nudged = decimals.rescaled(call.theory, ite(wide < 0, wide - step, wide + step), -value.type.scale, "DOWN")
+    return nudged != resized(whole, nudged.size())
 
 
 def _float(digits: Term, scale: int, sort: Term) -> Term:

@@ -1,0 +1,137 @@
+"""The model of whole plans against Spark: on random plans and tables, and on each modelled node and function."""
+
+import os
+from collections import Counter
+
+import pytest
+
+from strategies import general
+from strategies.expressions import Vocabulary
+from strategies.queries import examples
+from strategies.rows import databases
+from strategies.sampling import sample
+from verifier.checks.faults import against_model
+from verifier.checks.lab import Lab, Modelled, interpreted
+from verifier.checks.options import MODES
+from verifier.ir import types
+from verifier.ir.case import Case, Column, Table
+from verifier.smt.bounded import aggregates, run, windows
+from verifier.smt.bounded.oracle import Evaluation
+from verifier.smt.cells import NotModelledError
+from verifier.smt.operators import FORMS
+from verifier.spark.session import RejectedError, Setup
+
+COLUMNS = {
+    "a": types.INT,
+    "b": types.INT,
+    "l": types.BIGINT,
+    "d": types.DOUBLE,
+    "n": types.DECIMALS[0],
+    "s": types.STRING,
+}
+TABLES = (
+    Table("t", tuple(Column(*column) for column in COLUMNS.items())),
+    Table("u", (Column("x", types.INT), Column("y", types.INT))),
+)
+FRAMES = (
+    "ORDER BY b, a ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING",
+    "ORDER BY b DESC, a ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING",
+    "PARTITION BY s ORDER BY b DESC NULLS FIRST",
+    "ORDER BY b RANGE BETWEEN 1 PRECEDING AND 2 FOLLOWING",
+    "ORDER BY b DESC RANGE BETWEEN 2 PRECEDING AND 1 PRECEDING",
+    "ORDER BY b NULLS LAST RANGE BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING",
+    "ORDER BY b RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING",
+)
+QUERIES = [
+    *(f"SELECT sum({c}), min({c}), max({c}), count(DISTINCT {c}), sum(DISTINCT {c}) FROM t" for c in "aldn"),
+    *(f"SELECT b, avg({c}), try_sum({c}) FILTER (WHERE a > 0) FROM t GROUP BY b" for c in "aldn"),
+    "SELECT d, min(s), count(a, b), count_if(a > 0), bool_and(b = 1) FROM t GROUP BY d",
+    "SELECT first(a), last(a, true), any_value(b) FROM t",
+    "SELECT stddev(a), max_by(a, b) FROM t",
+    "SELECT a, b, grouping_id(), count(*) FROM t GROUP BY CUBE (a, b) HAVING grouping(a) = 0 OR max(l) > 0",
+    "SELECT DISTINCT d, s FROM t",
+    *(f"SELECT d FROM t {op} SELECT double(x) FROM u" for op in ("UNION", "INTERSECT ALL", "EXCEPT", "EXCEPT ALL")),
+    *(f"SELECT b, a, sum(a) OVER ({frame}), count(*) OVER ({frame}) FROM t" for frame in FRAMES),
+    "SELECT d, rank() OVER w, dense_rank() OVER w, percent_rank() OVER w, cume_dist() OVER w "
+    "FROM t WINDOW w AS (ORDER BY d)",
+    "SELECT a, lag(a) OVER w, lead(a, 2, b) OVER w, nth_value(a, 2) OVER w, last(a) OVER w "
+    "FROM t WINDOW w AS (ORDER BY a, b)",
+    "SELECT a, ntile(2) OVER (ORDER BY a) FROM t",
+    "SELECT * FROM (SELECT a, row_number() OVER (PARTITION BY b ORDER BY a) AS r FROM t) WHERE r <= 2",
+    "SELECT s FROM t ORDER BY s DESC LIMIT 2 OFFSET 1",
+    "SELECT a FROM t WHERE (a, b) NOT IN (SELECT x, y FROM u) AND (b > 0 OR EXISTS (SELECT 1 FROM u WHERE x = a))",
+    "SELECT (SELECT count(*) FROM u WHERE x = a), (SELECT max(y) FROM u) FROM t",
+    "SELECT (SELECT y FROM u WHERE x = a) FROM t",
+    "SELECT a, z FROM t LEFT JOIN LATERAL (SELECT y + a AS z FROM u WHERE x > b) ON z > 0",
+    "WITH c AS (SELECT /*+ REPARTITION(2), REBALANCE */ x FROM u DISTRIBUTE BY x) "
+    "SELECT * FROM c FULL JOIN c e USING (x)",
+    "SELECT id, v, (SELECT 1) FROM range(1, 4) LEFT JOIN VALUES (1), (1), (5) AS w (v) ON id = v",
+]
+
+
+def judged(lab, seen):
+    """Both the plan as written and the optimized one, which holds the nodes that only rules write."""
+    final = lab.optimized(Setup()).value.handle
+    for handle in (lab.written.plan, final):
+        [tree] = lab.spark.trees(handle)
+        for index, database in enumerate(lab.databases if tree else ()):
+            outcome = lab.outcome(interpreted(handle), index)
+            try:
+                model = Evaluation(tree, database)
+            except NotModelledError:
+                seen["not modelled"] += 1
+                break
+            if outcome.error:
+                seen["raises"] += 1
+            elif model.rules_out(outcome.rows):
+                assert against_model(lab, Setup(), index), f"{outcome.rows}\n{lab.case.text(database)}"
+                seen["a reported bug"] += 1
+            else:
+                seen["open" if lab.outcome(Modelled(handle), index).error else "the one answer"] += 1
+
+
+@pytest.mark.parametrize("query", QUERIES)
+def test_node_means_what_spark_does(spark, query):
+    seen = Counter()
+    for seed, mode in enumerate(MODES["both"]):
+        [rows] = sample(databases(TABLES, count=8, bags=True), seed=(query, seed), count=1)
+        with Lab(spark, Case(query, TABLES, mode), rows, Setup()) as lab:
+            judged(lab, seen)
+    assert seen["the one answer"] + seen["open"] >= 8, seen
+
+
+def test_every_node_and_function_has_a_query(spark):
+    reached = set()
+    for query in QUERIES:
+        with Lab(spark, Case(query, TABLES), [], Setup()) as lab:
+            steps = lab.optimized(Setup(), ["*"], trees=True).value.steps
+            for plan in (lab.tree, *(step.after for step in steps)):
+                reached |= {node.op for node in (*plan.walk(), *plan.nodes())}
+    # Deduplicate comes only of DataFrames.
+    assert {*run._NODES, *aggregates.FUNCTIONS, *windows._BY_PLACE} - reached <= {"Deduplicate"}
+
+
+def test_random_plans(spark):
+    """PLANS=2000 makes it a campaign."""
+    forms = [form for form in FORMS if form.exact and form.since <= spark.installation.release]
+    words = Vocabulary(
+        forms, (types.INT, types.INT, types.STRING, types.DOUBLE), weights=dict.fromkeys(general.PLAN_NODES, 2)
+    )
+    seen = Counter()
+    for i, example in enumerate(
+        sample(examples(general.queries, words), seed=0, count=int(os.environ.get("PLANS", "40")))
+    ):
+        with Lab(spark, example.case.beneath(MODES["both"][i % 2]), example.databases[-5:-1], Setup()) as lab:
+            try:
+                lab.analyze()
+            except RejectedError:
+                continue
+            judged(lab, seen)
+    print(dict(seen))
+    assert seen["the one answer"] > seen.total() / 2
+
+
+def test_a_wrong_answer_would_be_noticed(spark):
+    with Lab(spark, Case("SELECT count(x) FROM u", TABLES), [], Setup()) as lab:
+        model = Evaluation(lab.tree, {"u": ((None, 1), (2, 1))})
+    assert (model.rules_out([(2,)]), model.rules_out([(1,)]), model.only_answer()) == (True, False, [(1,)])
