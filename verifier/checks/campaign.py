@@ -6,16 +6,18 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 
 from strategies.queries import Example
-from verifier.checks.chunks import CaseResult, Runner
-from verifier.checks.crashes import crash_finding
-from verifier.checks.findings import Findings
+from verifier.checks.chunks import Runner, Tried
+from verifier.checks.crashes import crash_followed, crash_lead
+from verifier.checks.findings import followed, lead_of, most_promising_first
 from verifier.checks.options import Options
-from verifier.checks.stored import note_stale, stored_examples
+from verifier.checks.standings import REPLAY, ChunkRecord, Standings
+from verifier.checks.stored import stored_examples
 from verifier.checks.subject import Subject
-from verifier.checks.tally import Tally
+from verifier.checks.tally import Heading
 from verifier.checks.workers import Chunk, Source, Workers
 from verifier.ir.case import Settings
 from verifier.report.baseline import Known
@@ -46,85 +48,89 @@ class Entry:
 class Extent:
     examples: int | None = None
     budget: float | None = None
+    shard: tuple[int, int] | None = None
+    """Which one, counted from 1, and of how many."""
 
 
 class Campaign:
     def __init__(
         self, spark: Spark, entries: Sequence[Entry], extent: Extent, options: Options, report: Report
     ) -> None:
-        self._spark, self._extent, self._options, self._report = spark, extent, options, report
-        self._work = [(entry, Tally(entry.subject, report, entry.rows)) for entry in entries]
-        self._findings = Findings(spark, report, options)
-        self._given_up: set[str] = set()
-        self._replayed: list[Known] = []
+        self._spark, self._entries, self._extent, self._options, self._report = spark, entries, extent, options, report
+        self.headings = [Heading.of(entry.subject, entry.rows) for entry in entries]
+        self._standings = Standings(self.headings, options.baseline, report)
+        self.replayed: list[Known] = []
+        self.records: list[ChunkRecord] = []
+        """Kept only by a shard."""
         self._started = time.monotonic()
 
     def run(self) -> None:
-        for entry, _ in self._work:
-            self._replay(entry.subject)
+        subjects = range(len(self._entries))
+        for subject in subjects:
+            self._replay(subject)
         with closing(Workers(self._spark, self._options)) as workers:
             # Subjects take turns, so that an early end leaves none out.
             for number in count():
-                if not any(self._chunk(entry, tally, number).size for entry, tally in self._work):
+                if not any(self._size(subject, number) for subject in subjects):
                     break
-                for position, (entry, tally) in enumerate(self._work):
-                    if (chunk := self._chunk(entry, tally, number)).size:
-                        self._take(entry, tally, workers.results(chunk, self._after(position, number)))
-        note_stale(self._report, self._replayed)
-        self._report.doubts += [
-            doubt for entry, tally in self._work if entry.subject.name not in self._given_up for doubt in tally.doubts()
-        ]
+                for subject in subjects:
+                    for chunk in self._own([(subject, number)]):
+                        self._take(subject, number, workers.results(chunk, self._after(subject, number)))
+        # A shard has seen too little to say that a rule never fires.
+        if self._extent.shard is None:
+            self._standings.conclude(self.replayed)
 
-    def _replay(self, subject: Subject) -> None:
-        """The baseline's cases for this subject. They are not counted among the cases drawn."""
+    def _replay(self, position: int) -> None:
+        subject = self._entries[position].subject
         rules = {short_name(subject.name), *map(short_name, subject.watch)}
         entries = [e for e in self._options.baseline if not e.function and (e.blame in rules or not subject.named)]
-        runner = Runner(self._spark, subject, self._options.modes, self._options.question)
-        for result in runner.run(stored_examples(self._spark, subject.on, entries)):
-            self._findings.settle(result.suspects)
-        self._replayed += entries
+        self.replayed += entries
+        if entries and (self._extent.shard or (1, 1))[0] == 1:
+            runner = Runner(self._spark, subject, self._options.modes, self._options.question)
+            self._take(position, REPLAY, runner.run(stored_examples(self._spark, subject.on, entries)))
 
-    def _chunk(self, entry: Entry, tally: Tally, number: int) -> Chunk:
-        return Chunk(entry.subject, entry.source, number, self._next_size(entry, tally, number))
+    def _own(self, turns: Iterable[tuple[int, int]]) -> list[Chunk]:
+        """The chunks of those (subject, number) that are this shard's, and still wanted."""
+        index, shards = self._extent.shard or (1, 1)
+        return [
+            Chunk(self._entries[subject].subject, self._entries[subject].source, number, size)
+            for subject, number in turns
+            if (subject + number) % shards == index - 1 and (size := self._size(subject, number))
+        ]
 
-    def _after(self, position: int, number: int) -> list[Chunk]:
+    def _after(self, subject: int, number: int) -> list[Chunk]:
         """The chunks that will follow, unless what is found before then ends their subject."""
-        turns = range(position + 1, position + 1 + self._options.jobs * len(self._work))
-        chunks = (self._chunk(*self._work[turn % len(self._work)], number + turn // len(self._work)) for turn in turns)
-        return [chunk for chunk in chunks if chunk.size]
+        width, shards = len(self._entries), (self._extent.shard or (1, 1))[1]
+        turns = range(subject + 1, subject + 1 + self._options.jobs * width * shards)
+        return self._own((turn % width, number + turn // width) for turn in turns)
 
-    def _next_size(self, entry: Entry, tally: Tally, number: int) -> int:
-        examples, budget = self._extent.examples, self._extent.budget
-        if entry.subject.name in self._given_up:
+    def _size(self, subject: int, number: int) -> int:
+        entry, examples, budget = self._entries[subject], self._extent.examples, self._extent.budget
+        if subject in self._standings.given_up:
             return 0
         if budget and number and time.monotonic() - self._started > budget:
             return 0
-        if examples:
-            return max(0, min(CHUNK, examples - number * CHUNK))
-        name = entry.subject.name
-        failed = (
-            any(f.status == "new" and f.rule == name for f in self._report.findings) and not self._options.exhaustive
-        )
-        enough = entry.subject.named and (failed or all(row.fired >= ENOUGH_FIRED for row in tally.rows.values()))
-        return CHUNK if budget or not (enough or number * CHUNK >= entry.most) else 0
+        if examples or (self._extent.shard and not budget):
+            return max(0, min(CHUNK, (examples or entry.most) - number * CHUNK))
+        failed = any(f.status == "new" and f.rule == entry.subject.name for f in self._report.findings)
+        enough = self._standings.tallies[subject].telling >= ENOUGH_FIRED or (failed and not self._options.exhaustive)
+        return CHUNK if budget or (not (entry.subject.named and enough) and number * CHUNK < entry.most) else 0
 
-    def _take(self, entry: Entry, tally: Tally, results: Iterable[CaseResult]) -> None:
-        suspects = []
-        for result in results:
-            tally.add(result)
-            suspects += result.suspects
-            if result.crash:
-                self._crashed(entry, *result.crash)
-            self._options.progress(entry.subject.name, tally.cases, self._extent.examples)
-        self._findings.settle(suspects)
-
-    def _crashed(self, entry: Entry, example: Example, how: str) -> None:
-        finding = crash_finding(self._spark, entry.subject, example, how)
-        if finding is None:
-            self._report.warn(
-                f"{how}, twice, whether or not a rule was on. This case was left out: {example.case.query}"
-            )
-        else:
-            self._findings.add(finding).count += 1
-            # Each further crash would cost a JVM, and say nothing new.
-            self._given_up.add(entry.subject.name)
+    def _take(self, position: int, number: int, results: Iterable[Tried]) -> None:
+        subject, tally = self._entries[position].subject, self._standings.tallies[position]
+        record, suspects, follows = ChunkRecord(position, number), [], []
+        for tried in results:
+            suspects += tried.suspects
+            if tried.crash:
+                record.leads.append(crash_lead(subject, tried.crash[0]))
+                follows.append(partial(crash_followed, self._spark, self._options, subject, *tried.crash))
+            if number != REPLAY:
+                record.cases.append(tried.result)
+                tally.add(tried.result)
+                self._options.progress(subject.name, tally.cases, self._extent.examples)
+        for suspect in most_promising_first(suspects):
+            record.leads.append(lead_of(suspect))
+            follows.append(partial(followed, self._spark, self._options, suspect))
+        self._standings.weigh(record, lambda lead: follows[lead]())
+        if self._extent.shard:
+            self.records.append(record)

@@ -39,7 +39,7 @@ def changes(lab: Lab, sighting: Sighting) -> frozenset[str]:
     if fault.order_dependent:
         return frozenset(["order of evaluation"])
     if sighting.step is None:
-        return frozenset([ELIMINATION] if fault.blame == ELIMINATION else _functions(lab.tree))
+        return frozenset([ELIMINATION] if fault.blame == ELIMINATION else functions(lab.tree))
     before, after = lab.spark.trees(*(run.plan for run in around(sighting.step)))
     if before is None or after is None:
         return frozenset([f"throws {fault.error}"])
@@ -54,7 +54,7 @@ def _kind(type: DataType) -> str:
     return "float" if type.is_floating else "collated string" if type.collation else ""
 
 
-def _functions(plan: Plan) -> set[str]:
+def functions(plan: Plan) -> set[str]:
     return {_family(node) for node in plan.nodes() if node.op not in _PLUMBING} or {"plan"}
 
 

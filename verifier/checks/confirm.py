@@ -29,7 +29,7 @@ from verifier.spark.session import (
 )
 
 # An ordinary query on tiny Parquet tables is planned otherwise than one on tables of unknown size.
-_CIRCUMSTANCES: tuple[Settings, ...] = (
+CIRCUMSTANCES: tuple[Settings, ...] = (
     (),
     (("spark.sql.autoBroadcastJoinThreshold", "-1"), ("spark.sql.adaptive.enabled", "false")),
     NO_CODEGEN + NO_ELIMINATION,
@@ -37,7 +37,7 @@ _CIRCUMSTANCES: tuple[Settings, ...] = (
     NO_PUSHDOWN,
 )
 _REMEDIES = {BACKEND: NO_CODEGEN, ELIMINATION: NO_ELIMINATION, SCAN: NO_PUSHDOWN}
-_NOT_STORABLE = ("UNSUPPORTED_DATA_TYPE", "INCONSISTENT_BEHAVIOR", "INVALID_COLUMN_NAME", "INVALID_SCHEMA")
+NOT_STORABLE = ("UNSUPPORTED_DATA_TYPE", "INCONSISTENT_BEHAVIOR", "INVALID_COLUMN_NAME", "INVALID_SCHEMA")
 _UTC: Settings = (("spark.sql.session.timeZone", "UTC"),)
 
 
@@ -56,10 +56,11 @@ def confirm(spark: Spark, suspect: Suspect, minimized: Minimized, *, strict: boo
         if shown is None and (sighting.step is None or suspect.source is not None or fault.by_model):
             return None
         extra, actual = shown or ((), lab.outcome(sighting.actual, 0))
-        case = _standalone(lab, fault.setup.with_settings(extra), actual)
+        case = standalone(lab, fault.setup.with_settings(extra), actual)
         cause = ", ".join(sorted(changes(lab, sighting)))
         return Finding(
-            id=finding_id(fault, cause),
+            # What a patch breaks and what it mends may be alike, and must not be taken for one finding.
+            id=finding_id(fault, f"{cause} {suspect.status}" if fault.spared_by else cause),
             kind=fault.kind,
             status=suspect.status,
             blame=fault.blame,
@@ -77,6 +78,7 @@ def confirm(spark: Spark, suspect: Suspect, minimized: Minimized, *, strict: boo
             injected=() if fault.setup.inert else fault.setup.rules,
             ordered=lab.leeway.ordered and not fault.by_model,
             by_model=fault.by_model,
+            against="the base" if suspect.home else None,
             catalyst_rule=fault.rule,
             minimal=minimized.minimal,
             source=suspect.source,
@@ -89,13 +91,13 @@ def _query(lab: Lab, setup: Setup) -> Outcome | None:
         return lab.spark.query(lab.case, lab.databases[0], setup, count_draws=lab.leeway.draws)
     except RejectedError as error:
         # Parquet cannot hold every type and value.
-        if error.failure.name.startswith(_NOT_STORABLE):
+        if error.failure.name.startswith(NOT_STORABLE):
             return None
         raise
 
 
 def _circumstances(lab: Lab, fault: Fault) -> Iterator[Settings]:
-    yield from _CIRCUMSTANCES
+    yield from CIRCUMSTANCES
     if fault.rule is not None:
         # Without the rules that come after the step and hide it.
         mandatory = lab.spark.catalogue(fault.setup).mandatory
@@ -113,7 +115,7 @@ def _shown(lab: Lab, fault: Fault) -> tuple[Settings, Outcome] | None:
     return None
 
 
-def _standalone(lab: Lab, setup: Setup, actual: Outcome) -> Case:
+def standalone(lab: Lab, setup: Setup, actual: Outcome) -> Case:
     """The case with every setting that it needs outside the verifier."""
     types = [column.type for table in lab.case.tables for column in table.columns]
     zoned = any("timestamp" in t.sql.lower() for t in [*types, *(node.type for node in lab.tree.nodes())])
@@ -134,14 +136,14 @@ def _change(lab: Lab, sighting: Sighting) -> Change | None:
 
 def _workaround(lab: Lab, fault: Fault, extra: Settings) -> tuple[str, ...]:
     """Settings under which an ordinary query was seen to be right."""
-    for remedy in _remedies(lab, fault):
+    for remedy in remedies(lab, fault):
         outcome = _query(lab, fault.setup.with_settings(extra, remedy))
         if outcome is not None and not lab.differs(truth(lab, fault), outcome, 0):
             return tuple(f"{key}={value}" for key, value in remedy)
     return ()
 
 
-def _remedies(lab: Lab, fault: Fault) -> Iterator[Settings]:
+def remedies(lab: Lab, fault: Fault) -> Iterator[Settings]:
     if fault.rule is None:
         # Where the backends disagree, either may be the wrong one.
         yield from filter(None, [_REMEDIES.get(fault.blame)] * (fault.kind != "backend-mismatch"))
@@ -157,8 +159,8 @@ def _remedies(lab: Lab, fault: Fault) -> Iterator[Settings]:
         if successor is None or successor in catalogue.mandatory:
             break
         rules.append(successor)
-    for key in _related_switches(fault.blame, catalogue.switches)[:3]:
-        yield ((key, str(not catalogue.switches[key]).lower()),)
+    for key in _related_switches(fault.blame, lab.spark.flips)[:3]:
+        yield ((key, lab.spark.flips[key]),)
 
 
 def _related_switches(rule: str, switches: Iterable[str]) -> list[str]:

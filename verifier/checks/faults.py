@@ -2,19 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from verifier.checks.lab import Lab, Modelled, around, generated, interpreted
+from verifier.checks.subject import Peer
+from verifier.ir.case import Database, Settings
 from verifier.ir.trees import Plan
 from verifier.ir.values import zero
 from verifier.spark.results import Outcome, Step, short_name
-from verifier.spark.session import Execution, Setup
+from verifier.spark.session import Execution, RejectedError, Setup
 
 BACKEND = "backend"
 ELIMINATION = "subexpression-elimination"
 SCAN = "scan-pushdown"
+CHANGED = "changed-result"
 NO_PUSHDOWN = (("spark.sql.parquet.filterPushdown", "false"),)
+
+
+@dataclass(frozen=True)
+class Change:
+    """How the answer of another Spark differs."""
+
+    old: Peer
+    way: str
+    errors: tuple[str | None, str | None]
+    """What the old side and the new side raise."""
+    remedy: Settings = ()
+    """The settings, of those that differ between the two, that restore the old answer."""
+    as_written: bool = False
+    """It must show with no optional rule too."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +54,9 @@ class Fault:
     """A setup under which the same case must be right."""
     by_model: bool = False
     """The query as written goes wrong too, so only the model knows the right answer."""
+    spared_by: Peer | None = None
+    """Another Spark on which the same case must not have this kind of fault."""
+    change: Change | None = None
 
 
 @dataclass(frozen=True)
@@ -117,8 +138,31 @@ def sightings(lab: Lab, fault: Fault) -> Iterator[Sighting]:
             fault.order_dependent,
         ) or fault.shows_value > seen.shows_value:
             continue
-        if fault.spared is None or not is_wrong(lab, lab.optimized(fault.spared).value.handle, sighting.index):
+        if fault.spared is not None and is_wrong(lab, lab.optimized(fault.spared).value.handle, sighting.index):
+            continue
+        if fault.spared_by is None or not _shares(fault.spared_by, lab, fault, sighting.index):
             yield sighting
+
+
+def lab_of(peer: Peer, lab: Lab, databases: Sequence[Database]) -> Lab:
+    """The same case on the other Spark."""
+    return Lab(lab.spark.other(peer.build), lab.case, databases, peer.reference, strict=lab.strict)
+
+
+def kinds_of_fault(lab: Lab, peer: Peer, index: int, like: Fault | None = None) -> set[str]:
+    """Those of the whole query, of the steps under check, and of whatever showed `like`."""
+    watch = tuple(dict.fromkeys([*peer.watch, *([like.rule] if like and like.rule else [])]))
+    planned = lab.optimized(peer.setup, watch).value
+    right = truth(lab, like) if like else lab.written
+    found = {lab.differs(right, run, index) for run in (interpreted(planned.handle), generated(planned.handle))}
+    found |= {lab.differs(*around(step), index, whole=not step.nested) for step in planned.steps}
+    return {kind for kind in found if kind} | ({"backend-mismatch"} if "wrong-result" in found else set())
+
+
+def _shares(peer: Peer, lab: Lab, fault: Fault, index: int) -> bool:
+    with lab_of(peer, lab, [lab.databases[index]]) as other, suppress(RejectedError):
+        return fault.kind in kinds_of_fault(other, peer, 0, fault)
+    return False
 
 
 def _in_steps(lab: Lab, fault: Fault) -> Iterator[Sighting]:

@@ -134,7 +134,7 @@ class Lab:
             return None
         if kind is None or not leeway.order_bound:
             return kind
-        rows_settled, order_settled = self._is_settled(expected, index)
+        rows_settled, order_settled = self.is_settled(expected, index)
         if not rows_settled:
             return None
         if order_settled:
@@ -170,7 +170,7 @@ class Lab:
         self.start(*executions)
         return [self.outcome(execution, index) for execution in executions]
 
-    def _is_settled(self, execution: Execution, index: int) -> tuple[bool, bool]:
+    def is_settled(self, execution: Execution, index: int) -> tuple[bool, bool]:
         """Whether the rows, and whether their order, stay the same however ties fall."""
         key = execution.plan, index
         if key not in self._settled:

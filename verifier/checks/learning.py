@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from hypothesis import strategies as st
 
@@ -32,6 +33,8 @@ class _Probe:
     seed: Seed
     case: Case
     fired: bool
+    wanted: bool
+    """It fired, or for a patch, its plan is not the base's."""
 
 
 @st.composite
@@ -58,17 +61,20 @@ class Learner:
         if subject.watch == EVERY_RULE:
             chosen = []
             for rule, share in self._turns(spark, setup, seed[-1]):
-                hunt = _Hunt(spark, subject.on, (rule,), [vocabulary(spark, setup, rule)], modes)
+                hunt = _Hunt(spark, subject, (rule,), [vocabulary(spark, setup, rule)], modes)
                 chosen += [
                     probe
                     for probe in hunt.run((seed, rule), count * share // 50, rounds=4 if share > 2 else 1)
-                    if probe.fired
+                    if probe.fired or probe.wanted
                 ]
-            hunt = _Hunt(spark, subject.on, EVERY_RULE, [plain], modes, self.corpus)
+            hunt = _Hunt(spark, subject, EVERY_RULE, [plain], modes, self.corpus)
             chosen += hunt.run(seed, count - len(chosen), rounds=3)
         else:
             hinted = [words for rule in subject.watch if (words := vocabulary(spark, setup, rule)).weights]
-            hunt = _Hunt(spark, subject.on, subject.watch, [*hinted * 5, plain], modes, self.corpus)
+            if base := subject.base:
+                edits = (vocabulary(spark, setup, rule, base) for rule in subject.watch)
+                hinted += [words for words in edits if words.weights]
+            hunt = _Hunt(spark, subject, subject.watch, [*hinted * 5, plain], modes, self.corpus)
             chosen = hunt.run(seed, count, rounds=_MOST_ROUNDS if subject.watch else 3)
         with_their_rows = st.tuples(*(with_rows(probe.case, probe.seed.tree) for probe in chosen))
         return list(sample(with_their_rows, seed=seed, count=1)[0]) if chosen else []
@@ -91,7 +97,7 @@ class Learner:
 @dataclass(frozen=True)
 class _Hunt:
     spark: Spark
-    setup: Setup
+    subject: Subject
     watch: Sequence[str]
     words: Sequence[Vocabulary]
     modes: Sequence[Settings]
@@ -99,21 +105,21 @@ class _Hunt:
 
     def run(self, seed: object, count: int, *, rounds: int) -> list[_Probe]:
         """That many queries, those that fire first."""
-        probes: dict[bytes, _Probe] = {}
+        probes: dict[str, _Probe] = {}
         for round_ in range(rounds):
-            fired = [probe.seed for probe in probes.values() if probe.fired]
-            if len(fired) >= count:
+            wanted = [probe.seed for probe in probes.values() if probe.wanted]
+            if len(wanted) >= count:
                 break
             # Fresh queries keep coming, since variations of one find seldom reach another type or shape.
-            parents = [*fired, *self.corpus]
+            parents = [*(wanted or [probe.seed for probe in probes.values() if probe.fired]), *self.corpus]
             varied = _ROUND // 2 if parents else 0
             fresh = sample(trees(general.queries, self.words), seed=(seed, round_), count=_ROUND - varied)
             seeds = [*(self.corpus if round_ == 0 else ()), *map(Seed, fresh)]
             seeds += sample(_variations(parents, self.words), seed=(seed, round_, 1), count=varied) if varied else []
             for probe in self._probe(seeds):
-                if probe.fired or key_of(probe.case) not in probes:
+                if probe.wanted or key_of(probe.case) not in probes:
                     probes[key_of(probe.case)] = probe
-        return sorted(probes.values(), key=lambda probe: not probe.fired)[:count]
+        return sorted(probes.values(), key=lambda probe: (not probe.wanted, not probe.fired))[:count]
 
     def _probe(self, seeds: Sequence[Seed]) -> list[_Probe]:
         cases = [
@@ -122,15 +128,19 @@ class _Hunt:
             )
             for i, seed in enumerate(seeds)
         ]
-        probes = []
-        with self.spark.scope() as scope:
-            plans = [
-                self.spark.plan(f"{scope}/probe", case, self.setup, optimize=True, watch=self.watch, trees=False)
+        probes, base = [], self.subject.base
+        other = self.spark.other(base.build) if base else self.spark
+        with self.spark.scope() as scope, other.scope() as other_scope:
+            plan = partial(self.spark.plan, f"{scope}/probe", setup=self.subject.on, optimize=True, trees=False)
+            plans = [plan(case=case, watch=self.watch) for case in cases]
+            olds = [
+                base and other.plan(f"{other_scope}/probe", case, base.setup, optimize=True, trees=False)
                 for case in cases
             ]
-            for seed, case, plan in zip(seeds, cases, plans, strict=True):
+            for seed, case, new, old in zip(seeds, cases, plans, olds, strict=True):
                 try:
-                    probes.append(_Probe(seed, case, bool(plan.value.steps)))
+                    fired = bool(new.value.steps)
+                    probes.append(_Probe(seed, case, fired, old.value.digest != new.value.digest if old else fired))
                 except RejectedError:
                     continue
                 except SparkDiedError:

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from strategies.rows import databases as random_databases
 from strategies.sampling import sample
 from verifier.checks.cause import ADDS, changes
-from verifier.checks.faults import Fault, Sighting, sightings
+from verifier.checks.faults import sightings
 from verifier.checks.lab import Lab
 from verifier.checks.reductions import Reductions, size
 from verifier.checks.simpler import simplest
 from verifier.checks.trial import Suspect
 from verifier.ir.case import ANSI, Case, Database, Table
 from verifier.spark.jvm import SparkDiedError
-from verifier.spark.session import RejectedError, Setup, Spark
+from verifier.spark.session import RejectedError, Spark
 
 TIME_LIMIT = 60.0
 _SPARE_DATABASES = 10
@@ -35,8 +36,24 @@ class _OutOfTimeError(Exception):
     pass
 
 
-def minimize(spark: Spark, suspect: Suspect, *, strict: bool, seconds: float = TIME_LIMIT) -> Minimized:
-    shrinker = _Shrinker(spark, suspect, strict, time.monotonic() + seconds)
+Test = Callable[[Suspect, Case, Sequence[Database]], int | None]
+"""The position of the first database on which the case shows the suspect's fault."""
+
+
+def same_fault(
+    spark: Spark, suspect: Suspect, case: Case, databases: Sequence[Database], *, strict: bool
+) -> int | None:
+    with Lab(spark, case, databases, suspect.reference, strict=strict) as lab:
+        lab.analyze()
+        for sighting in sightings(lab, suspect.fault):
+            # A rule that starts to add plan nodes has taken another path, which may have a bug of its own.
+            if not any(change.startswith(ADDS) for change in changes(lab, sighting) - suspect.changes):
+                return sighting.index
+    return None
+
+
+def minimize(spark: Spark, suspect: Suspect, test: Test, *, seconds: float = TIME_LIMIT) -> Minimized:
+    shrinker = _Shrinker(spark, suspect, test, time.monotonic() + seconds)
     try:
         shrinker.run()
     except _OutOfTimeError:
@@ -45,11 +62,8 @@ def minimize(spark: Spark, suspect: Suspect, *, strict: bool, seconds: float = T
 
 
 class _Shrinker:
-    def __init__(self, spark: Spark, suspect: Suspect, strict: bool, deadline: float) -> None:
-        self._spark, self._strict, self._deadline = spark, strict, deadline
-        self._fault: Fault = suspect.fault
-        self._reference: Setup = suspect.reference
-        self._changes = suspect.changes
+    def __init__(self, spark: Spark, suspect: Suspect, test: Test, deadline: float) -> None:
+        self._spark, self._test, self._deadline = spark, partial(test, suspect), deadline
         self._failed: set[Case] = set()
         self.case = suspect.case
         self.database, *spares = suspect.databases
@@ -59,6 +73,8 @@ class _Shrinker:
         while True:
             started = self.case, repr(self.database)
             self._shrink_rows()
+            if self.case.frame:
+                return
             self._shrink_query()
             while any(self._accepts(case, self._fitted(case)) for case in self._leaner()):
                 pass
@@ -72,16 +88,10 @@ class _Shrinker:
         if time.monotonic() > self._deadline:
             raise _OutOfTimeError
         try:
-            with Lab(self._spark, case, databases, self._reference, strict=self._strict) as lab:
-                lab.analyze()
-                sighting = next((s for s in sightings(lab, self._fault) if self._same_cause(lab, s)), None)
+            index = self._test(case, databases)
         except (RejectedError, SparkDiedError):
             return None
-        return None if sighting is None else databases[sighting.index]
-
-    def _same_cause(self, lab: Lab, sighting: Sighting) -> bool:
-        """A rule that starts to add plan nodes has taken another path, which may have a bug of its own."""
-        return not any(change.startswith(ADDS) for change in changes(lab, sighting) - self._changes)
+        return None if index is None else databases[index]
 
     def _accepts(self, case: Case, databases: Sequence[Database]) -> bool:
         found = None if case in self._failed else self._first_bad(case, databases)

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from verifier.checks.minimize import TIME_LIMIT
 from verifier.ir.case import ANSI, BOUND, Settings
 from verifier.report.baseline import Known
 from verifier.smt.prover import Question
+from verifier.spark.install import Installation
 
 MODES: dict[str, tuple[Settings, ...]] = {
     "on": (((ANSI, "true"),),),
     "off": (((ANSI, "false"),),),
+    "default": ((),),
     "both": (((ANSI, "true"),), ((ANSI, "false"),)),
 }
 
@@ -23,6 +26,19 @@ class Progress(Protocol):
 
 def silent(task: str, done: int = 0, total: int | None = None) -> None:
     pass
+
+
+@dataclass(frozen=True)
+class Against:
+    """What to compare with. Whatever is not given is as on the side under check."""
+
+    installation: Installation | None = None
+    code: Path | None = None
+    """An earlier version of the user's code: a .scala file or a jar."""
+    conf: Settings = ()
+    own_modes: bool = True
+    """No ANSI mode was asked for, so each side may keep its default."""
+    flags: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,6 +56,7 @@ class Options:
     progress: Progress = silent
     replay: tuple[str, ...] = ()
     """The flags that bring the same Spark and the same code again."""
+    against: Against | None = None
 
     @property
     def modes(self) -> tuple[Settings, ...]:

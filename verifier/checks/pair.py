@@ -13,7 +13,7 @@ from verifier.checks.options import MODES, Options
 from verifier.checks.search import large_rows_for, rows_for
 from verifier.checks.sides import cases_of
 from verifier.checks.simpler import simplest
-from verifier.checks.trial import VERDICTS
+from verifier.checks.tally import VERDICTS
 from verifier.errors import VerifierError
 from verifier.inputs.catalog import Catalog
 from verifier.inputs.pairs import Pair

@@ -6,15 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from verifier.checks.against.base import peer_of
+from verifier.checks.against.changes import changes_in
+from verifier.checks.against.twin import AS_SET, twin_of
 from verifier.checks.blame import diagnose, switchless
-from verifier.checks.faults import BACKEND, ELIMINATION, NO_PUSHDOWN, SCAN, Fault, Sighting
+from verifier.checks.faults import BACKEND, CHANGED, ELIMINATION, NO_PUSHDOWN, SCAN, Fault, Sighting
 from verifier.checks.findings import Findings
 from verifier.checks.hazards import reaches_outside
 from verifier.checks.lab import Lab, generated, interpreted
 from verifier.checks.options import Options
 from verifier.checks.search import rows_for
 from verifier.checks.stored import note_stale, stored_query
-from verifier.checks.subject import EVERY_RULE
+from verifier.checks.subject import EVERY_RULE, Peer
 from verifier.checks.trial import Suspect, suspect
 from verifier.checks.usercode import UserCode, load
 from verifier.checks.workbench import Workbench
@@ -24,8 +27,9 @@ from verifier.inputs.script import Query, Remark, Script
 from verifier.inputs.text import read_text
 from verifier.ir.case import Database, Table
 from verifier.ir.constraints import conforming
+from verifier.ir.trees import Plan
 from verifier.report.model import QueryResult, Report
-from verifier.smt.prover import Proof, Question, prove
+from verifier.smt.prover import LEAST_BOUND, Proof, Question, prove
 from verifier.smt.solver import Effort
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.results import Planned, Step, short_name
@@ -64,9 +68,12 @@ def check_queries(bench: Workbench, request: Request, options: Options, report: 
     spark.check_settings(setup)
     catalog = read_schema(spark, setup, request.schema)
     add_data(spark, catalog, request.data)
-    checker = QueryChecker(
-        spark, setup, replace(options, replay=request.code.flags + options.replay), report, request.examples
-    )
+    options, peer = replace(options, replay=request.code.flags + options.replay), None
+    if options.against:
+        peer = peer_of(bench, loaded, request.code, replace(setup, settings=()), options.against)
+        options = replace(options, ansi="default") if options.against.own_modes else options
+        report.against = peer.name
+    checker = QueryChecker(spark, setup, options, report, request.examples, peer)
     for done, (name, source) in enumerate(sources, 1):
         try:
             text = read_text(source) if isinstance(source, Path) else source
@@ -97,7 +104,11 @@ def sql_files(paths: Sequence[Path]) -> list[Path]:
 
 
 class QueryChecker:
-    def __init__(self, spark: Spark, setup: Setup, options: Options, report: Report, examples: int = 24) -> None:
+    def __init__(
+        self, spark: Spark, setup: Setup, options: Options, report: Report, examples: int = 24, peer: Peer | None = None
+    ) -> None:
+        """With a `peer`, it looks only for what differs from that."""
+        self._peer = peer
         self._spark, self._options, self._report, self._examples = spark, options, report, examples
         self._setup = replace(setup, settings=())
         self._reference = replace(self._setup, inert=bool(setup.extensions or setup.rules))
@@ -125,15 +136,16 @@ class QueryChecker:
         """Replays, apart from the report, the baseline's cases that the user's queries did not show."""
         found = {finding.id for finding in self._report.findings}
         entries = [entry for entry in self._options.baseline if entry.id not in found and not entry.function]
+        entries = [entry for entry in entries if (entry.kind == CHANGED) == (self._peer is not None)]
         apart = Report("query", self._report.version, self._options.seed, self._options.strict)
-        checker = QueryChecker(self._spark, self._setup, self._options, apart, self._examples)
+        checker = QueryChecker(self._spark, self._setup, self._options, apart, self._examples, self._peer)
         for entry in entries:
             if query := stored_query(self._spark, self._setup, entry):
                 checker.take(entry.id, query)
         # The fault of a rule that is not loaded here cannot show.
         loaded = {*map(short_name, self._spark.catalogue(self._setup).batches), BACKEND, ELIMINATION, SCAN}
         shown = {finding.id for finding in apart.findings}
-        note_stale(self._report, [entry for entry in entries if entry.id not in shown and entry.blame in loaded])
+        note_stale(self._report, [e for e in entries if e.id not in shown and (self._peer or e.blame in loaded)])
 
     def _check(self, query: Query, result: QueryResult) -> None:
         options, suspects, rejections = self._options, [], []
@@ -141,13 +153,13 @@ class QueryChecker:
         for case in cases:
             with Lab(self._spark, case, [], self._reference, strict=options.strict) as lab:
                 try:
-                    lab.analyze()
+                    found = list(
+                        self._changes(lab, query, result) if self._peer else self._suspects(lab, query, result)
+                    )
                 except RejectedError as error:
                     rejections.append(error)
                     continue
-                suspects += [
-                    replace(s, source=result.source, line=query.line) for s in self._suspects(lab, query, result)
-                ]
+                suspects += [replace(s, source=result.source, line=query.line) for s in found]
         if len(rejections) == len(cases):
             raise rejections[0]
         if rejections:
@@ -155,11 +167,24 @@ class QueryChecker:
                 f"{result.source}, line {query.line}: Spark takes it in only one ANSI mode. {rejections[0]}"
             )
         earlier = len(self._report.findings)
-        self._findings.settle(suspects)
+        result.findings = list(dict.fromkeys(finding.id for finding in self._findings.settle(suspects)))
         if query.private and any(f.source == result.source for f in self._report.findings[earlier:]):
             self._report.warn(
                 f"A finding from {result.source} may hold values from --data. Read it before you share it."
             )
+
+    def _changes(self, lab: Lab, query: Query, result: QueryResult) -> Iterator[Suspect]:
+        assert self._peer is not None
+        with twin_of(lab, self._setup, self._peer) as twin:
+            tree = twin.taken.tree
+            if reason := reaches_outside(tree):
+                raise _SkippedError(reason)
+            own = [query.database] if any(query.database.values()) else []
+            drawn = rows_for(lab.case.tables, [tree], seed=self._options.seed, count=self._examples)
+            twin.use([*own, *twin.witnesses(Question(_EFFORT, bound=LEAST_BOUND)), *drawn])
+            yield from changes_in(twin, self._peer, stored=bool(own) and _reaches_scans(tree))
+            result.inputs += len(lab.databases)
+            result.inputs_with_result += sum(not twin.new.outcome(AS_SET, i).error for i in lab.by_size)
 
     def _suspects(self, lab: Lab, query: Query, result: QueryResult) -> Iterator[Suspect]:
         if reason := reaches_outside(lab.tree):
@@ -199,7 +224,7 @@ class QueryChecker:
 
     def _stored(self, lab: Lab, wrong: dict[int, None], own: Sequence[Database]) -> Sighting | None:
         """The user's rows once more, from Parquet, where filters reach the scan."""
-        if not own or 0 in wrong or not any(node.op in ("Filter", "Join") for node in lab.tree.walk()):
+        if not own or 0 in wrong or not _reaches_scans(lab.tree):
             return None
         try:
             runs = (
@@ -212,6 +237,10 @@ class QueryChecker:
         except RejectedError:
             return None  # Parquet cannot hold every type and value.
         return Sighting(Fault(kind, SCAN, self._setup), 0, lab.written, lab.written)
+
+
+def _reaches_scans(tree: Plan) -> bool:
+    return any(node.op in ("Filter", "Join") for node in tree.walk())
 
 
 class _SkippedError(Exception):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from strategies.queries import Example
+from verifier.checks.faults import CHANGED
 from verifier.errors import VerifierError
 from verifier.inputs.catalog import Catalog
 from verifier.inputs.script import Query, Script
@@ -29,7 +30,8 @@ def stored_examples(spark: Spark, setup: Setup, entries: Sequence[Known]) -> lis
 
 def note_stale(report: Report, replayed: Sequence[Known]) -> None:
     found = {finding.id for finding in report.findings if finding.status != "fixed"}
-    for entry in (entry for entry in replayed if entry.id not in found):
+    compares = report.against or report.comparisons
+    for entry in (entry for entry in replayed if entry.id not in found and (compares or entry.kind != CHANGED)):
         report.stale.append(entry.id)
         report.warn(f"{entry.id} in the baseline ({entry.kind} of {entry.blame}) no longer reproduces.")
 

@@ -3,12 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from verifier.spark.results import short_name
-from verifier.spark.session import Setup
+from verifier.spark.session import Build, Setup
 
 EVERY_RULE = ("*",)
+
+
+@dataclass(frozen=True)
+class Peer:
+    """One side of a comparison: a Spark, its code and its settings."""
+
+    name: str
+    build: Build
+    setup: Setup
+    watch: tuple[str, ...] = ()
+    """Its own version of the rules under check."""
+
+    @property
+    def reference(self) -> Setup:
+        return replace(self.setup, inert=bool(self.setup.extensions or self.setup.rules))
 
 
 @dataclass(frozen=True)
@@ -25,11 +39,9 @@ class Subject:
     intolerant: frozenset[str] = frozenset()
     untraced: tuple[str, ...] = ()
     """The parts of an extension that only running it off against on can test."""
+    base: Peer | None = None
+    """What it is a patch of."""
 
     @property
     def reference(self) -> Setup:
         return self.off or self.on
-
-    def row_of(self, rule: str) -> str:
-        """The line of the summary that a step of this rule counts under."""
-        return short_name(rule) if self.watch == EVERY_RULE else self.name

@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from verifier.checks.blame import diagnose, in_step, switchless
 from verifier.checks.cause import changes
 from verifier.checks.faults import BACKEND, Fault, Sighting, described, is_wrong
 from verifier.checks.lab import Lab, around, generated, interpreted
 from verifier.checks.subject import Subject
+from verifier.checks.tally import Verdicts
 from verifier.ir.case import Case, Database
 from verifier.ir.constraints import conforming
 from verifier.smt.prover import Proof, Question, prove
 from verifier.spark.results import Planned, Step, short_name
-from verifier.spark.session import Setup, Spark
-
-VERDICTS = ("refuted", "unknown", "bounded", "proved")
-"""Worst first."""
+from verifier.spark.session import Build, Setup, Spark
 
 
 @dataclass(frozen=True)
@@ -35,25 +32,9 @@ class Suspect:
     subject: str | None = None
     source: str | None = None
     line: int | None = None
-
-
-@dataclass
-class Verdicts:
-    """What one trial found."""
-
-    by_rule: dict[str, str] = field(default_factory=dict)
-    """The worst verdict of each Catalyst rule that fired."""
-    reasons: dict[str, str] = field(default_factory=dict)
-    assumptions: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
-    toggled: bool = False
-    fired_when_off: bool = False
-    rows: int = 0
-    rows_with_result: int = 0
-    suspects: list[Suspect] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-    def note(self, rule: str, verdict: str) -> None:
-        self.by_rule[rule] = min(self.by_rule.get(rule, "proved"), verdict, key=VERDICTS.index)
+    home: Build | None = None
+    """Where it shows, if not on the Spark under check."""
+    function: str | None = None
 
 
 def suspect(lab: Lab, sighting: Sighting, status: str, subject: str | None = None) -> Suspect:
@@ -82,10 +63,10 @@ class Trial:
         self._on = lab.optimized(subject.on, subject.watch, subject.narrow, trees=True)
         self._proofs: list[tuple[Step, Proof]] = []
         self.verdicts = Verdicts()
+        self.suspects: list[Suspect] = []
 
-    @property
-    def fired(self) -> bool:
-        return bool(self._on.value.steps)
+    def close(self) -> None:
+        self.lab.close()
 
     def prove_and_run(self) -> None:
         lab, on = self.lab, self._on.value
@@ -106,7 +87,7 @@ class Trial:
         """Under `--all` a proved step is run only as part of the whole query, which has a dozen of them."""
         return self._subject.named or proof.verdict == "unknown" or bool(proof.witnesses)
 
-    def judge(self) -> Verdicts:
+    def judge(self) -> None:
         lab, verdicts, on = self.lab, self.verdicts, self._on.value
         off = self._off.value if self._off and (on.steps or self._subject.untraced) else None
         verdicts.toggled = off is not None and off.digest != on.digest
@@ -124,16 +105,16 @@ class Trial:
                 self._report(sighting, "unrelated")
         if off is not None:
             self._judge_without(off, on)
-        return verdicts
 
     def _report(self, sighting: Sighting, status: str) -> None:
-        self.verdicts.suspects.append(suspect(self.lab, sighting, status, self._subject.name))
+        self.suspects.append(suspect(self.lab, sighting, status, self._subject.name))
 
     def _judge_step(self, step: Step, proof: Proof) -> Iterator[int]:
         """Gives the databases on which the step is wrong."""
         lab, subject, verdicts = self.lab, self._subject, self.verdicts
         verdicts.note(step.rule, proof.verdict)
-        verdicts.assumptions[step.rule].update(proof.assumptions)
+        if proof.assumptions:
+            verdicts.assumptions[step.rule] = sorted({*verdicts.assumptions.get(step.rule, ()), *proof.assumptions})
         if proof.reason:
             verdicts.reasons[step.rule] = proof.reason
         if not self._is_run(proof):

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from verifier.checks.workbench import Workbench
 from verifier.errors import VerifierError
 from verifier.spark.compiler import compile_jar
+from verifier.spark.install import Installation
 from verifier.spark.session import Spark
 
 
@@ -19,6 +20,8 @@ class UserCode:
     scala: tuple[Path, ...] = ()
     jars: tuple[Path, ...] = ()
     extensions: tuple[str, ...] = ()
+    given: UserCode | None = None
+    """What the user named, if these are copies."""
 
     def __bool__(self) -> bool:
         return bool(self.scala or self.jars or self.extensions)
@@ -26,9 +29,10 @@ class UserCode:
     @property
     def flags(self) -> tuple[str, ...]:
         """The flags that bring the same classes again."""
+        named = self.given or self
         return tuple(
             word
-            for flag, paths in (("--scala", self.scala), ("--jars", self.jars))
+            for flag, paths in (("--scala", named.scala), ("--jars", named.jars))
             for path in paths
             for word in (flag, str(path))
         )
@@ -41,24 +45,33 @@ class Loaded:
     """Where to look for the user's rules: what was compiled, or else the jars."""
 
     def classes(self, kind: str) -> list[str]:
-        names: dict[str, None] = {}
-        for jar in self.own_jars:
-            with zipfile.ZipFile(jar) as archive:
-                entries = (
-                    re.fullmatch(r"([\w/]+(?:\$[A-Z]\w*)*)\$?\.class", entry) for entry in sorted(archive.namelist())
-                )
-                names.update(dict.fromkeys(entry[1].replace("/", ".") for entry in entries if entry))
-        return [name for name, found in zip(names, self.spark.kinds(list(names)), strict=True) if found == kind]
+        names = _classes(self.own_jars)
+        return [name for name, found in zip(names, self.spark.kinds(names), strict=True) if found == kind]
+
+    @property
+    def edits_spark(self) -> bool:
+        """Whether one of the user's classes replaces one of Spark's."""
+        suspects = {name for name in _classes(self.own_jars) if name.startswith("org.apache.spark.")}
+        return bool(suspects) and not suspects.isdisjoint(_classes(self.spark.installation.jars.glob("spark-*.jar")))
 
 
-def load(bench: Workbench, code: UserCode, *, built_in: bool = False) -> Loaded:
+def _classes(jars: Iterable[Path]) -> list[str]:
+    names: dict[str, None] = {}
+    for jar in jars:
+        with zipfile.ZipFile(jar) as archive:
+            entries = (re.fullmatch(r"([\w/]+(?:\$[A-Z]\w*)*)\$?\.class", name) for name in sorted(archive.namelist()))
+            names.update(dict.fromkeys(entry[1].replace("/", ".") for entry in entries if entry))
+    return list(names)
+
+
+def load(bench: Workbench, code: UserCode, *, built_in: bool = False, into: Installation | None = None) -> Loaded:
     for jar in code.jars:
         if not jar.is_file() or not zipfile.is_zipfile(jar):
             raise VerifierError(f"--jars: {jar} is not a jar file.")
     jars = [jar.resolve() for jar in code.jars]
-    compiled = [compile_jar("user", _sources(code.scala), bench.installation, jars)] if code.scala else []
+    compiled = [compile_jar("user", _sources(code.scala), into or bench.installation, jars)] if code.scala else []
     built_in = built_in or any(name.startswith("verifier.") for name in code.extensions)
-    spark = bench.spark([*compiled, *jars], built_in=built_in)
+    spark = bench.spark([*compiled, *jars], built_in=built_in, of=into)
     for name, kind in zip(code.extensions, spark.kinds(code.extensions) if code.extensions else (), strict=True):
         if kind == "missing":
             raise VerifierError(f"There is no class {name}. Give its full name, and bring it with --scala or --jars.")
@@ -70,10 +83,15 @@ def load(bench: Workbench, code: UserCode, *, built_in: bool = False) -> Loaded:
 def _sources(paths: Sequence[Path]) -> list[Path]:
     sources = []
     for path in paths:
-        found = (
-            sorted(path.rglob("*.scala")) if path.is_dir() else [path] * (path.is_file() and path.suffix == ".scala")
-        )
+        found = [file for file in files_in(path) if file.suffix == ".scala"] if path.exists() else []
         if not found:
             raise VerifierError(f"--scala: {path} is not a .scala file, or a folder that holds one.")
         sources += found
     return sources
+
+
+def files_in(path: Path) -> list[Path]:
+    """The file itself, or the Scala in a folder."""
+    if not path.exists():
+        raise VerifierError(f"There is no file or folder {path}.")
+    return sorted(path.rglob("*.scala")) if path.is_dir() else [path]

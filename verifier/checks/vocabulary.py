@@ -8,6 +8,7 @@ from functools import cache
 from strategies.expressions import Vocabulary
 from strategies.general import PLAN_NODES
 from verifier.checks.hazards import SIDE_EFFECTS, SIZED
+from verifier.checks.subject import Peer
 from verifier.ir import types
 from verifier.ir.forms import Form
 from verifier.ir.types import BIGINT, BOOLEAN, DOUBLE, INT, STRING, DataType
@@ -81,10 +82,13 @@ def _types(spark: Spark) -> tuple[DataType, ...]:
 
 
 @cache
-def vocabulary(spark: Spark, setup: Setup, rule: str | None = None) -> Vocabulary:
-    """For a rule, it favours the operators, types and constants that the rule's code mentions."""
+def vocabulary(spark: Spark, setup: Setup, rule: str | None = None, base: Peer | None = None) -> Vocabulary:
+    """For a rule, it favours what the rule's code mentions. With a `base`, only what one of the two versions does."""
     forms = all_forms(spark, setup)
     classes, constants = spark.mentions(rule) if rule else ([], [])
+    if base is not None:
+        old = [name for own in base.watch for name in spark.other(base.build).mentions(own)[0]]
+        classes = [name for name in (*classes, *old) if (name in classes) != (name in old)]
     writable = {form.op for form in forms} | PLAN_NODES | {"Join", "Filter"}
     ops = [op for name in classes for op in _STANDS_FOR.get(name, name).split() if op in writable]
     favoured = [_TYPE_CLASSES[name] for name in classes if name in _TYPE_CLASSES]

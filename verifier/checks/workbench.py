@@ -10,7 +10,7 @@ from verifier.checks.options import Progress, silent
 from verifier.rules import BUILT_IN
 from verifier.spark.compiler import compile_jar
 from verifier.spark.install import Installation
-from verifier.spark.session import PATIENCE, Spark
+from verifier.spark.session import PATIENCE, Build, Spark
 
 
 class Workbench:
@@ -31,15 +31,20 @@ class Workbench:
             spark.close()
 
     def rules_jar(self) -> Path:
-        applicable = [rule for rule in BUILT_IN.values() if rule.since <= self.installation.release]
-        return compile_jar("rules", [source for rule in applicable for source in rule.sources], self.installation)
+        return rules_jar(self.installation)
 
-    def spark(self, jars: Sequence[Path] = (), *, built_in: bool = False) -> Spark:
+    def spark(self, jars: Sequence[Path] = (), *, built_in: bool = False, of: Installation | None = None) -> Spark:
         """The built-in rules do nothing until they are loaded, so a JVM that has them serves for one that need not."""
         self._progress("starting Spark (its first start also compiles the bridge)")
-        wanted = (*jars, self.rules_jar()) if built_in else tuple(jars)
+        installation = of or self.installation
+        wanted = (*jars, rules_jar(installation)) if built_in else tuple(jars)
         for spark in self._sparks:
-            if wanted in (spark.jars, tuple(jar for jar in spark.jars if not jar.name.startswith("rules-"))):
+            others = tuple(jar for jar in spark.jars if not jar.name.startswith("rules-"))
+            if spark.installation == installation and wanted in (spark.jars, others):
                 return spark
-        self._sparks.append(Spark(self.installation, wanted, patience=self._patience))
-        return self._sparks[-1]
+        return Spark(Build(installation, wanted), patience=self._patience, family=self._sparks)
+
+
+def rules_jar(installation: Installation) -> Path:
+    applicable = [rule for rule in BUILT_IN.values() if rule.since <= installation.release]
+    return compile_jar("rules", [source for rule in applicable for source in rule.sources], installation)

@@ -9,19 +9,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Protocol
 
 from strategies.queries import Example
-from verifier.checks.chunks import CaseResult, Runner
+from verifier.checks.chunks import Runner, Tried
 from verifier.checks.learning import ChunkSeed, HangError
 from verifier.checks.options import Options, silent
 from verifier.checks.subject import Subject
 from verifier.errors import VerifierError
 from verifier.ir.case import Settings
 from verifier.ir.trees import deep_recursion
-from verifier.spark.install import Installation
-from verifier.spark.session import Spark
+from verifier.spark.session import Build, Spark
 
 
 class Source(Protocol):
@@ -40,7 +38,7 @@ class Chunk:
     def key(self) -> tuple[str, int]:
         return self.subject.name, self.number
 
-    def run(self, spark: Spark, options: Options) -> Iterator[CaseResult]:
+    def run(self, spark: Spark, options: Options) -> Iterator[Tried]:
         try:
             examples = self.source(spark, (options.seed, *self.key), self.size, options.modes)
         except HangError as error:
@@ -51,12 +49,12 @@ class Chunk:
 class Workers:
     def __init__(self, spark: Spark, options: Options) -> None:
         self._spark, self._options = spark, replace(options, progress=silent)
-        self._started: dict[tuple[str, int], Future[list[CaseResult]]] = {}
+        self._started: dict[tuple[str, int], Future[list[Tried]]] = {}
         self._others = set(multiprocessing.active_children())
-        context, settings = multiprocessing.get_context("spawn"), (spark.installation, spark.jars, spark.patience)
+        context, settings = multiprocessing.get_context("spawn"), (spark.build, spark.patience)
         self._pool = ProcessPoolExecutor(options.jobs, context, _start_worker, settings) if options.jobs > 1 else None
 
-    def results(self, chunk: Chunk, likely_next: Iterable[Chunk]) -> Iterable[CaseResult]:
+    def results(self, chunk: Chunk, likely_next: Iterable[Chunk]) -> Iterable[Tried]:
         if self._pool is None:
             return chunk.run(self._spark, self._options)
         try:
@@ -74,19 +72,20 @@ class Workers:
             self._pool.shutdown(cancel_futures=True)
 
 
-_own_spark: list[Spark] = []
+_sparks: list[Spark] = []
 
 
-def _start_worker(installation: Installation, jars: Sequence[Path], patience: float) -> None:
+def _start_worker(build: Build, patience: float) -> None:
     def stop(number: int, frame: object) -> None:
-        _own_spark[0].close()
+        for spark in _sparks:
+            spark.close()
         os._exit(0)
 
-    _own_spark.append(Spark(installation, jars, patience=patience))
+    Spark(build, patience=patience, family=_sparks)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, stop)
 
 
-def _run_in_worker(chunk: Chunk, options: Options) -> list[CaseResult]:
+def _run_in_worker(chunk: Chunk, options: Options) -> list[Tried]:
     with deep_recursion():
-        return list(chunk.run(_own_spark[0], options))
+        return list(chunk.run(_sparks[0], options))

@@ -20,10 +20,23 @@ class Mode(StrEnum):
     both = "both"
 
 
-Ansi = Annotated[Mode, typer.Option(help="ANSI mode. With both, the worse verdict counts. A file's own SET wins.")]
+Ansi = Annotated[
+    Mode | None,
+    typer.Option(
+        help="ANSI mode. A file's own SET wins. Default: both, of which the worse verdict counts; "
+        "with --against, each side's own."
+    ),
+]
 Conf = Annotated[list[str] | None, typer.Option(metavar="K=V", help="A Spark SQL setting. Repeatable.")]
 SparkHome = Annotated[
     Path | None, typer.Option(metavar="DIR", help="A distribution, source build or pyspark folder to use instead.")
+]
+Against = Annotated[
+    Path | None,
+    typer.Option(metavar="BASE", help="Compare with another Spark, or with an earlier .scala or .jar of your code."),
+]
+AgainstConf = Annotated[
+    list[str] | None, typer.Option(metavar="K=V", help="Compare with a side that has this setting. Repeatable.")
 ]
 Schema = Annotated[
     str | None, typer.Option(metavar="COLUMNS|FILE", help='"a INT, b INT NOT NULL" for a table t, or DDL.')
@@ -41,7 +54,7 @@ Baseline = Annotated[
 ]
 UpdateBaseline = Annotated[bool, typer.Option("--update-baseline", help="Put this run's findings into the baseline.")]
 Jobs = Annotated[
-    int, typer.Option("--jobs", min=1, metavar="N", help="The most worker processes. Only check uses more than one.")
+    int, typer.Option("--jobs", min=1, metavar="N", help="Worker processes for check; with --cluster, shards.")
 ]
 Bound = Annotated[
     int, typer.Option(min=2, max=20, metavar="N", help="The most rows in a table, where no proof holds for any size.")
@@ -54,7 +67,7 @@ Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the reports go. It
 
 @dataclass(frozen=True)
 class Shared:
-    ansi: Mode
+    ansi: Mode | None
     conf: list[str] | None
     spark_home: Path | None
     seed: int
@@ -65,13 +78,15 @@ class Shared:
     update_baseline: bool = False
     jobs: int = 1
     bound: int = BOUND
+    against: Path | None = None
+    against_conf: list[str] | None = None
 
 
-def settings(pairs: list[str] | None) -> tuple[tuple[str, str], ...]:
+def settings(pairs: list[str] | None, flag: str = "--conf") -> tuple[tuple[str, str], ...]:
     parsed = [pair.partition("=") for pair in pairs or ()]
     for key, equals, value in parsed:
         if not key.strip() or not equals:
-            raise VerifierError(f"--conf takes KEY=VALUE, not {key + equals + value!r}.")
+            raise VerifierError(f"{flag} takes KEY=VALUE, not {key + equals + value!r}.")
     return tuple((key.strip(), value.strip()) for key, _, value in parsed)
 
 
@@ -80,6 +95,13 @@ def seconds(duration: str, flag: str) -> float:
     if match is None or float(match[1]) <= 0:
         raise VerifierError(f"{flag} takes a time such as 90s, 10m or 1h, not {duration!r}.")
     return float(match[1]) * {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600}[match[2]]
+
+
+def shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)/(\d+)", text.strip())
+    if match is None or not 1 <= int(match[1]) <= int(match[2]):
+        raise VerifierError(f"--shard takes I/N, with I from 1 to N, such as 2/4. It was given {text!r}.")
+    return int(match[1]), int(match[2])
 
 
 def listed(values: list[str] | None) -> tuple[str, ...]:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from verifier.checks import rule
+from verifier.checks import rule, shards
+from verifier.checks.cluster import check_on_cluster
 from verifier.checks.options import Options
 from verifier.checks.pair import Limits, Prover
 from verifier.checks.usercode import UserCode
@@ -45,6 +46,29 @@ def user_code(scala: list[Path] | None, jars: list[str] | None, extensions: list
     return UserCode(tuple(scala or ()), tuple(map(Path, flags.listed(jars))), flags.listed(extensions))
 
 
-def check(request: rule.Request, budget: str | None, bench: Workbench, options: Options, report: Report) -> None:
+def check(
+    request: rule.Request,
+    budget: str | None,
+    shard: str | None,
+    cluster: str | None,
+    bench: Workbench,
+    options: Options,
+    report: Report,
+) -> None:
+    if shard and (cluster or options.exhaustive):
+        other = "--cluster makes its own shards" if cluster else "give --update-baseline to `verifier merge`"
+        raise VerifierError(f"--shard does not go with that: {other}.")
     extent = replace(request.extent, budget=flags.seconds(budget, "--budget") if budget else None)
-    rule.check(bench, replace(request, extent=extent), options, report)
+    request = replace(request, extent=replace(extent, shard=None if shard is None else flags.shard(shard)))
+    if cluster:
+        check_on_cluster(cluster, bench.installation, request, options, report)
+    else:
+        rule.check(bench, request, options, report)
+
+
+def merge(paths: Sequence[Path], bench: Workbench, options: Options, report: Report) -> None:
+    found = shards.read(paths)
+    shards.check_whole(found)
+    if options.baseline and {*options.baseline} != {*found[0].baseline}:
+        raise VerifierError("The shards did not run with this baseline. Give each of them the same --baseline.")
+    shards.merge(found, report)

@@ -1,6 +1,7 @@
 """The `verifier` command. What is slow to import is imported in the commands, so that help appears at once."""
 
 import tempfile
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -54,8 +55,14 @@ def check(
     jars: flags.Jars = None,
     extensions: flags.Extensions = None,
     corpus: flags.Corpus = None,
+    against: flags.Against = None,
+    against_conf: flags.AgainstConf = None,
+    shard: Annotated[str | None, typer.Option(metavar="I/N", help="Run one of N parts, for `verifier merge`.")] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="MASTER_URL", help="Run the parts as tasks of this Spark cluster.")
+    ] = None,
     bound: flags.Bound = BOUND,
-    ansi: flags.Ansi = flags.Mode.both,
+    ansi: flags.Ansi = None,
     conf: flags.Conf = None,
     spark_home: flags.SparkHome = None,
     seed: flags.Seed = 0,
@@ -74,11 +81,25 @@ def check(
 
     code = jobs.user_code(scala, jars, extensions)
     request = Request(tuple(rules or ()), every, code, tuple(corpus or ()), mutant, Extent(examples))
-    run(
-        "check",
-        flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers, bound),
-        partial(jobs.check, request, budget),
-    )
+    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers, bound)
+    shared = replace(shared, against=against, against_conf=against_conf)
+    run("check", shared, partial(jobs.check, request, budget, shard, cluster))
+
+
+@app.command()
+def merge(
+    shards: Annotated[list[Path], typer.Argument(metavar="DIR...", help="The shards' output folders, or one above.")],
+    json: flags.Json = False,
+    out: flags.Out = _OUT,
+    baseline: Annotated[Path | None, typer.Option(metavar="FILE", help="The baseline that the shards had.")] = None,
+    update_baseline: flags.UpdateBaseline = False,
+) -> None:
+    """Make one report of the shards of `verifier check --shard I/N`. It needs no Spark."""
+    from verifier.cli import jobs
+    from verifier.cli.running import run
+
+    shared = flags.Shared(None, None, None, 0, False, json, out, baseline, update_baseline)
+    run("check", shared, partial(jobs.merge, shards), needs_spark=False)
 
 
 @app.command()
@@ -98,8 +119,10 @@ def query(
     scala: flags.Scala = None,
     jars: flags.Jars = None,
     extensions: flags.Extensions = None,
+    against: flags.Against = None,
+    against_conf: flags.AgainstConf = None,
     bound: flags.Bound = BOUND,
-    ansi: flags.Ansi = flags.Mode.both,
+    ansi: flags.Ansi = None,
     conf: flags.Conf = None,
     spark_home: flags.SparkHome = None,
     seed: flags.Seed = 0,
@@ -120,6 +143,7 @@ def query(
         tuple(paths or ()), tuple(inline or ()), schema, tuple(data or ()), code, flags.listed(rule), examples
     )
     shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers, bound)
+    shared = replace(shared, against=against, against_conf=against_conf)
     run("query", shared, lambda bench, options, report: check_queries(bench, request, options, report))
 
 
@@ -135,7 +159,9 @@ def audit(
     jars: flags.Jars = None,
     extensions: flags.Extensions = None,
     corpus: flags.Corpus = None,
-    ansi: flags.Ansi = flags.Mode.both,
+    against: flags.Against = None,
+    against_conf: flags.AgainstConf = None,
+    ansi: flags.Ansi = None,
     conf: flags.Conf = None,
     spark_home: flags.SparkHome = None,
     seed: flags.Seed = 0,
@@ -153,6 +179,7 @@ def audit(
 
     request = job.Request(tuple(functions or ()), jobs.user_code(scala, jars, extensions), tuple(corpus or ()), since)
     shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers)
+    shared = replace(shared, against=against, against_conf=against_conf)
     run("audit", shared, lambda bench, options, report: job.audit(bench, request, options, report))
 
 
@@ -185,7 +212,7 @@ def prove(
     pairs: Annotated[Path | None, typer.Option(metavar="FILE.jsonl", help="Many pairs, one object a line.")] = None,
     timeout: Annotated[str, typer.Option(metavar="TIME", help="The solver's time for one question.")] = "10s",
     bound: flags.Bound = BOUND,
-    ansi: flags.Ansi = flags.Mode.both,
+    ansi: flags.Ansi = None,
     conf: flags.Conf = None,
     spark_home: flags.SparkHome = None,
     seed: flags.Seed = 0,

@@ -19,7 +19,7 @@ from rich.console import Console
 
 from verifier import __version__
 from verifier.checks import stored
-from verifier.checks.options import Options
+from verifier.checks.options import Against, Options, Progress
 from verifier.checks.workbench import Workbench
 from verifier.cli import flags
 from verifier.cli.progress import progress_on
@@ -39,14 +39,14 @@ Job = Callable[[Workbench, Options, Report], None]
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 
 
-def run(command: str, shared: flags.Shared, job: Job) -> NoReturn:
+def run(command: str, shared: flags.Shared, job: Job, *, needs_spark: bool = True) -> NoReturn:
     report = Report(command, __version__, shared.seed, shared.strict)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     errors, started = Console(stderr=True, highlight=False), time.monotonic()
     try:
-        _attempt(shared, job, report, errors)
+        _attempt(shared, job, report, errors, needs_spark=needs_spark)
     except VerifierError as error:
         report.errors.append(str(error))
     except (SparkDiedError, OSError) as error:
@@ -65,7 +65,7 @@ def run(command: str, shared: flags.Shared, job: Job) -> NoReturn:
     sys.exit(EXIT_STATUS[report.outcome])
 
 
-def _attempt(shared: flags.Shared, job: Job, report: Report, errors: Console) -> None:
+def _attempt(shared: flags.Shared, job: Job, report: Report, errors: Console, *, needs_spark: bool) -> None:
     def interrupt(number: int, frame: object) -> None:
         # The report is still to be written, and a second signal must not cut that short.
         for stop in _STOPS:
@@ -80,18 +80,9 @@ def _attempt(shared: flags.Shared, job: Job, report: Report, errors: Console) ->
             check_writable(shared.out)
             stack.enter_context(deep_recursion())
             progress = stack.enter_context(progress_on(errors))
-            options = Options(
-                shared.ansi.value, flags.settings(shared.conf), shared.seed, shared.strict, progress=progress
-            )
-            options = replace(options, replay=("--spark-home", str(shared.spark_home)) if shared.spark_home else ())
-            options = replace(
-                options,
-                baseline=_read_baseline(shared),
-                exhaustive=shared.update_baseline,
-                jobs=shared.jobs,
-                bound=shared.bound,
-            )
-            find_java()
+            options = _options(shared, progress)
+            if needs_spark:
+                find_java()
             installation = find_spark(shared.spark_home)
             report.spark = installation.version
             if shared.spark_home:
@@ -109,6 +100,37 @@ def _attempt(shared: flags.Shared, job: Job, report: Report, errors: Console) ->
             signal.signal(stop, signal.SIG_IGN)
     if not report.complete:
         report.doubts.append("The run was interrupted.")
+
+
+def _options(shared: flags.Shared, progress: Progress) -> Options:
+    return Options(
+        ansi=(shared.ansi or flags.Mode.both).value,
+        conf=flags.settings(shared.conf),
+        seed=shared.seed,
+        strict=shared.strict,
+        baseline=_read_baseline(shared),
+        jobs=shared.jobs,
+        bound=shared.bound,
+        exhaustive=shared.update_baseline,
+        progress=progress,
+        replay=("--spark-home", str(shared.spark_home)) if shared.spark_home else (),
+        against=_against(shared),
+    )
+
+
+def _against(shared: flags.Shared) -> Against | None:
+    base, conf = shared.against, flags.settings(shared.against_conf, "--against-conf")
+    if base is None and not conf:
+        return None
+    words = [("--against", str(base))] * (base is not None) + [("--against-conf", f"{k}={v}") for k, v in conf]
+    against = Against(conf=conf, own_modes=shared.ansi is None, flags=tuple(word for pair in words for word in pair))
+    if base is None:
+        return against
+    if not base.exists():
+        raise VerifierError(f"--against: there is no file or folder {base}.")
+    return (
+        replace(against, code=base) if base.is_file() else replace(against, installation=find_spark(base, "--against"))
+    )
 
 
 def _read_baseline(shared: flags.Shared) -> tuple[baseline.Known, ...]:

@@ -91,6 +91,8 @@ class Case:
     settings: Settings = ()
     views: tuple[str, ...] = ()
     """CREATE TEMPORARY VIEW statements over the tables."""
+    frame: str | None = None
+    """The plan of a DataFrame, serialized. Then `query` only names it."""
 
     def with_settings(self, *layers: Settings) -> Case:
         return replace(self, settings=merged(self.settings, *layers))

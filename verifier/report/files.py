@@ -7,6 +7,8 @@ from collections import Counter
 from verifier.report import html, json_file, junit, markdown, repro, wording
 from verifier.report.model import Finding, Report
 
+SHARD = "shard.json"
+
 
 def report_files(report: Report) -> dict[str, str]:
     files: dict[str, str] = {}
@@ -25,6 +27,10 @@ def report_files(report: Report) -> dict[str, str]:
             files[f"pairs/{number}.sql"] = proof.counterexample.sql
     if report.functions:
         files["checklist.md"] = markdown.checklist(report)
+    if report.comparisons:
+        files["pull-request.md"] = markdown.pull_request(report)
+    if report.shard:
+        files[SHARD] = report.shard
     formats = {
         "report.json": json_file.render,
         "report.html": html.render,

@@ -11,7 +11,7 @@ from verifier.report.model import FORMAT, Report
 
 def _plain(value: Any) -> Any:
     if is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in fields(value)}
+        return {field.name: getattr(value, field.name) for field in fields(value) if "apart" not in field.metadata}
     raise TypeError(type(value))
 
 

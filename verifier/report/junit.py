@@ -27,10 +27,7 @@ def render(report: Report) -> str:
             wording.account(finding),
         )
     failing = {
-        name
-        for f in report.findings
-        if f.fails(strict=report.strict)
-        for name in (f.rule, f.blame, f.function, (f.source, f.line))
+        name for f in report.findings if f.fails(strict=report.strict) for name in (f.rule, f.blame, f.function, f.id)
     }
     for rule in report.rules:
         result_of_rule = "failure" if rule.name in failing else None if rule.fired else "skipped"
@@ -44,7 +41,7 @@ def render(report: Report) -> str:
             str(proof),
         )
     for query in report.queries:
-        result_of_query = "failure" if (query.source, query.line) in failing else "skipped" if query.skipped else None
+        result_of_query = "failure" if failing.intersection(query.findings) else "skipped" if query.skipped else None
         case("queries", f"{query.source}:{query.line}", result_of_query, query.skipped or "see its findings")
     for function in report.functions:
         result_of_function = "failure" if function.name in failing else "skipped" if function.reason else None

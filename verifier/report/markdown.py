@@ -68,9 +68,7 @@ def _function(function: FunctionResult) -> list[str]:
 def summary(report: Report) -> str:
     parts = [f"## verifier {report.command}: {text(wording.verdict(report))}", text(wording.context(report))]
     parts += [f"- {text(line)}" for line in (*report.errors, *report.doubts, *report.warnings)[:_MOST_SUMMARIZED]]
-    if fired := [rule for rule in report.rules if rule.fired or len(report.rules) <= 10]:
-        counts = ["cases", "fired", "proved", "bounded", "refuted", "unknown", "executed"]
-        parts.append(table(["rule", *counts], [[rule.name, *(getattr(rule, c) for c in counts)] for rule in fired]))
+    parts += _rules(report)
     if report.proofs:
         parts.append(
             table(
@@ -81,8 +79,43 @@ def summary(report: Report) -> str:
     parts += [text(wording.queries(report))] if report.queries else []
     parts += [text(wording.functions(report))] if report.functions else []
     if findings := report.sorted_findings:
-        parts.append(table(["id", "status", "finding"], [[f.id, f.status, wording.headline(f)] for f in findings]))
+        parts.append(_listed(findings))
     for finding in [f for f in findings if f.fails(strict=report.strict)][:_MOST_SUMMARIZED]:
-        answers = "".join(f"-- {label}: {answer}\n" for label, answer in wording.answers(finding))
-        parts += [f"### {finding.id}: {text(wording.headline(finding))}", block(finding.sql + answers, "sql")]
+        parts += _finding(finding)
     return _page(parts)
+
+
+def pull_request(report: Report) -> str:
+    parts = [f"## catalyst-verifier: {text(wording.verdict(report))}", text(wording.context(report))]
+    parts += [*(f"- {text(line)}" for line in (*report.errors, *report.doubts)), *_rules(report)]
+    findings = report.sorted_findings
+    failing = [finding for finding in findings if finding.fails(strict=report.strict)]
+    sections = {
+        "What the patch breaks or changes": failing,
+        "What it fixes": [finding for finding in findings if finding.status == "fixed"],
+    }
+    for title, listed in sections.items():
+        parts += [
+            f"## {title}",
+            *([part for finding in listed for part in _finding(finding)] or ["Nothing was found."]),
+        ]
+    if others := [f for f in findings if f not in failing and f.status != "fixed"]:
+        parts += ["## Not held against it", _listed(others)]
+    return _page(parts)
+
+
+def _rules(report: Report) -> list[str]:
+    fired = [rule for rule in report.rules if rule.fired or len(report.rules) <= 10]
+    counts = ["cases", "fired", "proved", "bounded", "refuted", "unknown", "executed"]
+    rows: list[list[object]] = [[rule.name, *(getattr(rule, count) for count in counts)] for rule in fired]
+    return [table(["rule", *counts], rows) if rows else "", *(text(wording.comparison(c)) for c in report.comparisons)]
+
+
+def _listed(findings: list[Finding]) -> str:
+    return table(["id", "status", "finding"], [[f.id, f.status, wording.headline(f)] for f in findings])
+
+
+def _finding(finding: Finding) -> list[str]:
+    lines = [*wording.answers(finding), *((wording.remedy(finding), setting) for setting in finding.workaround)]
+    comments = "".join(f"-- {label}: {line}\n" for label, line in lines)
+    return [f"### {finding.id}: {text(wording.headline(finding))}", block(finding.sql + comments, "sql")]

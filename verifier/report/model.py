@@ -76,6 +76,10 @@ class Finding:
     ordered: bool = False
     by_model: bool = False
     """`expected` is the model's answer, since every run of Spark goes through the rule."""
+    against: str | None = None
+    """The other side of a comparison: whose answer `expected` is, or on which a `fixed` fault shows."""
+    wrong_side: str | None = None
+    """`old` or `new`, if that side of a changed result does not answer the query as it is written."""
     catalyst_rule: str | None = None
     replay: tuple[str, ...] = ()
     """The flags that `verifier query` needs to replay it."""
@@ -191,6 +195,18 @@ class QueryResult:
     steps_bounded: int = 0
     inputs: int = 0
     inputs_with_result: int = 0
+    findings: list[str] = field(default_factory=list)
+    """The ids of those that it shows."""
+
+
+@dataclass
+class Comparison:
+    """A patch against its base."""
+
+    rule: str
+    base: str
+    cases: int = 0
+    plans_differ: int = 0
 
 
 @dataclass(frozen=True)
@@ -237,6 +253,9 @@ class Report:
     seconds: float = 0.0
     complete: bool = True
     rules: list[RuleResult] = field(default_factory=list)
+    against: str | None = None
+    """What `query` or `audit` compared with."""
+    comparisons: list[Comparison] = field(default_factory=list)
     proofs: list[ProofResult] = field(default_factory=list)
     queries: list[QueryResult] = field(default_factory=list)
     functions: list[FunctionResult] = field(default_factory=list)
@@ -250,6 +269,8 @@ class Report:
     doubts: list[str] = field(default_factory=list)
     """Why the run is inconclusive."""
     warnings: list[str] = field(default_factory=list)
+    shard: str | None = field(default=None, metadata={"apart": True})
+    """A shard's record, which gets a file of its own."""
 
     @property
     def outcome(self) -> str:
@@ -263,7 +284,7 @@ class Report:
     @property
     def has_results(self) -> bool:
         checked = any(query.skipped is None for query in self.queries) or any(rule.cases for rule in self.rules)
-        return checked or bool(self.findings or self.proofs or self.functions)
+        return checked or bool(self.findings or self.proofs or self.functions or self.shard)
 
     def warn(self, warning: str) -> None:
         if warning not in self.warnings:

@@ -35,7 +35,7 @@ def _test(finding: Finding) -> str:
         return "backends"
     if finding.question in ("errors", "deterministic"):
         return finding.question
-    if finding.kind == "lost-error":
+    if finding.kind == "lost-error" or (finding.kind == "changed-result" and finding.expected.error):
         return "raises"
     if finding.kind == "extra-evaluation" and finding.expected.rows == finding.actual.rows:
         return "draws" if finding.expected.draws or finding.catalyst_rule is None else "step"

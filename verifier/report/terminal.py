@@ -37,6 +37,8 @@ def show(console: Console, report: Report, folder: Path | None) -> None:
             say(console, rest)
     if report.rules:
         _rules(console, report.rules)
+    for patch in report.comparisons:
+        say(console, wording.comparison(patch))
     if report.functions:
         _functions(console, report)
     for line in wording.other_functions(report):
@@ -63,7 +65,7 @@ def _finding(console: Console, finding: Finding, report: Report, folder: Path | 
             say(console, f"{label} {finding.step.rule}:", indent=2)
             say(console, plan, "dim", 4)
     if finding.workaround:
-        say(console, f"{'avoid it with:':16} {' '.join(finding.workaround)}", indent=2)
+        say(console, f"{wording.remedy(finding) + ':':16} {' '.join(finding.workaround)}", indent=2)
     if folder:
         say(console, f"{'replay:':16} {wording.replay(finding, folder)}", indent=2)
     console.print()

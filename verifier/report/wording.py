@@ -6,7 +6,7 @@ import shlex
 from collections import Counter
 from pathlib import Path
 
-from verifier.report.model import STATUSES, Finding, Report
+from verifier.report.model import STATUSES, Comparison, Finding, Report
 
 _KINDS = {
     "wrong-result": "gives a wrong result",
@@ -15,7 +15,6 @@ _KINDS = {
     "extra-evaluation": "evaluates a nondeterministic expression more often than written",
     "backend-mismatch": "gives different results in generated code and in the interpreter",
     "wrong-declaration": "declares something untrue",
-    "changed-result": "gives another answer",
 }
 QUESTIONS = {
     "null-intolerance": "Is it null-intolerant, and does it say so?",
@@ -30,7 +29,7 @@ _STATUSES = {
     "order-dependent": "Spark promises no order of evaluation here, so it fails the run only under --strict.",
     "exposed": "The step of {rule} is right, but the query goes wrong only with it on. Fails only under --strict.",
     "fixed": "It is wrong with {rule} off, and right with it on.",
-    "unrelated": "It was met on the way, and is no fault of a rule under check.",
+    "unrelated": "It was met on the way, and is no fault of the rule or patch under check.",
     "known": "It is in the baseline.",
 }
 
@@ -45,6 +44,10 @@ def plural(count: int, noun: str) -> str:
 
 
 def headline(finding: Finding) -> str:
+    if finding.kind == "changed-result":
+        old, new = finding.expected.error, finding.actual.error
+        change = f"now raises {new}" if new else f"no longer raises {old}" if old else "gives another result"
+        return f"{finding.function or 'The query'} {change}" + f" ({finding.blame})" * (finding.blame != "release")
     if finding.function:
         return finding.cause
     who = {
@@ -57,6 +60,8 @@ def headline(finding: Finding) -> str:
 
 def labels(finding: Finding) -> tuple[str, str]:
     """What to call the two answers."""
+    if finding.kind == "changed-result":
+        return "was", "is now"
     if finding.kind == "backend-mismatch":
         return "interpreter", "generated code"
     return ("expected", "actual") if finding.confirmed_by == "query" else ("before the step", "after the step")
@@ -70,6 +75,12 @@ def answers(finding: Finding) -> list[tuple[str, str]]:
 
 def remarks(finding: Finding) -> list[str]:
     said = [_STATUSES[finding.status].format(rule=finding.rule)] if finding.status in _STATUSES else []
+    if finding.status == "fixed" and finding.against:
+        said = ["The base has this fault, and the patch does not."]
+    if finding.kind == "changed-result":
+        said.append(f"The old answer is that of {finding.against}.")
+    if finding.wrong_side:
+        said.append(f"The {finding.wrong_side} answer is not that of the query as written.")
     if finding.confirmed_by == "step":
         said.append("Spark ran the plans before and after the step. In the whole query, a later step hides the fault.")
     if finding.by_model:
@@ -77,6 +88,15 @@ def remarks(finding: Finding) -> list[str]:
     if not finding.minimal:
         said.append("Minimizing reached its time limit, so a smaller case may exist.")
     return said
+
+
+def remedy(finding: Finding) -> str:
+    return "restore it with" if finding.kind == "changed-result" else "avoid it with"
+
+
+def comparison(patch: Comparison) -> str:
+    share = f"{patch.plans_differ} of {plural(patch.cases, 'case')}"
+    return f"{patch.rule}: the plan differs from that of the base ({patch.base}) in {share}."
 
 
 def origin(finding: Finding) -> str:
@@ -116,6 +136,11 @@ def queries(report: Report) -> str:
         sum(getattr(query, count) for query in checked)
         for count in ("steps", "steps_proved", "steps_bounded", "inputs")
     )
+    if report.against:
+        changed = [f"{query.source}:{query.line}" for query in checked if query.findings]
+        found = f"These answer differently: {', '.join(changed)}" if changed else "No answer changed."
+        compared = f"{len(checked)} of {len(report.queries)} queries compared with {report.against}"
+        return f"{compared}, on {plural(inputs, 'input')}. {found}"
     within = f"{bounded} bounded, " if bounded else ""
     return (
         f"{len(checked)} of {len(report.queries)} queries checked, on {plural(inputs, 'input')}. "

@@ -108,6 +108,9 @@ class Evaluator:
         theory, call = self.theory, Call(node, self.theory, self, self.row)
         name = node.name or node.op
         theory.uninterpreted.add(name)
+        if node.op == "PythonUDF":
+            # Spark calls it ahead of any `when` or AND that guards it.
+            theory.assumptions.add(f"{node.fields['name']} does not raise on rows that its guards exclude")
         args = [self(arg) for arg in node.args]
         inputs = [term for arg in args for term in arg.canonical()]
         key: Hashable = call.key

@@ -50,13 +50,15 @@ class Installation:
         return f"Spark {self.version} is newer than {NEWEST[0]}.{NEWEST[1]}, the last release tried. Trying it."
 
 
-def find_spark(home: Path | None = None) -> Installation:
+def find_spark(home: Path | None = None, flag: str = "--spark-home") -> Installation:
     """`home` is an unpacked distribution, a source build, or an environment or folder that holds pyspark."""
     if home is None:
         package = importlib.util.find_spec("pyspark")
         if package is None or package.origin is None:
             raise VerifierError("PySpark is not installed. Run `pip install pyspark`, or give --spark-home.")
         home = Path(package.origin).parent
+        # Under spark-submit, and in a cluster's workers, it is imported from python/lib/pyspark.zip.
+        home = home.parents[3] if home.parent.suffix == ".zip" else home
     for pattern in _JAR_FOLDERS:
         for jar in sorted(home.glob(f"{pattern}/spark-catalyst_*.jar")):
             if version := re.fullmatch(r"spark-catalyst_[\d.]+-(\d+\.\d+\..+)\.jar", jar.name):
@@ -65,7 +67,7 @@ def find_spark(home: Path | None = None) -> Installation:
                     raise VerifierError(f"Spark {found.version} in {home} is too old. Use 3.5 or later.")
                 return found
     raise VerifierError(
-        f"No Spark in {home}: it has no jars/spark-catalyst_*.jar. Give --spark-home an unpacked distribution, "
+        f"No Spark in {home}: it has no jars/spark-catalyst_*.jar. Give {flag} an unpacked distribution, "
         "a source tree after `build/sbt package`, or a pyspark folder."
     )
 

@@ -135,7 +135,7 @@ class Span:
 
 @dataclass(frozen=True, slots=True)
 class Catalogue:
-    """The rules and switches that a session really has."""
+    """The rules that a session really has."""
 
     batches: Mapping[str, str]
     """The optimizer's rules in order, each with its first batch."""
@@ -144,7 +144,6 @@ class Catalogue:
     """The logical rules that extensions put in."""
     untraced: tuple[str, ...]
     """Everything else that they put in, with the hook."""
-    switches: Mapping[str, bool]
 
     @staticmethod
     def read(json: Json) -> Catalogue:
@@ -156,7 +155,6 @@ class Catalogue:
             frozenset(rule["name"] for rule in json["optimizer"] if rule["mandatory"]),
             tuple(dict.fromkeys(rule["name"] for rule in json["injected"] if rule["traced"])),
             tuple(f"{rule['name']} ({rule['hook']})" for rule in json["injected"] if not rule["traced"]),
-            json["switches"],
         )
 
 

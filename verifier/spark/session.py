@@ -86,6 +86,14 @@ class Setup:
 
 
 @dataclass(frozen=True, slots=True)
+class Build:
+    """What one JVM has on its classpath."""
+
+    installation: Installation
+    jars: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Execution:
     """A held plan, and how to run it."""
 
@@ -96,6 +104,12 @@ class Execution:
     """Evaluate every operand that no conditional guards, whether or not it is needed."""
     shuffle: int = 0
     """If positive, the number of a permutation of the rows wherever SQL leaves their order open."""
+    as_set: bool = False
+    """Leave the choice of backend to the plan's own settings."""
+
+    @property
+    def backend(self) -> Settings:
+        return () if self.as_set else NO_CODEGEN + NO_ELIMINATION if self.interpret else CODEGEN
 
 
 class Pending(Generic[T]):
@@ -116,13 +130,21 @@ class Pending(Generic[T]):
 class Spark:
     """Starts its JVM on first use, and again after it has died."""
 
-    def __init__(self, installation: Installation, jars: Sequence[Path] = (), *, patience: float = PATIENCE) -> None:
-        self.installation = installation
-        self.jars = tuple(jars)
+    def __init__(self, build: Build, *, patience: float = PATIENCE, family: list[Spark] | None = None) -> None:
+        """It joins the `family`, which is for its maker to close."""
+        self.build = build
+        self.installation = build.installation
+        self.jars = build.jars
         self.patience = patience
+        self.family = [] if family is None else family
+        self.family.append(self)
         self._jvm: Jvm | None = None
         self._scopes = count()
         self._catalogues: dict[Setup, Catalogue] = {}
+
+    def other(self, build: Build) -> Spark:
+        known = next((spark for spark in self.family if spark.build == build), None)
+        return known or Spark(build, patience=self.patience, family=self.family)
 
     def __enter__(self) -> Spark:
         return self
@@ -206,7 +228,7 @@ class Spark:
                 "interpret": e.interpret,
                 "eager": e.eager,
                 "shuffle": e.shuffle,
-                "settings": _IN_THREAD + (NO_CODEGEN + NO_ELIMINATION if e.interpret else CODEGEN) + e.settings,
+                "settings": _IN_THREAD + e.backend + e.settings,
             }
             for e in executions
         ]
@@ -227,6 +249,7 @@ class Spark:
             statements=case.table_statements(database),
             views=case.view_statements(),
             sql=case.query,
+            frame=case.frame,
             count=count_draws,
         ).value
 
@@ -244,9 +267,20 @@ class Spark:
         self.request("settings", bool, setup=write_setup(setup)).wait()
 
     @cached_property
+    def defaults(self) -> dict[str, str | None]:
+        """Each SQL setting, with its default if it has one and a session can change it."""
+        return self.request("defaults", dict).value
+
+    @cached_property
     def setting_names(self) -> dict[str, str]:
         """Each SQL setting, by its name in lower case."""
-        return {name.lower(): name for name in self.request("setting names", list).value}
+        return {name.lower(): name for name in self.defaults}
+
+    @cached_property
+    def flips(self) -> dict[str, str]:
+        """Each switch, with the value that is not its default."""
+        other = {"true": "false", "false": "true"}
+        return {key: other[value] for key, value in self.defaults.items() if value is not None and value in other}
 
     def read_parquet(self, path: Path, limit: int) -> tuple[tuple[Column, ...], tuple[Row, ...]]:
         # Spark takes a path for a glob.
@@ -276,7 +310,8 @@ class Spark:
 def in_memory(case: Case, setup: Setup) -> Json:
     """The arguments that give the bridge a case with no rows."""
     tables = wire.write_tables(case.tables)
-    return {"setup": write_setup(setup, case.settings), "tables": tables, "views": case.views, "sql": case.query}
+    query = {"views": case.views, "sql": case.query, "frame": case.frame}
+    return {"setup": write_setup(setup, case.settings), "tables": tables, **query}
 
 
 def write_setup(setup: Setup, beneath: Settings = ()) -> Json:

@@ -4,18 +4,25 @@ from __future__ import annotations
 
 import difflib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 
 from strategies.values import plain_values
-from verifier.checks.audit.calls import Call
+from verifier.checks.against.base import peer_of, with_modes
+from verifier.checks.against.changes import changes_in
+from verifier.checks.against.twin import twin_of
+from verifier.checks.audit.calls import Call, database
 from verifier.checks.audit.trials import Evidence, Trials
 from verifier.checks.audit.verdicts import Judge
 from verifier.checks.corpus import read_queries
 from verifier.checks.findings import Findings
+from verifier.checks.lab import Lab
 from verifier.checks.options import Options
 from verifier.checks.stored import note_stale
+from verifier.checks.subject import Peer
+from verifier.checks.trial import Suspect
 from verifier.checks.usercode import UserCode, load
 from verifier.checks.workbench import Workbench
 from verifier.errors import VerifierError
@@ -60,14 +67,21 @@ def audit(bench: Workbench, request: Request, options: Options, report: Report) 
     scalar = [replace(f, examples=extra + f.examples) for f in functions if f.kind == "scalar"]
     options.progress("reading the examples")
     samples = registry.samples(spark, setup, scalar)
+    peer = peer_of(bench, loaded, request.code, setup, options.against) if options.against else None
+    if peer is not None:
+        report.against, options = peer.name, with_modes(options, spark, peer)
     for done, function in enumerate(scalar, 1):
+        calls = _calls(samples[function.name], options.seed)
         try:
-            result, found = _audited(spark, setup, function, samples[function.name], options)
+            result, found = _audited(spark, setup, function, calls, options)
+            if peer is not None:
+                found = _beside(found, _audited(spark.other(peer.build), peer.setup, function, calls, options), peer)
+                findings.settle(_changes(spark, setup, peer, calls, options))
         except SparkDiedError as error:
             result, found = FunctionResult(function.name, "untested", f"timed out or crashed: {error}"), []
         report.functions.append(result)
         for finding in found:
-            findings.add(finding).count += 1
+            findings.add(finding)
         options.progress("functions", done, len(scalar))
     note_stale(report, [entry for entry in options.baseline if entry.function in {f.name for f in scalar}])
     if request.names or request.code:
@@ -120,16 +134,37 @@ def _with_constants(spark: Spark, case: Case) -> str:
     return syntax.edited([(span, to_sql(plain_values(type)[:2][-1], type)) for span, type in named if type])
 
 
-def _audited(
-    spark: Spark, setup: Setup, function: Function, samples: Sequence[Sample], options: Options
-) -> tuple[FunctionResult, list[Finding]]:
-    # One call for each signature, and one with no NULL in its example where there is a choice.
+def _calls(samples: Sequence[Sample], seed: int) -> list[Call]:
+    """One for each arity and then each signature, with no NULL in its example where there is a choice."""
     ranked = sorted(samples, key=lambda s: any(arg.type and arg.value is None for arg in s.args))
     distinct = {(s.template.lower(), tuple(arg.type for arg in s.args)): s for s in reversed(ranked)}
     by_arity = {len(s.args): s for s in distinct.values()}
     chosen = list(dict.fromkeys([*by_arity.values(), *reversed(distinct.values())]))[: max(_MOST_CALLS, len(by_arity))]
+    return [Call(sample, seed) for sample in chosen]
+
+
+def _beside(found: list[Finding], base: tuple[FunctionResult, list[Finding]], peer: Peer) -> list[Finding]:
+    """What the base has too is `unrelated`, and what only it has is `fixed`."""
+    old, new = {finding.id for finding in base[1]}, {finding.id for finding in found}
+    kept = [replace(finding, status="unrelated") if finding.id in old else finding for finding in found]
+    return kept + [replace(f, status="fixed", against=peer.name) for f in base[1] if f.id not in new]
+
+
+def _changes(spark: Spark, setup: Setup, peer: Peer, calls: Sequence[Call], options: Options) -> Iterator[Suspect]:
+    for call, mode in product(calls, options.modes):
+        rows = call.rows + [call.with_null(row, position) for row in call.rows[:3] for position in call.columns]
+        with Lab(spark, call.case(mode), list(map(database, rows)), setup) as lab, twin_of(lab, setup, peer) as twin:
+            # A function, or a type, that only one side has is no change in an answer.
+            if not twin.new.is_rejected and not twin.old.is_rejected:
+                yield from (replace(s, function=call.sample.function) for s in changes_in(twin, peer))
+
+
+def _audited(
+    spark: Spark, setup: Setup, function: Function, chosen: Sequence[Call], options: Options
+) -> tuple[FunctionResult, list[Finding]]:
     evidence, calls, problem = Evidence(), [], "it has no example that is a scalar call. Give one with --corpus"
-    for call in (Call(sample, options.seed) for sample in chosen):
+    first_of_arity = {len(call.sample.args): call for call in reversed(chosen)}
+    for call in chosen:
         roots = set()
         for mode in options.modes:
             trials = Trials(spark, setup, call, mode, evidence)
@@ -140,7 +175,7 @@ def _audited(
                 continue
             calls.append(call)
             # The columns have shown the other mode; the rest is repeated only for an expression that knows of it.
-            if root not in roots and call.sample in by_arity.values():
+            if root not in roots and call is first_of_arity[len(call.sample.args)]:
                 trials.literal_nulls()
                 trials.required_columns()
                 trials.folding()

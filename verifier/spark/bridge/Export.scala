@@ -66,6 +66,8 @@ class Export {
           val members = set.toList.sortBy(v => Json.write(Values.write(v, child.dataType)))
           Map("args" -> (child :: members.map(Literal(_, child.dataType))).map(expression), "fields" -> emptyList(set))
         case In(value, list) => Map("args" -> (value +: list).map(expression), "fields" -> emptyList(list))
+        // Each call has an id of its own, but the same pickled code is the same function.
+        case udf: PythonUDF => call(udf.copy(func = null, resultId = ExprId(0)), "code" -> digest(udf.func.command))
         case _ => call(e)
       })
     }
@@ -86,7 +88,7 @@ class Export {
       case result => result.isRight
     }
 
-  private def call(e: Expression): Map[String, Any] = {
+  private def call(e: Expression, more: (String, String)*): Map[String, Any] = {
     val plans = mutable.Buffer.empty[LogicalPlan]
     val children = java.util.Collections.newSetFromMap(new java.util.IdentityHashMap[AnyRef, java.lang.Boolean])
     e.children.foreach(children.add)
@@ -102,7 +104,7 @@ class Export {
       if (isScalar(e)) None else Some("scalar" -> "false"),
       if (e.isInstanceOf[CreateMap]) Some("duplicates" -> SQLConf.get.getConfString(DedupPolicy)) else None,
       if (Compat.declaresNullIntolerance(e)) Some("nullIntolerant" -> "true") else None)
-    Map("args" -> e.children.map(expression), "fields" -> (fields ++ derived.flatten).toMap,
+    Map("args" -> e.children.map(expression), "fields" -> (fields ++ derived.flatten ++ more).toMap,
       "value" -> constant.flatMap(_.toOption), "plans" -> plans.toList.map(plan), "name" -> Errors.attempt(e.prettyName).getOrElse(""))
   }
 
@@ -135,6 +137,9 @@ object Export {
   private val ownJars = Set(classOf[Expression], classOf[Slot]).map(_.getProtectionDomain.getCodeSource)
 
   private val DedupPolicy = "spark.sql.mapKeyDedupPolicy"
+
+  private def digest(bytes: Seq[Byte]): String =
+    java.util.HexFormat.of().formatHex(java.security.MessageDigest.getInstance("SHA-256").digest(bytes.toArray))
 
   /** Whether the node maps one row to one value. */
   def isScalar(e: Expression): Boolean = e match {

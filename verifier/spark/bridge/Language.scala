@@ -2,6 +2,7 @@ package org.apache.spark.sql.catalyst.verifier
 
 import com.fasterxml.jackson.databind.JsonNode
 
+import org.apache.spark.internal.config.ConfigEntry
 import org.apache.spark.sql.catalyst.QueryPlanningTracker
 import org.apache.spark.sql.catalyst.analysis.{UnresolvedAlias, UnresolvedRelation}
 import org.apache.spark.sql.catalyst.parser.CatalystSqlParser
@@ -36,8 +37,12 @@ object Language {
     true
   }
 
-  def settingNames: Seq[String] = SQLConf.getConfigEntries().toArray.toSeq.map {
-    case entry: org.apache.spark.internal.config.ConfigEntry[_] => entry.key
+  def defaults: Map[String, Option[String]] = {
+    val untouched = new SQLConf
+    SQLConf.getConfigEntries().toArray.toSeq.map { case entry: ConfigEntry[_] =>
+      val value = Errors.attempt(untouched.getConfString(entry.key)).toOption
+      entry.key -> value.filter(_ != ConfigEntry.UNDEFINED && !SQLConf.isStaticConfigKey(entry.key))
+    }.toMap
   }
 
   def readParquet(request: JsonNode): Map[String, Any] = {

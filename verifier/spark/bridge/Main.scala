@@ -46,7 +46,7 @@ object Main {
     case "columns" => Language.columns(request)
     case "expression" => Language.checkExpression(request)
     case "settings" => Language.checkSettings(request)
-    case "setting names" => Language.settingNames
+    case "defaults" => Language.defaults
     case "parquet" => Language.readParquet(request)
     case "kinds" => Classes.kinds(request)
     case "mentions" => Classes.mentions(request)

@@ -16,10 +16,12 @@ object Ordinary {
   def execute(spark: Compat.Session, statement: String): Unit = spark.sql(statement).collect()
 
   /** Only a query gets past this: nothing that a user wrote is ever executed as a command. */
-  def analyze(spark: Compat.Session, sql: String): LogicalPlan = {
-    val parsed = spark.sessionState.sqlParser.parsePlan(sql)
-    require(!parsed.exists(writes), "not a query")
-    val analyzed = spark.sessionState.analyzer.executeAndCheck(parsed, new QueryPlanningTracker)
+  def analyze(spark: Compat.Session, request: JsonNode): LogicalPlan = {
+    val analyzed = if (!request.get("frame").isNull) Frames.read(spark, Json.read(request.get("frame").asText)) else {
+      val parsed = spark.sessionState.sqlParser.parsePlan(request.get("sql").asText)
+      require(!parsed.exists(writes), "not a query")
+      spark.sessionState.analyzer.executeAndCheck(parsed, new QueryPlanningTracker)
+    }
     require(!analyzed.exists(writes), "not a query")
     Freedoms.pinClock(Draws.pinSeeds(analyzed))
   }
@@ -37,7 +39,7 @@ object Ordinary {
     spark.experimental.extraOptimizations = if (request.get("count").asBoolean) Seq(Draws.Count) else Nil
     Draws.take()
     try {
-      val execution = spark.sessionState.executePlan(analyze(spark, request.get("sql").asText))
+      val execution = spark.sessionState.executePlan(analyze(spark, request))
       val output = execution.analyzed.output
       val outcome = Errors.attempt(SQLExecution.withNewExecutionId(execution)(execution.executedPlan.executeCollect()))
         .fold(error => Map("error" -> Errors.describe(error)), rows => Plans.outcome(rows.toSeq, output))

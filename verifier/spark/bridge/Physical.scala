@@ -29,8 +29,12 @@ trait Engine {
  */
 class Physical(spark: Compat.Session, logical: LogicalPlan) extends Engine {
   private val planned = QueryExecution.prepareExecutedPlan(spark, logical)
-  // These two compute once and keep their result, so each database needs a copy of the plan.
-  val keepsResults: Boolean = planned.subqueriesAll.nonEmpty || planned.exists(_.isInstanceOf[BroadcastExchangeExec])
+  private val shuffles = planned.exists {
+    case shuffle: ShuffleExchangeExec => shuffle.outputPartitioning.numPartitions > 1
+    case _ => false
+  }
+  // These three compute once and keep their result, so each database needs a copy of the plan.
+  val keepsResults: Boolean = shuffles || planned.subqueriesAll.nonEmpty || planned.exists(_.isInstanceOf[BroadcastExchangeExec])
   private lazy val shared = local(planned).execute()
 
   private def local(plan: SparkPlan): SparkPlan = plan.transformUp {
@@ -39,11 +43,12 @@ class Physical(spark: Compat.Session, logical: LogicalPlan) extends Engine {
     case broadcast: BroadcastExchangeExec => ShareExec(broadcast.mode, broadcast.child)
     case stage: WholeStageCodegenExec => StageExec(stage.codegenStageId, stage.child)
     case node => node.transformExpressionsUp {
-      case subquery: ExecSubqueryExpression => subquery.withNewPlan(CallExec(subquery.plan.name, local(subquery.plan.child)))
+      case subquery: ExecSubqueryExpression => subquery.withNewPlan(CallExec(subquery.plan.name, local(subquery.plan.child.clone())))
     }
   }
 
-  override def run(): Seq[InternalRow] = Physical.collect(if (keepsResults) local(planned).execute() else shared)
+  override def run(): Seq[InternalRow] =
+    Physical.collect(if (keepsResults) local(if (shuffles) planned.clone() else planned).execute() else shared)
 }
 
 object Physical {

@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.JsonNode
 
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
-import org.apache.spark.sql.catalyst.plans.QueryPlan
 import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Subquery}
 import org.apache.spark.sql.execution.QueryExecution
 import org.apache.spark.sql.internal.SQLConf
@@ -53,11 +52,8 @@ object Plans {
 
   private def digest(open: Sessions.Open, plan: LogicalPlan, optimized: Boolean): Int =
     if (!optimized) 0
-    else if (!open.hasPhysicalHooks) Errors.attempt((plan.canonicalized, withoutIds(plan)).hashCode).getOrElse(0)
-    else Errors.attempt(withoutIds(QueryExecution.prepareExecutedPlan(open.spark, plan)).hashCode).getOrElse(0)
-
-  private def withoutIds(plan: QueryPlan[_]): String =
-    plan.treeString(verbose = true, maxFields = Int.MaxValue).replaceAll("(#|_common_expr_|plan_id=)\\d+", "")
+    else Errors.attempt(Shape.of(if (open.hasPhysicalHooks) QueryExecution.prepareExecutedPlan(open.spark, plan) else plan))
+      .getOrElse(0)
 
   /** Cuts a step down to the part that is on trial, where the request names a function to do so. */
   private def narrow(step: Step, request: JsonNode): Option[Step] =
@@ -71,11 +67,10 @@ object Plans {
 
   private def analyze(open: Sessions.Open, request: JsonNode): (LogicalPlan, Seq[Step]) = {
     Slots.define(open, request)
-    val sql = request.get("sql").asText
     val irrelevant = if (open.changesAnalysis) "spark.sql.optimizer.excludedRules" else "spark.sql.optimizer."
-    val key = Seq(open, open.defined, sql, open.settings.filterNot(_._1.startsWith(irrelevant)))
+    val key = Seq(open, open.defined, request.get("sql"), request.get("frame"), open.settings.filterNot(_._1.startsWith(irrelevant)))
     if (lastAnalysis._1 != key) {
-      val (analyzed, steps) = Tracer.steps(Ordinary.analyze(open.spark, sql))
+      val (analyzed, steps) = Tracer.steps(Ordinary.analyze(open.spark, request))
       lastAnalysis = (key, analyzed.fold(throw _, identity), steps)
     }
     (lastAnalysis._2, lastAnalysis._3)

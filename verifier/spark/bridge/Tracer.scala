@@ -3,7 +3,6 @@ package org.apache.spark.sql.catalyst.verifier
 import scala.collection.mutable
 import scala.util.DynamicVariable
 
-import org.apache.spark.internal.config.ConfigEntry
 import org.apache.spark.sql.catalyst.optimizer.{Optimizer, ReplaceExceptWithFilter}
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.catalyst.rules.Rule
@@ -89,11 +88,6 @@ object Tracer {
 
   def catalogue(open: Sessions.Open): Map[String, Any] = Map(
     "injected" -> open.injected,
-    "switches" -> (for {
-      entry <- SQLConf.getConfigEntries().toArray(Array.empty[ConfigEntry[_]]).toSeq
-      value <- Errors.attempt(SQLConf.get.getConfString(entry.key)).toOption
-      if (value == "true" || value == "false") && !SQLConf.isStaticConfigKey(entry.key)
-    } yield entry.key -> value.toBoolean).toMap,
     "optimizer" -> (for (stage <- open.tracer.stages; rule <- stage.rules) yield Map(
       "name" -> rule.ruleName, "batch" -> stage.name, "mandatory" -> open.tracer.mandatory(rule.ruleName))))
 }

@@ -1,0 +1,1 @@
+"""`--against`: the same cases on a second Spark, or under other settings."""

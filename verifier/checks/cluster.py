@@ -1,0 +1,164 @@
+"""`--cluster`: each shard is a task of an existing Spark cluster, and starts a local Spark of its own."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from verifier import __version__
+from verifier.checks import shards
+from verifier.checks.options import Options, silent
+from verifier.checks.rule import Request, check
+from verifier.checks.usercode import files_in
+from verifier.checks.workbench import Workbench
+from verifier.errors import VerifierError
+from verifier.ir.trees import deep_recursion
+from verifier.report.model import Report
+from verifier.spark.install import Installation, find_spark
+
+if TYPE_CHECKING:
+    from pyspark import SparkContext
+
+_WAIT_FOR_EXECUTORS = 300.0
+_ON_THIS_MACHINE = re.compile(r"local|spark://(127\.[\d.]+|localhost):")
+
+
+@dataclass(frozen=True)
+class _Task:
+    """It carries the user's files, since the workers need share no disk."""
+
+    request: Request
+    options: Options
+    installation: Installation
+    files: dict[Path, dict[Path, bytes]]
+    """For each path that was given, its files by their place in a copy of it."""
+
+    def __call__(self, index: int, count: int) -> str | VerifierError:
+        """Bad input comes back as a value, since trying it again would not help."""
+        with tempfile.TemporaryDirectory() as scratch, deep_recursion():
+            request, options = self._unpacked(Path(scratch))
+            try:
+                installation = self.installation if self.installation.jars.is_dir() else find_spark()
+                report = Report("check", __version__, options.seed, options.strict, installation.version)
+                with Workbench(installation) as bench:
+                    check(
+                        bench, replace(request, extent=replace(request.extent, shard=(index, count))), options, report
+                    )
+            except VerifierError as error:
+                return VerifierError(str(error))
+        return str(report.shard)
+
+    def _unpacked(self, scratch: Path) -> tuple[Request, Options]:
+        copies = {path: scratch / str(i) / path.resolve().name for i, path in enumerate(self.files)}
+        for path, files in self.files.items():
+            for place, content in files.items():
+                (copies[path] / place).parent.mkdir(parents=True, exist_ok=True)
+                (copies[path] / place).write_bytes(content)
+
+        def moved(paths: tuple[Path, ...]) -> tuple[Path, ...]:
+            return tuple(copies[path] for path in paths)
+
+        request, against = self.request, self.options.against
+        code = replace(request.code, scala=moved(request.code.scala), jars=moved(request.code.jars), given=request.code)
+        if against and against.code:
+            against = replace(against, code=copies[against.code])
+        return replace(request, code=code, corpus=moved(request.corpus)), replace(self.options, against=against)
+
+
+def check_on_cluster(
+    master: str, installation: Installation, request: Request, options: Options, report: Report
+) -> None:
+    """With one job, there are as many shards as the cluster has cores."""
+    files = {path: {f.relative_to(path): f.read_bytes() for f in files_in(path)} for path in request.paths(options)}
+    task = _Task(request, replace(options, progress=silent, jobs=1), installation, files)
+    done: list[shards.Shard] = []
+    options.progress("waiting for the cluster")
+    try:
+        with _connected(master) as context:
+            count = options.jobs if options.jobs > 1 else context.defaultParallelism
+            for shard in _run(context, task, count):
+                done.append(shard)
+                options.progress("shards", len(done), count)
+    except BaseException:
+        if done:
+            report.complete = False
+            shards.merge(done, report)
+        raise
+    shards.check_whole(done)
+    shards.merge(done, report)
+
+
+def _run(context: SparkContext, task: _Task, count: int) -> Iterator[shards.Shard]:
+    """A job for each shard, so that those which are done outlive an interrupt."""
+    from py4j.protocol import Py4JError
+
+    def shard(index: int) -> str | VerifierError:
+        return context.parallelize([index], 1).map(lambda i: task(i, count)).collect()[0]
+
+    pool = ThreadPoolExecutor(count)
+    try:
+        for future in as_completed([pool.submit(shard, index) for index in range(1, count + 1)]):
+            if isinstance(result := future.result(), VerifierError):
+                raise result
+            yield shards.parse(result, "A task's result")
+    except Py4JError as error:
+        raise VerifierError(
+            f"A shard failed on the cluster, whose workers need Java and this catalyst-verifier in "
+            f"{context.pythonExec} (set PYSPARK_PYTHON for another Python). {_gist(error)}"
+        ) from error
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _gist(error: Exception) -> str:
+    lines = [line.strip() for line in str(error).splitlines() if re.search(r"\w(Error|Exception): ", line)]
+    return (lines[-1] if lines else str(error))[:600]
+
+
+@contextmanager
+def _connected(master: str) -> Iterator[SparkContext]:
+    import pyspark
+    from pyspark.find_spark_home import _find_spark_home
+
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    os.environ.setdefault("SPARK_HOME", _find_spark_home())  # type: ignore[no-untyped-call]
+    settings = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false", "spark.log.level": "ERROR"}
+    # A worker that served a shard has grown, and z3's state would outlive the shard.
+    settings["spark.python.worker.reuse"] = "false"
+    if _ON_THIS_MACHINE.match(master):
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        settings["spark.driver.host"] = "127.0.0.1"
+    conf = pyspark.SparkConf().setMaster(master).setAppName("catalyst-verifier").setAll(list(settings.items()))
+    ours = signal.getsignal(signal.SIGINT)
+    try:
+        context = pyspark.SparkContext(conf=conf)
+    except Exception as error:
+        raise VerifierError(f"Cannot connect to the cluster {master}. {_gist(error)}") from error
+    try:
+        signal.signal(signal.SIGINT, ours)
+        _await_executors(context, master)
+        yield context
+    finally:
+        context.stop()
+
+
+def _await_executors(context: SparkContext, master: str) -> None:
+    """Until their number has held for a while. One that grows its pool on demand starts none before a job."""
+    if re.fullmatch(r"local(\[.*\])?", master) or context.getConf().get("spark.dynamicAllocation.enabled") == "true":
+        return
+    deadline, counts = time.monotonic() + _WAIT_FOR_EXECUTORS, [0]
+    while counts[-1] < 1 or len({*counts[-6:]}) > 1:
+        if context._jsc.sc().isStopped() or time.monotonic() > deadline:
+            raise VerifierError(f"The cluster {master} gave no executor. Is its master up, with a free worker?")
+        time.sleep(0.5)
+        counts.append(len(context._jsc.sc().statusTracker().getExecutorInfos()) - 1)
