@@ -131,7 +131,7 @@ def _connected(master: str) -> Iterator[SparkContext]:
     from pyspark.find_spark_home import _find_spark_home
 
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    os.environ.setdefault("SPARK_HOME", _find_spark_home())  # type: ignore[no-untyped-call]
+    os.environ.setdefault("SPARK_HOME", _find_spark_home())
     settings = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false", "spark.log.level": "ERROR"}
     # A worker that served a shard has grown, and z3's state would outlive the shard.
     settings["spark.python.worker.reuse"] = "false"

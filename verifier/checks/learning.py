@@ -134,7 +134,7 @@ class _Hunt:
             plan = partial(self.spark.plan, f"{scope}/probe", setup=self.subject.on, optimize=True, trees=False)
             plans = [plan(case=case, watch=self.watch) for case in cases]
             olds = [
-                base and other.plan(f"{other_scope}/probe", case, base.setup, optimize=True, trees=False)
+                other.plan(f"{other_scope}/probe", case, base.setup, optimize=True, trees=False) if base else None
                 for case in cases
             ]
             for seed, case, new, old in zip(seeds, cases, plans, olds, strict=True):

@@ -80,7 +80,7 @@ def check_whole(shards: Sequence[Shard]) -> None:
         ours, theirs = ({"the number of shards": str(shard.count), **shard.run} for shard in (first, other))
         if key := next((key for key in {**ours, **theirs} if ours.get(key) != theirs.get(key)), None):
             raise VerifierError(
-                f"These belong to different runs: {key} is {ours.get(key)} in {first}, and {theirs.get(key)} in {other}."
+                f"These are of different runs: {key} is {ours.get(key)} in {first}, and {theirs.get(key)} in {other}."
             )
     if twice := [index for index, copies in indexes.items() if copies > 1]:
         raise VerifierError(f"Shard {twice[0]}/{first.count} is given twice.")

@@ -26,7 +26,7 @@ _NO_ANSWER_DEPENDS_ON = re.compile(r"(?i)streaming|hive|connect|python|pandas|ar
 
 
 def changes_in(twin: Twin, old: Peer, *, as_written: bool = False, stored: bool = False) -> Iterator[Suspect]:
-    """One for each pair of errors and each setting that explains it. With `stored`, the first rows go to Parquet too."""
+    """One for each pair of errors and setting that explains it. With `stored`, the first rows go to Parquet too."""
     lab, seen = twin.new.lab, list[Change]()
     ways = (WRITTEN,) if as_written else (AS_SET, INTERPRETED)
     for way in ways:
@@ -133,7 +133,7 @@ def _mistake(side: Side) -> Fault | None:
     if side.is_rejected or not is_wrong(side.lab, handle := side.execution(INTERPRETED).plan, 0):
         return None
     sighting = diagnose(side.lab, side.setup, handle, 0)
-    return sighting and sighting.fault
+    return sighting.fault if sighting else None
 
 
 def _remedies(twin: Twin, change: Change, mistakes: list[tuple[Side, Fault]]) -> Iterator[Settings]:
