@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from verifier.api import prove, rules_jar
+    from verifier.api import CheckResult, check_query, prove, rules_jar
     from verifier.errors import VerifierError
     from verifier.report.model import ProofResult
 
 __version__ = "0.1.0"
-__all__ = ["ProofResult", "VerifierError", "prove", "rules_jar"]
+__all__ = ["CheckResult", "ProofResult", "VerifierError", "check_query", "prove", "rules_jar"]
 
 _HOMES = {"ProofResult": "report.model", "VerifierError": "errors"}
 

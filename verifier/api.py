@@ -4,24 +4,38 @@ from __future__ import annotations
 
 import atexit
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from verifier import __version__
+from verifier.checks import query as queries
 from verifier.checks.campaign import Extent
 from verifier.checks.options import Options
 from verifier.checks.pair import TIMEOUT, Limits, Prover
-from verifier.checks.rule import Request, check
+from verifier.checks.rule import Request
 from verifier.checks.usercode import UserCode
 from verifier.checks.workbench import Workbench
-from verifier.inputs.pairs import Pair
+from verifier.errors import VerifierError
+from verifier.inputs.pairs import Code, Pair
+from verifier.inputs.schema import as_file
+from verifier.ir.case import BOUND
 from verifier.ir.trees import deep_recursion
 from verifier.report import wording
-from verifier.report.model import SINGLE_PAIR, ProofResult, Report
+from verifier.report.model import SINGLE_PAIR, Finding, ProofResult, Report
 from verifier.spark.install import find_spark
 
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+    from pyspark.sql.types import StructType
+
+Source: TypeAlias = "str | PathLike[str] | Code"
+_Table: TypeAlias = "str | StructType | DataFrame"
+Schema: TypeAlias = "_Table | PathLike[str] | Mapping[str, _Table] | None"
+_Request = TypeVar("_Request")
 _Paths = Sequence[str | PathLike[str]] | str | PathLike[str]
 
 # Neither z3's main context nor the line to the JVM may be shared.
@@ -40,27 +54,82 @@ def _options(ansi: bool | None, conf: Mapping[str, str] | None, strict: bool, se
     return Options(mode, tuple((key, str(value)) for key, value in (conf or {}).items()), seed, strict)
 
 
+def _schema(schema: Schema) -> str | None:
+    if schema is None or isinstance(schema, str | PathLike):
+        return None if schema is None else str(schema)
+    from verifier.inputs.frames import schema_text  # PySpark is slow to import.
+
+    return schema_text(schema)
+
+
+def _side(side: Source) -> str | Code:
+    return str(side) if isinstance(side, PathLike) else side
+
+
 def prove(
-    before: str,
-    after: str,
+    before: Source,
+    after: Source,
     *,
-    schema: str | PathLike[str] | None = None,
+    schema: Schema = None,
     as_predicate: bool = False,
     ansi: bool | None = None,
     strict: bool = False,
+    bound: int = BOUND,
     timeout: float = TIMEOUT,
     conf: Mapping[str, str] | None = None,
     spark_home: str | PathLike[str] | None = None,
 ) -> ProofResult:
-    """Is `after` a right rewrite of `before`? Each is a SQL expression or query.
+    """Is `after` a right rewrite of `before`? Each is SQL, a file, a Column or a function of DataFrames.
 
     `ansi=None` checks both modes. Spark starts on the first call, in a JVM of its own that ends with the process.
     Raises `VerifierError` for bad input.
     """
+    if not 2 <= bound <= 20:
+        raise VerifierError(f"bound is a number of rows from 2 to 20, not {bound}.")
     with _ONE_AT_A_TIME, deep_recursion():
         spark = _workbench(Path(spark_home) if spark_home else None).spark()
-        pair = Pair(SINGLE_PAIR, before, after, None if schema is None else str(schema), as_predicate=as_predicate)
-        return Prover(spark, _options(ansi, conf, strict), Limits(timeout)).answer(pair)
+        pair = Pair(SINGLE_PAIR, _side(before), _side(after), _schema(schema), as_predicate=as_predicate)
+        return Prover(spark, replace(_options(ansi, conf, strict), bound=bound), Limits(timeout)).answer(pair)
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """True if the check passed. It prints as what kept it from passing."""
+
+    outcome: str
+    """`passed`, `failed` or `inconclusive`."""
+    findings: tuple[Finding, ...]
+    """Each has the fields of an entry under `findings` in report.json."""
+    _problems: tuple[str, ...] = field(repr=False)
+
+    def __bool__(self) -> bool:
+        return self.outcome == "passed"
+
+    def __str__(self) -> str:
+        return "\n\n".join(self._problems) or self.outcome
+
+
+def check_query(
+    query: Source,
+    *,
+    schema: Schema = None,
+    ansi: bool | None = None,
+    strict: bool = False,
+    conf: Mapping[str, str] | None = None,
+    seed: int = 0,
+    spark_home: str | PathLike[str] | None = None,
+) -> CheckResult:
+    """Does Spark answer this SQL, file or function of DataFrames as it is written? As `verifier query` does.
+
+    Raises `VerifierError` for bad input.
+    """
+    request = queries.Request(schema=_schema(schema))
+    if isinstance(query, str | PathLike):
+        path = Path(query) if isinstance(query, PathLike) else as_file(query)
+        request = replace(request, paths=(path,)) if path else replace(request, inline=(str(query),))
+    else:
+        request = replace(request, frames=(query,))
+    return _checked(queries.check_queries, request, _options(ansi, conf, strict, seed), spark_home)
 
 
 def _request(
@@ -78,14 +147,21 @@ def _request(
     return Request(tuple(rules), code=code, corpus=paths(corpus), extent=Extent(examples))
 
 
-def _problems(request: Request, options: Options) -> list[str]:
-    """What would keep `verifier check` from passing."""
+def _checked(
+    job: Callable[[Workbench, _Request, Options, Report], None],
+    request: _Request,
+    options: Options,
+    spark_home: str | PathLike[str] | None = None,
+) -> CheckResult:
     with _ONE_AT_A_TIME, deep_recursion():
-        bench = _workbench(None)
-        report = Report("check", __version__, options.seed, options.strict, bench.installation.version)
-        check(bench, request, options, report)
+        bench = _workbench(Path(spark_home) if spark_home else None)
+        report = Report("", __version__, options.seed, options.strict, bench.installation.version)
+        job(bench, request, options, report)
+    if report.errors:
+        raise VerifierError("\n".join(report.errors))
     failing = [finding for finding in report.sorted_findings if finding.fails(strict=options.strict)]
-    return [f"{wording.headline(finding)}:\n{wording.account(finding)}" for finding in failing] + report.doubts
+    problems = [f"{wording.headline(finding)}:\n{wording.account(finding)}" for finding in failing] + report.doubts
+    return CheckResult(report.outcome, tuple(report.sorted_findings), tuple(problems))
 
 
 def rules_jar(*, spark_home: str | PathLike[str] | None = None) -> Path:

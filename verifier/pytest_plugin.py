@@ -4,8 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
+from typing import TYPE_CHECKING
 
 import pytest
+
+from verifier.ir.case import BOUND
+
+if TYPE_CHECKING:
+    from verifier.api import Schema, Source
 
 Location = str | PathLike[str]
 
@@ -15,21 +21,41 @@ class Verifier:
 
     def assert_rewrite(
         self,
-        before: str,
-        after: str,
+        before: Source,
+        after: Source,
         *,
-        schema: Location | None = None,
+        schema: Schema = None,
         as_predicate: bool = False,
         ansi: bool | None = None,
         strict: bool = False,
+        bound: int = BOUND,
         conf: Mapping[str, str] | None = None,
     ) -> None:
-        """Fails unless `after` is proved to be a right rewrite of `before`."""
+        """Fails unless `after` is a right rewrite of `before`: `proved` or `bounded`."""
         from verifier.api import prove
 
         __tracebackhide__ = True
-        result = prove(before, after, schema=schema, as_predicate=as_predicate, ansi=ansi, strict=strict, conf=conf)
+        result = prove(
+            before, after, schema=schema, as_predicate=as_predicate, ansi=ansi, strict=strict, bound=bound, conf=conf
+        )
         if not result:
+            raise AssertionError(str(result))
+
+    def assert_query(
+        self,
+        query: Source,
+        *,
+        schema: Schema = None,
+        ansi: bool | None = None,
+        strict: bool = False,
+        conf: Mapping[str, str] | None = None,
+        seed: int = 0,
+    ) -> None:
+        """Fails unless Spark answers the query as it is written."""
+        from verifier.api import check_query
+
+        __tracebackhide__ = True
+        if not (result := check_query(query, schema=schema, ansi=ansi, strict=strict, conf=conf, seed=seed)):
             raise AssertionError(str(result))
 
     def assert_sound(
@@ -47,11 +73,12 @@ class Verifier:
     ) -> None:
         """Fails wherever `verifier check` with these arguments would not exit 0."""
         from verifier import api
+        from verifier.checks.rule import check
 
         __tracebackhide__ = True
         request = api._request(rules, scala, jars, extensions, corpus, examples)
-        if problems := api._problems(request, api._options(ansi, conf, strict, seed)):
-            raise AssertionError("\n\n".join(problems))
+        if not (result := api._checked(check, request, api._options(ansi, conf, strict, seed))):
+            raise AssertionError(str(result))
 
 
 @pytest.fixture(scope="session")

@@ -59,7 +59,7 @@ def test_a_killed_jvm_is_restarted_and_no_case_is_lost(spark):
     examples = sample(shapes_of("in-coalescing", spark.installation.release), seed=0, count=12)
     results = []
     for result in Runner(spark, every_rule(Setup()), MODES["on"], Question()).run(examples):
-        results.append(result)
+        results.append(result.result)
         if len(results) == 1:
             spark.start().process.kill()
     assert [len(result.trials) for result in results] == [1] * 12

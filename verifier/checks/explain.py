@@ -17,6 +17,8 @@ _MOST, _LONGEST = 16, 100
 
 def subexpressions(spark: Spark, setup: Setup, case: Case, database: Database) -> tuple[tuple[str, str], ...]:
     """Innermost first, each evaluated by itself on all combinations of the rows in the FROM clause."""
+    if case.frame:
+        return ()
     syntax = Syntax(spark, case.query)
     source = syntax.first("fromClause")
     relations = ", ".join(map(syntax.text, syntax.all("relationPrimary", within=source))) if source else ""

@@ -30,6 +30,7 @@ from verifier.spark.session import DRAWS_BY_SEED, Execution, RejectedError, Setu
 
 TIMEOUT = 10.0
 _SEARCH, _SPOT_CHECK = 200, 12
+_UDFS_ARE_TOTAL = "no Python UDF raises on a row that a condition spares it, since Spark runs it there too"
 _GRAVEST_FIRST = ("wrong-result", "new-error", "extra-evaluation", "lost-error")
 
 
@@ -116,7 +117,9 @@ class Prover:
                 searches[0] = _SPOT_CHECK
             if not refuted(proof.witnesses) and proof.verdict != "proved":
                 found.update(sides.faults(large_rows_for(before.tables, sides.trees, seed=self._options.seed)) | found)
-            notes = sides.notes
+            notes, trusting = sides.notes, proof.takes_declarations_on_trust
+            if any(node.op == "PythonUDF" for node in sides.trees[1].nodes()):
+                proof, trusting = replace(proof, assumptions=(*proof.assumptions, _UDFS_ARE_TOTAL)), True
             kind = next((kind for kind in _GRAVEST_FIRST if kind in found), None)
             if kind == "lost-error" and not self._options.strict:
                 kind, notes = (
@@ -128,9 +131,7 @@ class Prover:
             counterexample = sides.counterexample(kind, found[kind])
             if misread := sides.misread():
                 notes += (f"Spark's answer to {misread} is not SQL's. `verifier query` names the rule at fault.",)
-            elif not proof.takes_declarations_on_trust and (
-                proof.verdict == "proved" or sides.is_within(proof.bound, kind)
-            ):
+            elif not trusting and (proof.verdict == "proved" or sides.is_within(proof.bound, kind)):
                 notes += ("THE MODEL AND SPARK DISAGREE: this was proved, yet Spark refutes it. Please report it.",)
             return ProofResult("", "refuted", counterexample=counterexample, notes=notes)
 

@@ -22,6 +22,8 @@ from verifier.checks.trial import Suspect, suspect
 from verifier.checks.usercode import UserCode, load
 from verifier.checks.workbench import Workbench
 from verifier.errors import VerifierError
+from verifier.inputs.catalog import Catalog
+from verifier.inputs.pairs import Code
 from verifier.inputs.schema import add_data, read_schema
 from verifier.inputs.script import Query, Remark, Script
 from verifier.inputs.text import read_text
@@ -48,6 +50,7 @@ class Request:
     code: UserCode = field(default_factory=UserCode)
     rules: tuple[str, ...] = ()
     examples: int = 24
+    frames: tuple[Code, ...] = ()
 
 
 def check_queries(bench: Workbench, request: Request, options: Options, report: Report) -> None:
@@ -55,7 +58,7 @@ def check_queries(bench: Workbench, request: Request, options: Options, report: 
         *((str(path), path) for path in sql_files(request.paths)),
         *((INLINE, sql) for sql in request.inline),
     ]
-    if not sources:
+    if not sources and not request.frames:
         raise VerifierError("Give SQL files, folders of them, or -e SQL.")
     loaded = load(bench, request.code)
     spark = loaded.spark
@@ -82,6 +85,8 @@ def check_queries(bench: Workbench, request: Request, options: Options, report: 
         except VerifierError as error:
             report.errors.append(str(error) if name in str(error) else f"{name}, {error}")
         options.progress("files", done, len(sources))
+    for code in request.frames:
+        checker.take_frame(code, catalog)
     checker.note_stale()
     if not report.queries and not report.errors:
         report.doubts.append("There was no query to check.")
@@ -131,6 +136,21 @@ class QueryChecker:
             result.skipped = str(error)
             report.errors.append(f"{where}: {error}")
         report.queries.append(result)
+
+    def take_frame(self, code: Code, catalog: Catalog) -> None:
+        """Its plan holds the ANSI mode, so it is built once for each."""
+        from verifier.inputs.frames import frame_case, name_of  # PySpark is slow to import.
+
+        errors = []
+        for mode in self._options.modes:
+            try:
+                case = frame_case(self._spark, self._setup, code, catalog.beneath(mode + self._options.settings))
+            except VerifierError as error:
+                errors.append(error)
+            else:
+                self.take(name_of(code), Query(1, case, catalog.database(case), private=False))
+        if len(errors) == len(self._options.modes):
+            raise errors[0]
 
     def note_stale(self) -> None:
         """Replays, apart from the report, the baseline's cases that the user's queries did not show."""

@@ -1,4 +1,4 @@
-"""Turns the two sides of a pair, each an expression, a query or a file, into two cases on the same tables."""
+"""Turns the two sides of a pair, each SQL, a file or DataFrame code, into two cases on the same tables."""
 
 from __future__ import annotations
 
@@ -21,8 +21,13 @@ def cases_of(spark: Spark, setup: Setup, pair: Pair, schema: Catalog) -> tuple[C
     catalog, sides = schema.copy(), []
     for label, side in (("BEFORE", pair.before), ("AFTER", pair.after)):
         try:
-            path = as_file(side) if not pair.origin else None
-            sides.append(_case(spark, setup, read_text(path) if path else side, catalog, pair.as_predicate))
+            if isinstance(side, str):
+                path = as_file(side) if not pair.origin else None
+                sides.append(_case(spark, setup, read_text(path) if path else side, catalog, pair.as_predicate))
+            else:
+                from verifier.inputs.frames import frame_case  # PySpark is slow to import.
+
+                sides.append(frame_case(spark, setup, side, catalog, as_predicate=pair.as_predicate))
         except VerifierError as error:
             raise VerifierError(f"In {label}: {error}") from error
     before, after = sides
@@ -30,7 +35,7 @@ def cases_of(spark: Spark, setup: Setup, pair: Pair, schema: Catalog) -> tuple[C
     if any(tables[table.name].columns != table.columns for table in before.tables):
         raise VerifierError("BEFORE and AFTER define the same table in different ways.")
     shared = replace(before, tables=tuple(tables.values()), settings=merged(before.settings, after.settings))
-    return shared, replace(shared, query=after.query, views=after.views)
+    return shared, replace(shared, query=after.query, views=after.views, frame=after.frame)
 
 
 def _case(spark: Spark, setup: Setup, text: str, catalog: Catalog, as_predicate: bool) -> Case:

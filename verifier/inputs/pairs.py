@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 from verifier.errors import VerifierError
 from verifier.inputs.text import read_text
+
+if TYPE_CHECKING:
+    from pyspark.sql import Column, DataFrame
+
+Code: TypeAlias = "Column | Callable[..., DataFrame | Column]"
 
 _TYPES = {"before": str, "after": str, "schema": str, "ansi": bool, "as_predicate": bool}
 
@@ -16,8 +22,8 @@ _TYPES = {"before": str, "after": str, "schema": str, "ansi": bool, "as_predicat
 @dataclass(frozen=True)
 class Pair:
     id: str
-    before: str
-    after: str
+    before: str | Code
+    after: str | Code
     schema: str | None = None
     ansi: bool | None = None
     as_predicate: bool = False

@@ -34,7 +34,7 @@ CODEGEN: Settings = (("spark.sql.codegen.wholeStage", "true"), ("spark.sql.codeg
 DRAWS_BY_SEED: Settings = (("spark.verifier.drawsBySeed", "true"),)
 PATIENCE = 45.0
 
-_CONTEXT = {
+LOCAL = {
     "spark.master": "local[1]",
     "spark.app.name": "catalyst-verifier",
     "spark.ui.enabled": "false",
@@ -42,8 +42,11 @@ _CONTEXT = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.sql.catalogImplementation": "in-memory",
-    "spark.sql.runSQLOnFiles": "false",
     "spark.sql.session.timeZone": "UTC",
+}
+_CONTEXT = {
+    **LOCAL,
+    "spark.sql.runSQLOnFiles": "false",
     "spark.sql.shuffle.partitions": "1",
     "spark.sql.leafNodeDefaultParallelism": "1",
     # Tables have a few rows, and these buffers are allocated for each.

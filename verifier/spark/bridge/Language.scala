@@ -39,7 +39,10 @@ object Language {
 
   def defaults: Map[String, Option[String]] = {
     val untouched = new SQLConf
-    SQLConf.getConfigEntries().toArray.toSeq.map { case entry: ConfigEntry[_] =>
+    // Older releases keep it private.
+    val entries = SQLConf.getClass.getDeclaredMethods.find(_.getName.endsWith("getConfigEntries")).get
+    entries.setAccessible(true)
+    entries.invoke(SQLConf).asInstanceOf[java.util.Collection[_]].toArray.toSeq.map { case entry: ConfigEntry[_] =>
       val value = Errors.attempt(untouched.getConfString(entry.key)).toOption
       entry.key -> value.filter(_ != ConfigEntry.UNDEFINED && !SQLConf.isStaticConfigKey(entry.key))
     }.toMap
