@@ -42,7 +42,7 @@ docs: install
 	$(BIN)/python -m verifier.smt.reference > docs/operators.md
 
 bench: install
-	$(BIN)/python benchmarks/run.py
+	$(BIN)/python -m benchmarks $(ARGS)
 
 KNOWN := --baseline reports/baseline.json --update-baseline
 

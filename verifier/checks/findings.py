@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,9 +12,10 @@ from verifier.checks.against.changes import confirm_change, same_change
 from verifier.checks.confirm import confirm
 from verifier.checks.faults import CHANGED
 from verifier.checks.ledger import Followed, Lead, Ledger
-from verifier.checks.minimize import minimize, same_fault
+from verifier.checks.minimize import Minimized, Test, minimize, same_fault
 from verifier.checks.options import Options
 from verifier.checks.trial import Suspect
+from verifier.ir.case import Case, Database
 from verifier.report.model import Finding, Report
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.session import RejectedError, Setup, Spark
@@ -60,14 +61,22 @@ def lead_of(suspect: Suspect) -> Lead:
 def followed(main: Spark, options: Options, suspect: Suspect) -> Followed:
     fault, spark = suspect.fault, main.other(suspect.home) if suspect.home else main
     options.progress(f"minimizing a {fault.kind} of {fault.blame}")
+    test: Test = partial(same_change, spark) if fault.change else partial(same_fault, spark, strict=options.strict)
+
+    def confirmed(small: Minimized) -> Finding | None:
+        if fault.change:
+            return confirm_change(spark, suspect, small)
+        return confirm(spark, suspect, small, strict=options.strict)
+
     try:
-        test = partial(same_change, spark) if fault.change else partial(same_fault, spark, strict=options.strict)
         small = minimize(spark, suspect, test, seconds=options.shrink_seconds)
-        found = (
-            confirm_change(spark, suspect, small)
-            if fault.change
-            else confirm(spark, suspect, small, strict=options.strict)
-        )
+        found = confirmed(small)
+        # An empty Parquet table has no partition, so a join with it may not even read its other side.
+        if (found is None or found.confirmed_by != "query") and not _is_filled(small.case, small.database):
+            filled = _on_filled_tables(test)
+            if (first := filled(suspect, suspect.case, suspect.databases)) is not None:
+                again = replace(suspect, databases=suspect.databases[first:])
+                found = confirmed(minimize(spark, again, filled, seconds=options.shrink_seconds)) or found
     except (SparkDiedError, RejectedError) as error:
         return Followed(doubt=f"{error}, while confirming a {fault.kind} in: {suspect.case.query}")
     if found is None:
@@ -76,6 +85,19 @@ def followed(main: Spark, options: Options, suspect: Suspect) -> Followed:
             f"query on Parquet, so it is no finding:\n{small.case.text(small.database)}"
         )
     return Followed(replayable(found, spark, options))
+
+
+def _is_filled(case: Case, database: Database) -> bool:
+    return all(database.get(table.name) for table in case.tables)
+
+
+def _on_filled_tables(test: Test) -> Test:
+    def filled(suspect: Suspect, case: Case, databases: Sequence[Database]) -> int | None:
+        kept = [i for i, database in enumerate(databases) if _is_filled(case, database)]
+        index = test(suspect, case, [databases[i] for i in kept]) if kept else None
+        return None if index is None else kept[index]
+
+    return filled
 
 
 def replayable(finding: Finding, spark: Spark, options: Options) -> Finding:

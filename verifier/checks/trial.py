@@ -121,11 +121,16 @@ class Trial:
             return
         before, after = around(step)
         final = interpreted(self._on.value.handle)
-        for kind in lab.first_differences(before, after, whole=not step.nested):
+        kinds = lab.first_differences(before, after, whole=not step.nested)
+        for kind in kinds:
             wrong = [i for i in lab.by_size if lab.differs(before, after, i, whole=not step.nested) == kind]
             visible = [i for i in wrong if lab.differs(lab.written, final, i)]
             if not visible and not lab.run(after).planned and step.error is None:
                 continue  # A plan between two rules need not be one that can run.
+            # A wrong value takes other rows to whatever raises or draws further up. That is the same fault.
+            if kind != "wrong-result" and "wrong-result" in kinds:
+                yield from wrong
+                continue
             telling = [i for i in visible if lab.outcome(lab.written, i).cells != lab.outcome(final, i).cells]
             index = (telling or visible or wrong)[0]
             fault = Fault(

@@ -76,4 +76,6 @@ class PatchTrial(Trial):
         return [
             replace(suspect, fault=replace(suspect.fault, spared_by=self._patched), status="fixed", home=base.build)
             for suspect in self._retried(self._old.spark, subject, databases)
+            # Any change of a plan moves some error that Spark promises nothing about.
+            if suspect.status == "new" or not suspect.fault.order_dependent
         ]

@@ -35,6 +35,14 @@ class Side:
             return True
         return False
 
+    def takes(self, extra: Settings) -> bool:
+        """Whether Spark accepts these settings, and the query under them."""
+        try:
+            self.execution(AS_SET, extra)
+        except RejectedError:
+            return False
+        return True
+
     def start(self, way: str, extra: Settings = ()) -> None:
         with suppress(RejectedError):
             self.lab.start(self.execution(way, extra))
@@ -115,7 +123,8 @@ class Twin:
     def restores(self, way: str, index: int, remedy: Settings, both: Settings = ()) -> bool:
         old, new = self.old.outcome(way, index, both), self.new.outcome(way, index, both + remedy)
         if old.error and new.error:
-            return old.error.name == new.error.name or (not self.old.is_rejected and not new.error.is_internal)
+            ran = not self.old.is_rejected and self.new.takes(both + remedy)
+            return old.error.name == new.error.name or (ran and not new.error.is_internal)
         return not old.error and not new.error and not self.differ(way, index, remedy, both)
 
     @cached_property

@@ -1,0 +1,1 @@
+"""The measurements in docs/figures.md. `make bench` runs them."""

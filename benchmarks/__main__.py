@@ -1,0 +1,16 @@
+"""`python -m benchmarks [PART...]`"""
+
+import sys
+
+from benchmarks import benefits, campaign, commands, throughput
+
+PARTS = {"throughput": throughput.main, "commands": commands.main, "benefits": benefits.main}
+ON_REQUEST = {"campaign": campaign.main}
+
+if __name__ == "__main__":
+    known = PARTS | ON_REQUEST
+    if unknown := [name for name in sys.argv[1:] if name not in known]:
+        sys.exit(f"There is no part {unknown[0]}. There are: {', '.join(known)}.")
+    for name in sys.argv[1:] or PARTS:
+        print(f"\n## {name}", flush=True)
+        known[name]()

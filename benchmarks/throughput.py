@@ -1,0 +1,75 @@
+"""The gate against what one would write in its place: a Hypothesis test that runs each query off and on."""
+
+from __future__ import annotations
+
+import logging
+import time
+from itertools import count
+
+from pyspark.sql import SparkSession
+
+from benchmarks.launch import command, session_with_rules
+from strategies.rows import databases
+from strategies.sampling import sample
+from verifier.checks.builtins import shapes_of
+from verifier.ir.case import ANSI, Table
+from verifier.ir.values import to_sql
+from verifier.rules import BUILT_IN
+from verifier.spark.install import find_spark
+
+SECONDS = 120
+_ROWS = 64
+
+
+def _cache_tables(spark: SparkSession) -> None:
+    """Made once, with every column that the generator uses, so that a case costs only its two queries."""
+    examples = [e for name in BUILT_IN for e in sample(shapes_of(name, find_spark().release), seed=0, count=600)]
+    for name in ("t", "u"):
+        columns = {c.name: c for e in examples for t in e.case.tables if t.name == name for c in t.columns}
+        table = Table(name, tuple(columns.values()))
+        [found] = sample(databases([table], count=_ROWS), seed=0, count=1)
+        rows = (", ".join(map(to_sql, db[name][0], [c.type for c in table.columns])) for db in found)
+        frame = spark.sql(f"SELECT * FROM VALUES {', '.join(f'({row})' for row in rows)}")
+        frame.toDF(*columns).coalesce(1).localCheckpoint().createOrReplaceTempView(name)
+
+
+def _outcome(spark: SparkSession, query: str) -> list[str] | None:
+    try:
+        return sorted(map(repr, spark.sql(query).collect()))
+    except Exception:
+        return None
+
+
+def plain_loop() -> float:
+    """Distinct cases a second, its start-up left out."""
+    logging.disable()
+    release, seen, differing = find_spark().release, set[str](), 0
+    with session_with_rules() as (spark, _):
+        _cache_tables(spark)
+        started = time.monotonic()
+        for turn in count():
+            spark.conf.set(ANSI, turn % 3 < 2)
+            for rule in BUILT_IN.values():
+                for example in sample(shapes_of(rule.name, release), seed=turn, count=5):
+                    outcomes = []
+                    for switch in (False, True):
+                        spark.conf.set(rule.switch, switch)
+                        outcomes.append(_outcome(spark, example.case.query))
+                    differing += outcomes[0] != outcomes[1]
+                    seen.add(example.case.query)
+            if (seconds := time.monotonic() - started) > SECONDS:
+                break
+    print(f"plain loop: {len(seen)} cases in {seconds:.0f} s, {len(seen) / seconds:.1f} a second; {differing} differ")
+    return len(seen) / seconds
+
+
+def main() -> None:
+    plain = plain_loop()
+    for jobs in ("1", "2"):
+        seconds, report = command("check", "--budget", f"{SECONDS}s", "--jobs", jobs)
+        cases = sum(rule["cases"] for rule in report["rules"])
+        print(
+            f"verifier check --jobs {jobs}: {cases} cases in {seconds:.0f} s with start-up and minimizing, "
+            f"{cases / seconds:.1f} a second, {cases / seconds / plain:.1f} times the plain loop",
+            flush=True,
+        )
