@@ -57,7 +57,9 @@ def _groups_read(spark: SparkSession, rule: str, label: str, query: str) -> None
 def _store(spark: SparkSession, folder: Path) -> None:
     """`x` is sorted, and `s` is NULL in nine row groups out of ten."""
     columns = "id * 2 AS x", f"IF(id DIV {_GROUP} % 10 = 0, CAST(id AS STRING), NULL) AS s"
-    spark.range(_ROWS, numPartitions=1).selectExpr(*columns).write.option("maxRecordsPerFile", _GROUP).parquet(str(folder))
+    spark.range(_ROWS, numPartitions=1).selectExpr(*columns).write.option("maxRecordsPerFile", _GROUP).parquet(
+        str(folder)
+    )
     spark.read.parquet(str(folder)).createOrReplaceTempView("stored")
     spark.conf.set("parquet.filter.columnindex.enabled", False)
 

@@ -32,7 +32,11 @@ def main() -> None:
                 peak = max(peak, _gigabytes(gate.pid))
                 if (progress := re.fullmatch(r"[\w-]+: (\d+)\n", line)) and time.monotonic() - started > 60 * minute:
                     # The three rules take turns, so each has had about as many.
-                    print(f"{time.monotonic() - started:.0f} s: {3 * int(progress[1])} cases, {peak:.2f} GB", flush=True)
+                    print(
+                        f"{time.monotonic() - started:.0f} s: {3 * int(progress[1])} cases, {peak:.2f} GB", flush=True
+                    )
                     minute, peak = minute + 3, 0.0
-                elif not progress and re.match(r"\[new|warning|PASSED|FAILED|INCONCLUSIVE|ERROR|[\w-]+ +\d+/\d+ ", line):
+                elif not progress and re.match(
+                    r"\[new|warning|PASSED|FAILED|INCONCLUSIVE|ERROR|[\w-]+ +\d+/\d+ ", line
+                ):
                     print(line, end="")

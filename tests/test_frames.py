@@ -42,7 +42,10 @@ def test_aggregates_self_joins_and_literal_frames():
 
     assert verifier.prove(named, "SELECT 'one' FROM t WHERE a = 1", schema="a INT", ansi=False)
     paired = lambda t: t.alias("x").join(t.alias("y"), "a").groupBy("a").count().select("a")  # noqa: E731
-    assert verifier.prove(paired, lambda t: t.filter(t.a.isNotNull()).distinct(), schema="a INT", ansi=False).verdict == "bounded"
+    assert (
+        verifier.prove(paired, lambda t: t.filter(t.a.isNotNull()).distinct(), schema="a INT", ansi=False).verdict
+        == "bounded"
+    )
 
 
 def test_a_python_udf_is_opaque_to_the_proof_and_really_run():

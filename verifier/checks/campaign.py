@@ -27,6 +27,7 @@ from verifier.spark.session import Spark
 
 CHUNK = 50
 ENOUGH_FIRED = 200
+_AHEAD = 5
 
 
 def in_turn(examples: Sequence[Example], modes: Sequence[Settings]) -> list[Example]:
@@ -99,10 +100,17 @@ class Campaign:
         ]
 
     def _after(self, subject: int, number: int) -> list[Chunk]:
-        """The chunks that will follow, unless what is found before then ends their subject."""
+        """The chunks that are likely to follow."""
         width, shards = len(self._entries), (self._extent.shard or (1, 1))[1]
-        turns = range(subject + 1, subject + 1 + self._options.jobs * width * shards)
-        return self._own((turn % width, number + turn // width) for turn in turns)
+        turns = range(subject + 1, subject + 1 + _AHEAD * self._options.jobs * shards)
+        places = ((turn % width, number + turn // width) for turn in turns)
+        return self._own(place for place in places if not self._will_have_enough(*place))
+
+    def _will_have_enough(self, subject: int, number: int) -> bool:
+        """Before that chunk, if the rule goes on firing as often as it has."""
+        tally = self._standings.tallies[subject]
+        is_open_ended = self._extent == Extent() and self._entries[subject].subject.named
+        return is_open_ended and number * CHUNK * tally.telling >= ENOUGH_FIRED * max(tally.cases, 1)
 
     def _size(self, subject: int, number: int) -> int:
         entry, examples, budget = self._entries[subject], self._extent.examples, self._extent.budget

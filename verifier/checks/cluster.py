@@ -76,16 +76,16 @@ class _Task:
 
 
 def check_on_cluster(
-    master: str, installation: Installation, request: Request, options: Options, report: Report
+    master: str, parts: int | None, installation: Installation, request: Request, options: Options, report: Report
 ) -> None:
-    """With one job, there are as many shards as the cluster has cores."""
+    """Unless `parts` is given, there are as many shards as the cluster has cores."""
     files = {path: {f.relative_to(path): f.read_bytes() for f in files_in(path)} for path in request.paths(options)}
     task = _Task(request, replace(options, progress=silent, jobs=1), installation, files)
     done: list[shards.Shard] = []
     options.progress("waiting for the cluster")
     try:
         with _connected(master) as context:
-            count = options.jobs if options.jobs > 1 else context.defaultParallelism
+            count = parts or context.defaultParallelism
             for shard in _run(context, task, count):
                 done.append(shard)
                 options.progress("shards", len(done), count)

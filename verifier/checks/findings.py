@@ -72,7 +72,8 @@ def followed(main: Spark, options: Options, suspect: Suspect) -> Followed:
         small = minimize(spark, suspect, test, seconds=options.shrink_seconds)
         found = confirmed(small)
         # An empty Parquet table has no partition, so a join with it may not even read its other side.
-        if (found is None or found.confirmed_by != "query") and not _is_filled(small.case, small.database):
+        is_weak = found is None or (found.confirmed_by != "query" and found.status == "new")
+        if is_weak and not _is_filled(small.case, small.database):
             filled = _on_filled_tables(test)
             if (first := filled(suspect, suspect.case, suspect.databases)) is not None:
                 again = replace(suspect, databases=suspect.databases[first:])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -17,10 +18,12 @@ from verifier.checks.workbench import Workbench
 from verifier.errors import VerifierError
 from verifier.report.model import Listing, Report
 from verifier.rules import BUILT_IN
+from verifier.spark.jvm import FOR_A_LONG_RUN
 from verifier.spark.results import short_name
 from verifier.spark.session import Setup, Spark
 
 _MOST_BUILT_IN, _MOST_NAMED, _MOST_OF_ALL = 500, 200, 1000
+_LONG_CORE_SECONDS, _CASES_A_SECOND = 180, 20
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ def check(bench: Workbench, request: Request, options: Options, report: Report) 
         raise VerifierError(
             "--mutant goes with one built-in rule, as in `verifier check lazy-with --mutant hoist-always`."
         )
+    bench.flags = FOR_A_LONG_RUN if _is_long(request.extent, options.jobs) else ()
     loaded = load(bench, request.code, built_in=bool(ours))
     spark, base = loaded.spark, Setup(options.settings, request.code.extensions)
     spark.check_settings(base)
@@ -77,6 +81,11 @@ def check(bench: Workbench, request: Request, options: Options, report: Report) 
     for peer in [entry.subject.base for entry in entries if entry.subject.base][:1]:
         options = with_modes(options, spark, peer)
     _run(spark, entries, request, replace(options, replay=request.code.flags + options.replay), report)
+
+
+def _is_long(extent: Extent, jobs: int) -> bool:
+    seconds = extent.budget or (extent.examples or 0) / _CASES_A_SECOND
+    return seconds * min(2, (os.cpu_count() or 1) / jobs) >= _LONG_CORE_SECONDS
 
 
 def _run(spark: Spark, entries: list[Entry], request: Request, options: Options, report: Report) -> None:

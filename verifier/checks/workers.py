@@ -47,23 +47,38 @@ class Chunk:
 
 
 class Workers:
+    """This process is one of the jobs. It minimizes too, and takes a chunk whenever it would have to wait."""
+
     def __init__(self, spark: Spark, options: Options) -> None:
         self._spark, self._options = spark, replace(options, progress=silent)
         self._started: dict[tuple[str, int], Future[list[Tried]]] = {}
         self._others = set(multiprocessing.active_children())
-        context, settings = multiprocessing.get_context("spawn"), (spark.build, spark.patience)
-        self._pool = ProcessPoolExecutor(options.jobs, context, _start_worker, settings) if options.jobs > 1 else None
+        context, settings = multiprocessing.get_context("spawn"), (spark.build, spark.patience, spark.flags)
+        helpers = options.jobs - 1
+        self._pool = ProcessPoolExecutor(helpers, context, _start_worker, settings) if helpers else None
 
-    def results(self, chunk: Chunk, likely_next: Iterable[Chunk]) -> Iterable[Tried]:
-        if self._pool is None:
-            return chunk.run(self._spark, self._options)
+    def results(self, chunk: Chunk, likely_next: Sequence[Chunk]) -> Iterable[Tried]:
         try:
-            for _, wanted in zip(range(self._options.jobs + 1), (chunk, *likely_next), strict=False):
-                if wanted.key not in self._started:
-                    self._started[wanted.key] = self._pool.submit(_run_in_worker, wanted, self._options)
-            return self._started.pop(chunk.key).result()
+            future = self._started.pop(chunk.key, None)
+            self._hand_out(likely_next)
+            if future is None or future.cancel():
+                return chunk.run(self._spark, self._options)
+            for later in likely_next:
+                if not future.done() and self._started[later.key].cancel():
+                    self._started[later.key] = own = Future()
+                    own.set_running_or_notify_cancel()
+                    own.set_result(list(later.run(self._spark, self._options)))
+            return future.result()
         except BrokenProcessPool as error:
             raise VerifierError("A worker process died. Run again, perhaps with fewer --jobs.") from error
+
+    def _hand_out(self, chunks: Sequence[Chunk]) -> None:
+        wanted = {chunk.key for chunk in chunks}
+        for key in [key for key, future in self._started.items() if key not in wanted and future.cancel()]:
+            del self._started[key]
+        for chunk in chunks:
+            if self._pool is not None and chunk.key not in self._started:
+                self._started[chunk.key] = self._pool.submit(_run_in_worker, chunk, self._options)
 
     def close(self) -> None:
         for worker in set(multiprocessing.active_children()) - self._others:
@@ -75,13 +90,13 @@ class Workers:
 _sparks: list[Spark] = []
 
 
-def _start_worker(build: Build, patience: float) -> None:
+def _start_worker(build: Build, patience: float, flags: Sequence[str]) -> None:
     def stop(number: int, frame: object) -> None:
         for spark in _sparks:
             spark.close()
         os._exit(0)
 
-    Spark(build, patience=patience, family=_sparks)
+    Spark(build, patience=patience, family=_sparks, flags=flags)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, stop)
 

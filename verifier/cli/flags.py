@@ -54,7 +54,10 @@ Baseline = Annotated[
 ]
 UpdateBaseline = Annotated[bool, typer.Option("--update-baseline", help="Put this run's findings into the baseline.")]
 Jobs = Annotated[
-    int, typer.Option("--jobs", min=1, metavar="N", help="Worker processes for check; with --cluster, shards.")
+    int | None,
+    typer.Option(
+        "--jobs", min=1, metavar="N", help="Processes for check. Default: 2, or 1 on one core. With --cluster, shards."
+    ),
 ]
 Bound = Annotated[
     int, typer.Option(min=2, max=20, metavar="N", help="The most rows in a table, where no proof holds for any size.")
@@ -76,7 +79,7 @@ class Shared:
     out: Path
     baseline: Path | None = None
     update_baseline: bool = False
-    jobs: int = 1
+    jobs: int | None = None
     bound: int = BOUND
     against: Path | None = None
     against_conf: list[str] | None = None

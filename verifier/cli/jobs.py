@@ -51,6 +51,7 @@ def check(
     budget: str | None,
     shard: str | None,
     cluster: str | None,
+    parts: int | None,
     bench: Workbench,
     options: Options,
     report: Report,
@@ -61,7 +62,7 @@ def check(
     extent = replace(request.extent, budget=flags.seconds(budget, "--budget") if budget else None)
     request = replace(request, extent=replace(extent, shard=None if shard is None else flags.shard(shard)))
     if cluster:
-        check_on_cluster(cluster, bench.installation, request, options, report)
+        check_on_cluster(cluster, parts, bench.installation, request, options, report)
     else:
         rule.check(bench, request, options, report)
 

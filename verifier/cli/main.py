@@ -71,7 +71,7 @@ def check(
     out: flags.Out = _OUT,
     baseline: flags.Baseline = None,
     update_baseline: flags.UpdateBaseline = False,
-    workers: flags.Jobs = 1,
+    workers: flags.Jobs = None,
 ) -> None:
     """The gate: prove each step of a rule, and run each case with the rule off and on."""
     from verifier.checks.campaign import Extent
@@ -83,7 +83,7 @@ def check(
     request = Request(tuple(rules or ()), every, code, tuple(corpus or ()), mutant, Extent(examples))
     shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers, bound)
     shared = replace(shared, against=against, against_conf=against_conf)
-    run("check", shared, partial(jobs.check, request, budget, shard, cluster))
+    run("check", shared, partial(jobs.check, request, budget, shard, cluster, workers))
 
 
 @app.command()
@@ -131,7 +131,7 @@ def query(
     out: flags.Out = _OUT,
     baseline: flags.Baseline = None,
     update_baseline: flags.UpdateBaseline = False,
-    workers: flags.Jobs = 1,
+    workers: flags.Jobs = None,
 ) -> None:
     """Check that Spark answers your queries as they are written. This also replays a finding."""
     from verifier.checks.query import Request, check_queries
@@ -170,7 +170,7 @@ def audit(
     out: flags.Out = _OUT,
     baseline: flags.Baseline = None,
     update_baseline: flags.UpdateBaseline = False,
-    workers: flags.Jobs = 1,
+    workers: flags.Jobs = None,
 ) -> None:
     """Fill in the reviewer's checklist for functions: NULL behaviour, declarations, backends and errors."""
     from verifier.checks.audit import job
@@ -221,7 +221,7 @@ def prove(
     out: flags.Out = _OUT,
     baseline: flags.Baseline = None,
     update_baseline: flags.UpdateBaseline = False,
-    workers: flags.Jobs = 1,
+    workers: flags.Jobs = None,
 ) -> None:
     """Prove that AFTER gives BEFORE's result wherever BEFORE gives one, or show rows where it does not."""
     from verifier.cli import jobs

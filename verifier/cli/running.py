@@ -109,7 +109,7 @@ def _options(shared: flags.Shared, progress: Progress) -> Options:
         seed=shared.seed,
         strict=shared.strict,
         baseline=_read_baseline(shared),
-        jobs=shared.jobs,
+        jobs=shared.jobs or min(2, os.cpu_count() or 1),
         bound=shared.bound,
         exhaustive=shared.update_baseline,
         progress=progress,

@@ -39,6 +39,13 @@ def bridge_jar(spark: Installation) -> Path:
     return compile_jar("bridge", [*sorted(_BRIDGE.glob("*.scala")), compat], spark)
 
 
+def archive_path(spark: Installation) -> Path:
+    """A class archive serves one Java and one bridge. Those of one Spark's folder share all but the last part."""
+    home = hashlib.sha256(bytes(spark.jars)).hexdigest()[:8]
+    key = jars_digest([find_java().resolve(), bridge_jar(spark)])
+    return cache_folder() / f"classes-{spark.version}-{home}-{key}.jsa"
+
+
 def compile_jar(name: str, sources: Sequence[Path], spark: Installation, jars: Sequence[Path] = ()) -> Path:
     """Sources that are not Scala go into the jar as they are."""
     digest = hashlib.sha256(jars_digest([*jars, *spark.classpath]).encode())

@@ -31,21 +31,26 @@ _FLAGS = (
     "-Duser.timezone=UTC",
     "-Dfile.encoding=UTF-8",
     f"-Dlog4j2.configurationFile={Path(__file__).with_name('log4j2.properties').as_uri()}",
-    "-Xmx2g",
+    # Each plan node asks for a logger, and the default selector walks the stack to answer.
+    "-Dlog4j2.contextSelector=org.apache.logging.log4j.core.selector.BasicContextSelector",
+    "-Xmx1600m",
     "-XX:+ExitOnOutOfMemoryError",
     "-XX:-UsePerfData",
     "-XX:+DisplayVMOutputToStderr",
     "-Xlog:disable",
-    # Most code here is generated, run a few times and thrown away, so the optimizing compiler never pays.
+    # The optimizing compiler takes a core for a minute before it pays.
     "-XX:TieredStopAtLevel=1",
     "-XX:ReservedCodeCacheSize=256m",
     "-XX:+UseSerialGC",
-    "-Xms600m",
+    "-Xms800m",
+    "-Xmn400m",
+    "-XX:+UseTransparentHugePages",
     # Spark records a stack trace for each plan, RDD and error.
     "-XX:MaxJavaStackTraceDepth=16",
     # The JVM would otherwise drop the message of an exception once it has been thrown often.
     "-XX:-OmitStackTraceInFastThrow",
 )
+FOR_A_LONG_RUN = ("-XX:TieredStopAtLevel=4",)
 
 
 class SparkDiedError(Exception):
@@ -129,6 +134,12 @@ class Jvm:
         log = self.scratch / "stderr"
         last_words = log.read_text(errors="replace").strip()[-600:] if log.exists() else ""
         self.close(f"The JVM ended with status {status}" + (f": {last_words}" if last_words else ""))
+
+    def finish(self) -> int:
+        """Lets it end by itself, and gives its exit status."""
+        assert self.process.stdin is not None
+        self.process.stdin.close()
+        return self.process.wait(self.patience)
 
     def close(self, reason: str = "Spark was stopped") -> None:
         self.closed = True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ from verifier.ir.case import Case, Column, Database, Settings, merged
 from verifier.ir.trees import Plan
 from verifier.ir.values import Row
 from verifier.spark import wire
-from verifier.spark.compiler import bridge_jar
+from verifier.spark.compiler import archive_path, bridge_jar
 from verifier.spark.install import Installation
 from verifier.spark.jvm import Json, Jvm, Reply, SparkDiedError
 from verifier.spark.results import Catalogue, Failure, Outcome, Planned, Run, Span
@@ -95,6 +96,17 @@ class Build:
     installation: Installation
     jars: tuple[Path, ...] = ()
 
+    @property
+    def classpath(self) -> list[Path]:
+        """An edited copy of one of Spark's classes must come first. Other jars come last, as the archive needs."""
+        stock = [*self.installation.classpath, bridge_jar(self.installation)]
+        return [*self.jars, *stock] if any(map(_is_in_sparks_packages, self.jars)) else [*stock, *self.jars]
+
+
+def _is_in_sparks_packages(jar: Path) -> bool:
+    with zipfile.ZipFile(jar) as archive:
+        return any(name.startswith("org/apache/spark/") for name in archive.namelist())
+
 
 @dataclass(frozen=True, slots=True)
 class Execution:
@@ -133,9 +145,12 @@ class Pending(Generic[T]):
 class Spark:
     """Starts its JVM on first use, and again after it has died."""
 
-    def __init__(self, build: Build, *, patience: float = PATIENCE, family: list[Spark] | None = None) -> None:
-        """It joins the `family`, which is for its maker to close."""
+    def __init__(
+        self, build: Build, *, patience: float = PATIENCE, family: list[Spark] | None = None, flags: Sequence[str] = ()
+    ) -> None:
+        """It joins the `family`, which is for its maker to close. `flags` are for Java."""
         self.build = build
+        self.flags = flags
         self.installation = build.installation
         self.jars = build.jars
         self.patience = patience
@@ -161,9 +176,9 @@ class Spark:
 
     def start(self) -> Jvm:
         if self._jvm is None or self._jvm.closed:
-            # Users' jars come first, so that an edited copy of one of Spark's classes replaces it.
-            classpath = [*self.jars, *self.installation.classpath, bridge_jar(self.installation)]
-            self._jvm = jvm = Jvm(classpath, patience=max(self.patience, 180))
+            archive = archive_path(self.installation)
+            shared = [f"-XX:SharedArchiveFile={archive}"] if archive.exists() and archive.stat().st_size else []
+            self._jvm = jvm = Jvm(self.build.classpath, patience=max(self.patience, 180), flags=[*shared, *self.flags])
             settings = {**_CONTEXT, "spark.sql.warehouse.dir": str(jvm.scratch / "warehouse")}
             try:
                 Pending(jvm.send({"op": "start", "settings": list(settings.items())}), dict).wait()

@@ -11,12 +11,13 @@ import org.apache.spark.executor.TaskMetrics
 import org.apache.spark.memory.TaskMemoryManager
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{Attribute, SortOrder}
+import org.apache.spark.sql.catalyst.expressions.{Attribute, InterpretedOrdering, SortOrder}
 import org.apache.spark.sql.catalyst.expressions.codegen.{CodeAndComment, CodeGenerator, GeneratedClass}
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.catalyst.plans.physical.{BroadcastMode, BroadcastPartitioning, Partitioning}
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
+import org.apache.spark.sql.execution.joins.SortMergeJoinExec
 
 /** Runs one plan on the database in `Slots.rows`. */
 trait Engine {
@@ -41,10 +42,18 @@ class Physical(spark: Compat.Session, logical: LogicalPlan) extends Engine {
     case shuffle: ShuffleExchangeExec if shuffle.outputPartitioning.numPartitions == 1 =>
       GatherExec(shuffle.outputPartitioning, shuffle.child)
     case broadcast: BroadcastExchangeExec => ShareExec(broadcast.mode, broadcast.child)
+    case join: SortMergeJoinExec => join.mapChildren(sortedInMemory)
     case stage: WholeStageCodegenExec => StageExec(stage.codegenStageId, stage.child)
     case node => node.transformExpressionsUp {
       case subquery: ExecSubqueryExpression => subquery.withNewPlan(CallExec(subquery.plan.name, local(subquery.plan.child.clone())))
     }
+  }
+
+  // Setting up Spark's spilling sorter costs more than all the rest of a join on a few rows.
+  private def sortedInMemory(side: SparkPlan): SparkPlan = side match {
+    case InputAdapter(StageExec(_, SortExec(order, _, InputAdapter(input), _))) if order.forall(_.child.isInstanceOf[Attribute]) =>
+      InputAdapter(SortedExec(order, input))
+    case _ => side
   }
 
   override def run(): Seq[InternalRow] =
@@ -86,7 +95,7 @@ case class StageExec(number: Int, child: SparkPlan) extends UnaryExecNode {
     val stage = WholeStageCodegenExec(child)(number)
     val (context, code) = stage.doCodeGen()
     val inputs = child.asInstanceOf[CodegenSupport].inputRDDs()
-    Errors.attempt(CodeGenerator.compile(code)._1) match {
+    Errors.attempt(Stages.compile(code)) match {
       case Right(compiled) if inputs.forall(rdd => rdd.getNumPartitions == 1 && !Physical.needsShuffle(rdd)) =>
         new StageRDD(code, compiled, context.references.toArray, inputs)
       case _ => stage.execute()
@@ -122,6 +131,17 @@ class GatherRDD(input: RDD[InternalRow]) extends OnePartitionRDD(input.sparkCont
   private val inputPartitions = input.partitions
   override def compute(split: Partition, task: TaskContext): Iterator[InternalRow] =
     inputPartitions.toVector.flatMap(input.iterator(_, task).map(_.copy())).iterator
+}
+
+/** A stable sort of each partition. */
+case class SortedExec(override val outputOrdering: Seq[SortOrder], child: SparkPlan) extends UnaryExecNode {
+  override def output: Seq[Attribute] = child.output
+  override def outputPartitioning: Partitioning = child.outputPartitioning
+  override protected def doExecute(): RDD[InternalRow] = {
+    val ordering = new InterpretedOrdering(outputOrdering, output)
+    child.execute().mapPartitionsInternal(_.map(_.copy()).toVector.sorted(ordering).iterator)
+  }
+  override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
 }
 
 /** A broadcast within one JVM. */

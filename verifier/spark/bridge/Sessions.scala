@@ -41,6 +41,8 @@ object Sessions {
   def start(request: JsonNode): Map[String, Any] = {
     defaults = Json.pairs(request.get("settings")).toMap
     context = new SparkContext(new SparkConf(false).setAll(defaults))
+    // Each RDD would otherwise search the stack for where it was made.
+    Seq("callSite.short", "callSite.long").foreach(context.setLocalProperty(_, "verifier"))
     Map("version" -> context.version)
   }
 
