@@ -27,7 +27,7 @@ lint: install
 	$(BIN)/lint-imports
 
 # The planted rules and the buried bugs, which take too long for every run.
-thorough: install
+thorough: install .sparks/4.1.0
 	$(BIN)/pytest -m thorough $(ARGS)
 
 compat: $(RELEASES:%=.sparks/%)

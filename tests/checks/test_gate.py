@@ -29,11 +29,8 @@ def test_lazy_with_fixes_both_bugs_of_stock_spark(run, spark):
     assert max(len(double_draw.query), len(early_error.query)) < 120
 
 
-def test_a_seed_repeats_with_any_number_of_jobs(run):
-    request = Request(("in-coalescing",), mutant="raising-members", extent=Extent(75))
-    first, again, other = (run(check, request, seed=seed, jobs=jobs) for seed, jobs in ((3, 1), (3, 2), (4, 1)))
-    assert first.findings
-    assert (first.rules, [f.sql for f in first.findings]) == (again.rules, [f.sql for f in again.findings])
+def test_another_seed_draws_other_cases(run):
+    first, other = (run(check, Request(("in-coalescing",), extent=FEW), seed=seed) for seed in (3, 4))
     assert first.rules != other.rules
 
 

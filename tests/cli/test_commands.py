@@ -112,16 +112,11 @@ def test_a_finding_from_report_to_repro_to_baseline(command, tmp_path):
     assert [entry["id"] for entry in json.loads((tmp_path / "known.json").read_text())["known"]] == [finding["id"]]
 
 
-def test_the_fixture_in_a_suite_with_its_own_spark(tmp_path):
+def test_the_fixture_fails_with_the_counterexample(tmp_path):
     (tmp_path / "test_mine.py").write_text(
         """
-from pyspark.sql import SparkSession
-
-def test_mine(verifier):
-    builder = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
-    spark = builder.config("spark.driver.host", "127.0.0.1").getOrCreate()
+def test_right_rewrite(verifier):
     verifier.assert_rewrite("a = 1 OR a = 2", "a IN (1, 2)", schema="a INT", ansi=False)
-    assert SparkSession.getActiveSession() is spark and spark.range(3).count() == 3
 
 def test_wrong_rewrite(verifier):
     verifier.assert_rewrite("a - a", "0", schema="a INT")

@@ -65,7 +65,7 @@ class Workers:
                 return chunk.run(self._spark, self._options)
             for later in likely_next:
                 if not future.done() and self._started[later.key].cancel():
-                    self._started[later.key] = own = Future()
+                    self._started[later.key] = own = Future[list[Tried]]()
                     own.set_running_or_notify_cancel()
                     own.set_result(list(later.run(self._spark, self._options)))
             return future.result()

@@ -1,0 +1,1 @@
+SELECT id FROM customers c WHERE NOT EXISTS (SELECT 1 FROM orders WHERE customer = c.id);

@@ -1,0 +1,1 @@
+SELECT id FROM customers WHERE id NOT IN (SELECT customer FROM orders);

@@ -1,0 +1,139 @@
+"""One seed gives one result, however the work is spread."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import pyspark
+import pytest
+
+from verifier.checks import shards
+from verifier.checks.campaign import Extent
+from verifier.checks.rule import Request, check
+from verifier.report import json_file
+from verifier.report.files import report_files
+
+SEED = 3
+REQUEST = Request(("in-coalescing",), mutant="raising-members", extent=Extent(110))
+ARGS = ("check", "in-coalescing", "--mutant", "raising-members", "--examples", "110", "--seed", SEED, "--json")
+
+
+def gist(text):
+    report = json.loads(text)
+    findings = [(f["id"], f["status"], f["count"], f["sql"]) for f in report["findings"]]
+    return report["outcome"], report["rules"], findings
+
+
+def as_json(report):
+    report_files(report)
+    return json_file.render(report)
+
+
+@pytest.fixture(scope="module")
+def alone(run):
+    expected = gist(as_json(run(check, REQUEST, seed=SEED)))
+    assert expected[0] == "failed"
+    return expected
+
+
+@pytest.fixture(scope="module")
+def records(run):
+    return [run(check, replace(REQUEST, extent=Extent(110, shard=(i, 2))), seed=SEED).shard for i in (1, 2)]
+
+
+def store(folder, records):
+    for i, record in enumerate(records):
+        (folder / "shards" / str(i)).mkdir(parents=True)
+        (folder / "shards" / str(i) / "shard.json").write_text(record)
+
+
+def test_two_jobs(run, alone):
+    assert gist(as_json(run(check, REQUEST, seed=SEED, jobs=2))) == alone
+
+
+def test_shards(command, tmp_path, records, alone):
+    store(tmp_path, records)
+    merged = command("merge", "shards", "--json", env={"PATH": "", "JAVA_HOME": ""})
+    assert (merged.returncode, gist(merged.stdout)) == (1, alone)
+
+
+def of_another_seed(record):
+    shard = shards.parse(record, "")
+    return shards.render(replace(shard, run={**shard.run, "--seed": "4"}))
+
+
+@pytest.mark.parametrize(
+    ("choose", "message"),
+    [
+        (lambda one, two: [one], "missing: 2/2"),
+        (lambda one, two: [one, two, two], "given twice"),
+        (lambda one, two: [one, of_another_seed(two)], "different runs: --seed is 3"),
+        (lambda one, two: [one, two[:-9]], "damaged"),
+    ],
+)
+def test_merge_refuses(command, tmp_path, records, choose, message):
+    store(tmp_path, choose(*records))
+    refused = command("merge", "shards")
+    assert (refused.returncode, message in refused.stderr) == (2, True), refused.stderr
+
+
+@pytest.mark.thorough
+def test_a_local_cluster(command, alone):
+    done = command(*ARGS, "--cluster", "local-cluster[2,1,1024]")
+    assert gist(done.stdout) == alone, done.stderr
+
+
+@pytest.fixture
+def standalone(tmp_path):
+    """A master and two workers on loopback. Gives its URL, and the workers."""
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    url, home, started = f"spark://127.0.0.1:{port}", Path(pyspark.__file__).parent, []
+    environment = {**os.environ, "SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_DAEMON_MEMORY": "512m"}
+    environment |= {"SPARK_LOCAL_DIRS": str(tmp_path), "PYSPARK_PYTHON": sys.executable}
+
+    def start(role, *args):
+        words = ["bash", home / "bin/spark-class", f"org.apache.spark.deploy.{role.lower()}.{role}"]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        words += ["--host", "127.0.0.1", "--webui-port", "0", *map(str, args)]
+        started.append(subprocess.Popen(words, env=environment, cwd=tmp_path, start_new_session=True, **quiet))
+
+    (tmp_path / "master.conf").write_text("spark.master.rest.enabled false")
+    try:
+        start("Master", "--port", port, "--properties-file", tmp_path / "master.conf")
+        for number in range(2):
+            start("Worker", "--cores", 1, "--memory", "1g", "--work-dir", tmp_path / f"work{number}", url)
+        yield url, started[1:]
+    finally:
+        for process in started:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+def is_running_a_shard(worker):
+    listed = subprocess.run(["ps", "-eww", "-o", "pid=,ppid=,args="], capture_output=True, text=True).stdout
+    rows = [line.split(None, 2) for line in listed.splitlines()]
+    family = {str(worker.pid)}
+    while more := {pid for pid, parent, _ in rows if parent in family} - family:
+        family |= more
+    return any(pid in family and "verifier.Main" in args for pid, _, args in rows)
+
+
+def test_a_standalone_cluster_that_loses_a_worker(command, standalone, alone):
+    url, workers = standalone
+    process = command(*ARGS, "--cluster", url, "--jobs", 2, wait=False)
+    while not (busy := [worker for worker in workers if is_running_a_shard(worker)]):
+        assert process.poll() is None, process.communicate()
+        time.sleep(0.5)
+    os.killpg(busy[0].pid, signal.SIGKILL)
+    output, errors = process.communicate()
+    assert gist(output) == alone, errors

@@ -1,0 +1,64 @@
+"""Runs the commands of each page in docs/jobs, and holds them to the exit status that it gives."""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+OLD_SPARK = ROOT / ".sparks" / "3.5.0"
+
+
+@pytest.fixture
+def follow(tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    (tmp_path / "old-spark").symlink_to(OLD_SPARK)
+
+    def follow_page(name):
+        """For each command: what it printed, its report and the text for a pull request."""
+        page = (ROOT / "docs" / "jobs" / name).read_text()
+        folder, results = tmp_path / "".join(re.findall(r"(?m)^cd (.*)", page)), []
+        for line, status in re.findall(r"(?m)^((?:verifier|pytest) .*?) +# exits (\d)$", page):
+            program, *args = shlex.split(line)
+            words = [Path(sys.executable).with_name(program), *args]
+            done = subprocess.run(words, cwd=folder, capture_output=True, text=True)
+            assert done.returncode == int(status), done.stdout + done.stderr
+            files = {file.name: file.read_text() for file in (folder / "reports/latest").glob("*.*")}
+            results.append((done.stdout, json.loads(files["report.json"]), files.get("pull-request.md")))
+        return results
+
+    return follow_page
+
+
+def test_reviewing_a_patch(follow):
+    (_, right, _), (_, wrong, text) = follow("patch.md")
+    assert right["comparisons"][0]["plans_differ"] > 0
+    assert {finding["status"] for finding in right["findings"]} <= {"unrelated"}
+    failing = [finding["query"] for finding in wrong["findings"] if finding["status"] == "new"]
+    assert failing and all("0 - " in query and query in text for query in failing)
+
+
+def test_gating_an_extension(follow):
+    _, (_, report, _) = follow("extension.md")
+    assert [(rule["name"], rule["fired"] > 0) for rule in report["rules"]] == [("acme.Tidy", True)]
+
+
+@pytest.mark.skipif(not OLD_SPARK.exists(), reason="`make .sparks/3.5.0` installs it")
+def test_upgrading_spark(follow):
+    (output, release, _), (_, setting, _) = follow("upgrade.md")
+    sample = re.search(r"(?s)```\n(\[new.*?)```", (ROOT / "docs/jobs/upgrade.md").read_text())[1]
+    assert all(line in output for line in sample.splitlines())
+    for report in (release, setting):
+        assert [(f["kind"], f["blame"]) for f in report["findings"]] == [("changed-result", "spark.sql.ansi.enabled")]
+
+
+def test_refactoring(follow):
+    (_, same, _), (_, other, _), (suite, _, _) = follow("refactor.md")
+    assert [report["proofs"][0]["verdict"] for report in (same, other)] == ["bounded", "refuted"]
+    assert "1 failed, 2 passed" in suite
+    assert "FAILED test_orders.py::test_the_filter_can_go_first[left]" in suite
