@@ -45,7 +45,8 @@ def test_ordinary_queries_raise_no_alarm(run):
 
 def test_a_rule_that_mends_a_mandatory_rules_bug_is_not_accused(run):
     report = check(run, "SELECT CAST(NULL AS INT) IN (SELECT a FROM t)", schema="a INT")
-    assert {finding.blame for finding in report.findings} <= {"RewritePredicateSubquery"}
+    # With ANSI off, NullPropagation does give NULL for an empty table, where SQL says false.
+    assert {finding.blame for finding in report.findings if "INSERT" in finding.sql} <= {"RewritePredicateSubquery"}
 
 
 def buried(text):

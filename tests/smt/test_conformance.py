@@ -91,11 +91,24 @@ class Model:
         agrees = (
             model.error if outcome.error else all_of(no(model.error), identical(theory, model.cell, outcome.rows[0][0]))
         )
-        solver = z3.SimpleSolver()
-        solver.add(*theory.facts)
-        if solver.check(z3.simplify(agrees)) != z3.sat:
+        if not is_possible(*theory.facts, agrees):
             return "excluded"
-        return "forced" if exact and solver.check(z3.simplify(no(agrees))) == z3.unsat else "allowed"
+        return "forced" if exact and not is_possible(*theory.facts, no(agrees)) else "allowed"
+
+
+def is_possible(*terms):
+    """On strings z3 now and then loses its way, depending on what it has solved before. A new context mends that."""
+    problem = z3.simplify(all_of(*terms))
+    if z3.is_true(problem) or z3.is_false(problem):
+        return z3.is_true(problem)
+    for attempt in range(8):
+        context = z3.Context() if attempt else problem.ctx
+        solver = z3.SimpleSolver(ctx=context)
+        solver.set(rlimit=100_000 << attempt, timeout=2000 << attempt, random_seed=attempt)
+        solver.add(problem.translate(context) if attempt else problem)
+        if (result := solver.check()) != z3.unknown:
+            return result == z3.sat
+    raise AssertionError(f"z3 cannot decide {problem}")
 
 
 def identical(theory, cell, value):

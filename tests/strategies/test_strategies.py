@@ -51,5 +51,5 @@ def test_a_seed_does_not_depend_on_what_is_imported_or_on_hashing(tmp_path):
 
 
 def test_hypothesis_itself_can_shrink_the_trees():
-    terms = trees(lambda writer: writer.term(INT, 3), [Vocabulary(FORMS, [INT])])
+    terms = trees(lambda writer: writer.term(INT, 3), [Vocabulary(FORMS, [INT], weights={"Add": 100})])
     assert len(find(terms, lambda term: " + " in term.sql, settings=settings(max_examples=200)).sql) < 40

@@ -15,6 +15,7 @@ from verifier.smt.bounded.counting import same_bags
 from verifier.smt.bounded.run import Run
 from verifier.smt.bounded.side import Side
 from verifier.smt.cells import NotModelledError
+from verifier.smt.isolation import isolated
 from verifier.smt.logic import TRUE, Term, any_of, no
 from verifier.smt.solver import Effort, solve
 from verifier.smt.theory import Theory
@@ -55,6 +56,6 @@ class Evaluation:
 def answer(plan: Plan, database: Database) -> list[values.Row] | None:
     """None unless there is just one right bag of rows, no error, and nothing that is not modelled."""
     try:
-        return Evaluation(plan, database).only_answer()
+        return isolated(lambda: Evaluation(plan, database).only_answer(), _EFFORT.seconds)
     except (NotModelledError, z3.Z3Exception):
         return None

@@ -159,8 +159,16 @@ object Export {
   }
 
   private val parameterNames = new ClassValue[Seq[String]] {
-    override def computeValue(c: Class[_]): Seq[String] =
-      c.getDeclaredConstructors.maxBy(_.getParameterCount).getParameters.toSeq.map(_.getName).filter(_ != "$outer")
+    // Constructors come in no set order. The primary one is that whose parameters are members.
+    override def computeValue(c: Class[_]): Seq[String] = {
+      val members = c.getDeclaredFields.map(f => (f.getName, f.getType: Any)).toSet ++
+        c.getMethods.filter(_.getParameterCount == 0).map(m => (m.getName, m.getReturnType: Any))
+      val primary = c.getDeclaredConstructors.sortBy(_.toString).maxBy { constructor =>
+        val kept = constructor.getParameters.count(p => members((p.getName, p.getType)))
+        (kept, kept - constructor.getParameterCount)
+      }
+      primary.getParameters.toSeq.map(_.getName).filter(_ != "$outer")
+    }
   }
 
   private val modeGetters = mutable.Map.empty[Class[_], Option[java.lang.reflect.Method]]
