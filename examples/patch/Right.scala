@@ -7,8 +7,7 @@ import org.apache.spark.sql.catalyst.rules.Rule
 /** A patch that adds a right rewrite, and leaves the old bug. */
 object DropArithmetic extends Rule[LogicalPlan] {
   override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions {
-    case Add(x, IntegerLiteral(0), _) => x
     case Multiply(x, zero @ IntegerLiteral(0), _) => zero
-    case Multiply(x, IntegerLiteral(1), _) => x
+    case Subtract(x, IntegerLiteral(0), _) => x
   }
 }

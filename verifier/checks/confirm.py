@@ -12,7 +12,7 @@ from verifier.checks.faults import BACKEND, ELIMINATION, NO_PUSHDOWN, SCAN, Faul
 from verifier.checks.lab import Lab, around
 from verifier.checks.minimize import Minimized
 from verifier.checks.trial import Suspect
-from verifier.ir.case import Case, Settings, merged
+from verifier.ir.case import Case, Database, Settings, merged
 from verifier.ir.text import plan_text
 from verifier.report.model import Change, Finding
 from verifier.spark.results import Outcome, short_name
@@ -52,7 +52,7 @@ def confirm(spark: Spark, suspect: Suspect, minimized: Minimized, *, strict: boo
             > lab.leeway.unseeded
         ):
             return None
-        shown = _shown(lab, fault)
+        shown = _shown(lab, fault, _circumstances(lab, fault))
         if shown is None and (sighting.step is None or suspect.source is not None or fault.by_model):
             return None
         extra, actual = shown or ((), lab.outcome(sighting.actual, 0))
@@ -86,6 +86,12 @@ def confirm(spark: Spark, suspect: Suspect, minimized: Minimized, *, strict: boo
         )
 
 
+def is_shown(spark: Spark, suspect: Suspect, case: Case, database: Database, *, strict: bool) -> bool:
+    """Whether an ordinary query goes wrong."""
+    with Lab(spark, case, [database], suspect.reference, strict=strict) as lab:
+        return _shown(lab, suspect.fault, CIRCUMSTANCES[:2]) is not None
+
+
 def _query(lab: Lab, setup: Setup) -> Outcome | None:
     try:
         return lab.spark.query(lab.case, lab.databases[0], setup, count_draws=lab.leeway.draws)
@@ -107,8 +113,8 @@ def _circumstances(lab: Lab, fault: Fault) -> Iterator[Settings]:
             yield ((EXCLUDED_RULES, ",".join(hiding)), *NO_CODEGEN, *NO_ELIMINATION)
 
 
-def _shown(lab: Lab, fault: Fault) -> tuple[Settings, Outcome] | None:
-    for extra in _circumstances(lab, fault):
+def _shown(lab: Lab, fault: Fault, circumstances: Iterable[Settings]) -> tuple[Settings, Outcome] | None:
+    for extra in circumstances:
         outcome = _query(lab, fault.setup.with_settings(extra))
         if outcome is not None and lab.differs(truth(lab, fault), outcome, 0):
             return extra, outcome

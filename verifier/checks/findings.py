@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from verifier.checks.against.changes import confirm_change, same_change
-from verifier.checks.confirm import confirm
+from verifier.checks.against.changes import confirm_change, is_change_shown, same_change
+from verifier.checks.confirm import confirm, is_shown
 from verifier.checks.faults import CHANGED
 from verifier.checks.ledger import Followed, Lead, Ledger
 from verifier.checks.minimize import Minimized, Test, minimize, same_fault
@@ -19,6 +19,8 @@ from verifier.ir.case import Case, Database
 from verifier.report.model import Finding, Report
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.session import RejectedError, Setup, Spark
+
+_ORDINARY_TRIES = 3
 
 
 class Findings:
@@ -71,13 +73,10 @@ def followed(main: Spark, options: Options, suspect: Suspect) -> Followed:
     try:
         small = minimize(spark, suspect, test, seconds=options.shrink_seconds)
         found = confirmed(small)
-        # An empty Parquet table has no partition, so a join with it may not even read its other side.
-        is_weak = found is None or (found.confirmed_by != "query" and found.status == "new")
-        if is_weak and not _is_filled(small.case, small.database):
-            filled = _on_filled_tables(test)
-            if (first := filled(suspect, suspect.case, suspect.databases)) is not None:
-                again = replace(suspect, databases=suspect.databases[first:])
-                found = confirmed(minimize(spark, again, filled, seconds=options.shrink_seconds)) or found
+        # Minimizing can end where a scan skips the rows, or where an empty table leaves a join nothing to run.
+        is_weak = found is None or (found.confirmed_by != "query" and found.status == "new" and _has_empty_table(small))
+        if is_weak and (again := _minimized_on_parquet(spark, suspect, test, options)):
+            found = confirmed(again) or found
     except (SparkDiedError, RejectedError) as error:
         return Followed(doubt=f"{error}, while confirming a {fault.kind} in: {suspect.case.query}")
     if found is None:
@@ -88,17 +87,29 @@ def followed(main: Spark, options: Options, suspect: Suspect) -> Followed:
     return Followed(replayable(found, spark, options))
 
 
-def _is_filled(case: Case, database: Database) -> bool:
-    return all(database.get(table.name) for table in case.tables)
+def _has_empty_table(small: Minimized) -> bool:
+    return not all(small.database.get(table.name) for table in small.case.tables)
 
 
-def _on_filled_tables(test: Test) -> Test:
-    def filled(suspect: Suspect, case: Case, databases: Sequence[Database]) -> int | None:
-        kept = [i for i, database in enumerate(databases) if _is_filled(case, database)]
-        index = test(suspect, case, [databases[i] for i in kept]) if kept else None
-        return None if index is None else kept[index]
+def _minimized_on_parquet(spark: Spark, suspect: Suspect, test: Test, options: Options) -> Minimized | None:
+    """Slower: each cut must keep the fault in an ordinary query too."""
+    shows = is_change_shown if suspect.fault.change else partial(is_shown, strict=options.strict)
 
-    return filled
+    def in_both(suspect: Suspect, case: Case, databases: Sequence[Database]) -> int | None:
+        start = 0
+        for _ in range(_ORDINARY_TRIES):
+            if start == len(databases) or (index := test(suspect, case, databases[start:])) is None:
+                break
+            start += index + 1
+            if shows(spark, suspect, case, databases[start - 1]):
+                return start - 1
+        return None
+
+    largest_first = sorted(suspect.databases, key=lambda database: -sum(map(len, database.values())))
+    if (first := in_both(suspect, suspect.case, largest_first)) is None:
+        return None
+    shown = replace(suspect, databases=tuple(largest_first[first:]))
+    return minimize(spark, shown, in_both, seconds=options.shrink_seconds)
 
 
 def replayable(finding: Finding, spark: Spark, options: Options) -> Finding:

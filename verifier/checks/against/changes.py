@@ -83,6 +83,14 @@ def same_change(spark: Spark, suspect: Suspect, case: Case, databases: Sequence[
         return next((index for index in range(len(tried)) if _is(twin, change, index)), None)
 
 
+def is_change_shown(spark: Spark, suspect: Suspect, case: Case, database: Database) -> bool:
+    """Whether ordinary queries on the two Sparks differ."""
+    fault = suspect.fault
+    assert fault.change is not None
+    with Lab(spark, case, [database], suspect.reference) as lab, twin_of(lab, fault.setup, fault.change.old) as twin:
+        return any(twin.differ(STORED, 0, both=extra) for extra in CIRCUMSTANCES[:2])
+
+
 def confirm_change(spark: Spark, suspect: Suspect, minimized: Minimized) -> Finding | None:
     """A finding, once an ordinary query on each Spark has shown it."""
     fault, change, database = suspect.fault, suspect.fault.change, minimized.database
