@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from strategies.expressions import Vocabulary, Writer
 from strategies.queries import JOINS, join, selection, table
+from strategies.shapes import lazy_with
 from strategies.terms import Term, compose, listed
 from verifier.ir.types import BIGINT, BOOLEAN, INT, INT_ARRAY, STRING, VOID
 
@@ -229,6 +230,9 @@ def queries(writer: Writer) -> Term:
     layered = 0.08 if is_about_expressions(writer.vocabulary) else 0.7 if PLAN_NODES & weights.keys() else 0.3
     if writer.chance(layered):
         return _layered(writer, writer.pick((0, 0, 1, 1, 2))).query
+    # Whatever moves, copies or shares an operand is wrong first where that raises or draws behind a guard.
+    if writer.chance(0.5 if "With" in weights else 0.04):
+        return lazy_with.queries(writer)
     if writer.chance(0.6 if "Join" in weights else 0.1):
         return join(writer, _predicate)
     if writer.chance(0.7 if "Filter" in weights else 0.35):

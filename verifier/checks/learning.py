@@ -60,13 +60,10 @@ class Learner:
         plain = vocabulary(spark, setup)
         if subject.watch == EVERY_RULE:
             chosen = []
-            for rule, share in self._turns(spark, setup, seed[-1]):
-                hunt = _Hunt(spark, subject, (rule,), [vocabulary(spark, setup, rule)], modes)
-                chosen += [
-                    probe
-                    for probe in hunt.run((seed, rule), count * share // 50, rounds=4 if share > 2 else 1)
-                    if probe.fired or probe.wanted
-                ]
+            for rule, share, rounds in self._turns(spark, setup, seed[-1]):
+                hunt = _Hunt(spark, subject, (rule,), [vocabulary(spark, setup, rule)], modes, gives_up=True)
+                probes = hunt.run((seed, rule), count * share // 50, rounds=rounds)
+                chosen += [probe for probe in probes if probe.fired or probe.wanted]
             hunt = _Hunt(spark, subject, EVERY_RULE, [plain], modes, self.corpus)
             chosen += hunt.run(seed, count - len(chosen), rounds=3)
         else:
@@ -79,16 +76,16 @@ class Learner:
         with_their_rows = st.tuples(*(with_rows(probe.case, probe.seed.tree) for probe in chosen))
         return list(sample(with_their_rows, seed=seed, count=1)[0]) if chosen else []
 
-    def _turns(self, spark: Spark, setup: Setup, chunk: int) -> list[tuple[str, int]]:
-        """The rules that this chunk aims at, each with its share of 50 cases."""
+    def _turns(self, spark: Spark, setup: Setup, chunk: int) -> list[tuple[str, int, int]]:
+        """The rules that this chunk aims at, each with its share of 50 cases and its rounds of search."""
         hints = {rule: vocabulary(spark, setup, rule) for rule in spark.catalogue(self.subject.on).batches}
         on_expressions = [rule for rule, words in hints.items() if general.is_about_expressions(words)]
         on_plans = [rule for rule, words in hints.items() if words.weights and rule not in on_expressions]
-        # A query with aggregates or subqueries costs ten plain ones to run.
-        groups = ((on_expressions, 5, 9), (on_plans, 2, 2))
+        # A query with aggregates or subqueries costs several plain ones to run.
+        groups = ((on_expressions, 3, 11, 4), (on_plans, 4, 4, 2))
         return [
-            (rules[(chunk * turns + i) % len(rules)], share)
-            for rules, turns, share in groups
+            (rules[(chunk * turns + i) % len(rules)], share, rounds)
+            for rules, turns, share, rounds in groups
             if rules
             for i in range(turns)
         ]
@@ -102,13 +99,16 @@ class _Hunt:
     words: Sequence[Vocabulary]
     modes: Sequence[Settings]
     corpus: Sequence[Seed] = ()
+    gives_up: bool = False
+    """Halfway, if nothing has fired. Many of Spark's rules are for plans that no generated query has."""
 
     def run(self, seed: object, count: int, *, rounds: int) -> list[_Probe]:
         """That many queries, those that fire first."""
         probes: dict[str, _Probe] = {}
         for round_ in range(rounds):
             wanted = [probe.seed for probe in probes.values() if probe.wanted]
-            if len(wanted) >= count:
+            is_hopeless = self.gives_up and 2 * round_ >= rounds and not any(p.fired for p in probes.values())
+            if len(wanted) >= count or is_hopeless:
                 break
             # Fresh queries keep coming, since variations of one find seldom reach another type or shape.
             parents = [*(wanted or [probe.seed for probe in probes.values() if probe.fired]), *self.corpus]

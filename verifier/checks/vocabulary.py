@@ -31,7 +31,7 @@ _STANDS_FOR = {
     "CreateStruct": "CreateNamedStruct",
     "ExtractEquiJoinKeys": "Join",
     "Between": "GreaterThanOrEqual",
-    "With": "GreaterThanOrEqual If",
+    "With": "With GreaterThanOrEqual If",
     "NullIf": "If",
     "Nvl": "Coalesce",
 }
@@ -89,7 +89,7 @@ def vocabulary(spark: Spark, setup: Setup, rule: str | None = None, base: Peer |
     if base is not None:
         old = [name for own in base.watch for name in spark.other(base.build).mentions(own)[0]]
         classes = [name for name in (*classes, *old) if (name in classes) != (name in old)]
-    writable = {form.op for form in forms} | PLAN_NODES | {"Join", "Filter"}
+    writable = {form.op for form in forms} | PLAN_NODES | {"Join", "Filter", "With"}
     ops = [op for name in classes for op in _STANDS_FOR.get(name, name).split() if op in writable]
     favoured = [_TYPE_CLASSES[name] for name in classes if name in _TYPE_CLASSES]
     return Vocabulary(

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import struct
+import unicodedata
 from datetime import datetime, timedelta
 from decimal import Context, Decimal
 from typing import Any, TypeAlias
@@ -44,7 +45,8 @@ def scaled(digits: int, type: DataType) -> Decimal:
 
 def string_literal(text: str) -> str:
     def escaped(char: str) -> str:
-        if char in _ESCAPES or char.isprintable():
+        # A combining mark would make two unlike strings look alike.
+        if char in _ESCAPES or (char.isprintable() and not unicodedata.combining(char)):
             return _ESCAPES.get(char, char)
         return f"\\u{ord(char):04X}" if ord(char) <= 0xFFFF else f"\\U{ord(char):08X}"
 

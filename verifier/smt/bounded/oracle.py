@@ -55,7 +55,13 @@ class Evaluation:
 
 def answer(plan: Plan, database: Database) -> list[values.Row] | None:
     """None unless there is just one right bag of rows, no error, and nothing that is not modelled."""
+
+    def work() -> list[values.Row] | None:
+        return Evaluation(plan, database).only_answer()
+
+    # z3 keeps to its limit on bits and booleans, and a copy of the process costs more than most answers.
+    is_plain = all(e.type.is_integral or e.type.name in ("boolean", "void") for e in plan.nodes() if e.is_scalar)
     try:
-        return isolated(lambda: Evaluation(plan, database).only_answer(), _EFFORT.seconds)
+        return work() if is_plain else isolated(work, _EFFORT.seconds)
     except (NotModelledError, z3.Z3Exception):
         return None
