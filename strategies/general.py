@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from strategies.expressions import Vocabulary, Writer
 from strategies.queries import JOINS, join, selection, table
 from strategies.shapes import lazy_with
-from strategies.terms import Term, compose, listed
-from verifier.ir.types import BIGINT, BOOLEAN, INT, INT_ARRAY, STRING, VOID
+from strategies.terms import Term, compose, constant, listed
+from verifier.ir.types import BIGINT, BOOLEAN, INT, INT_ARRAY, VOID
 
 _SET_OPERATIONS = ("UNION ALL", "UNION ALL", "UNION", "EXCEPT", "EXCEPT", "EXCEPT ALL", "INTERSECT", "INTERSECT ALL")
 _AGGREGATES = ("count({0})", "count(DISTINCT {0})", "count(*)", "sum({0})", "sum(DISTINCT {0})", "min({0})", "max({0})")
@@ -22,6 +22,8 @@ class Relation:
 
     query: Term
     columns: list[Term]
+    shadowed: tuple[Term, ...] = ()
+    """The input's columns whose names it gives to something else."""
 
 
 def _sql(template: str, *args: Term) -> Term:
@@ -41,24 +43,37 @@ def _predicate(writer: Writer) -> Term:
     if writer.chance(0.25):
         # Rules propagate what one conjunct says of a column into the others.
         read = [term for part in parts for term in part.walk() if term.column] or [writer.column(writer.type())]
-        pinned = writer.pick(read)
-        if writer.chance(0.4) and not pinned.type.parts:
-            # Equal values need not print alike.
-            parts.append(writer.comparison(compose("CAST({0} AS STRING)", STRING, pinned)))
-        parts.insert(0, compose("{0} = {1}", BOOLEAN, pinned, writer.literal(pinned.type, nulls=0)))
+        parts = _pinning(writer, writer.pick(read), parts)
     return compose("({0})", BOOLEAN, listed(parts, " AND " if writer.chance(0.8) else " OR "))
+
+
+def _pinning(writer: Writer, column: Term, parts: list[Term]) -> list[Term]:
+    """Equal values need not be identical, so sometimes a conjunct asks how the column prints."""
+    asks = writer.chance(0.4) and not column.type.parts
+    loose = [type for type in writer.vocabulary.types if type.is_floating or type.collation]
+    if asks and loose and writer.chance(0.5):
+        column, parts = writer.column(writer.pick(loose)), parts[1:]
+    has_twin = column.type.is_floating and writer.chance(0.5)
+    value = constant(writer.pick((0.0, -0.0)), column.type) if has_twin else writer.literal(column.type, nulls=0)
+    printed = compose(
+        "CAST({0} AS STRING) " + writer.pick(("=", "<>")) + " CAST({1} AS STRING)", BOOLEAN, column, value
+    )
+    return [compose("{0} = {1}", BOOLEAN, column, value), *parts, *[printed] * asks]
 
 
 def _select(writer: Writer, items: list[Term], rest: Term, keyword: str = "SELECT") -> Relation:
     """Names are sometimes those of the input's columns, which rules must not confuse."""
     names: list[str] = []
+    shadowed = []
     for item in items:
-        borrowed = writer.column(item.type)
+        others = [writer.column(item.type) for _ in range(2)]
+        borrowed = next((other for other in others if other.sql != item.sql), others[0])
         free = borrowed.sql.isidentifier() and not borrowed.value and borrowed.sql not in (*names, "false")
         names.append(borrowed.sql if free and writer.chance(0.4) else writer.fresh_name())
+        shadowed += [borrowed] * (names[-1] == borrowed.sql != item.sql)
     named = [compose(f"{{0}} AS {name}", item.type, item) for item, name in zip(items, names, strict=True)]
     columns = [Term(name, item.type, is_input=True) for item, name in zip(items, names, strict=True)]
-    return Relation(_sql(f"{keyword} {{0}} {{1}}", listed(named), rest), columns)
+    return Relation(_sql(f"{keyword} {{0}} {{1}}", listed(named), rest), columns, tuple(shadowed))
 
 
 def _items(writer: Writer) -> list[Term]:
@@ -130,13 +145,17 @@ def _combined(writer: Writer, source: Term) -> Relation:
     items = _items(writer)
     left = _select(writer, items, _sql("FROM {0}", source))
     if writer.chance(0.5):
-        right = _sql("{0} WHERE {1}", left.query, _predicate(writer))
+        is_ambiguous = left.shadowed and writer.chance(0.8)
+        test = writer.comparison(writer.pick(left.shadowed)) if is_ambiguous else _predicate(writer)
+        right = _sql("{0} WHERE {1}", left.query, test)
     else:
         with writer.reading("u", draws=False):
             right = _select(
                 writer, [writer.column(item.type) for item in items], _filtered(writer, table(writer, "u"), 0.3)
             ).query
-    return replace(left, query=_sql(f"{{0}} {writer.pick(_SET_OPERATIONS)} {{1}}", left.query, right))
+    weights = [writer.vocabulary.weights.get(operation.split()[0].title(), 1) ** 0.7 for operation in _SET_OPERATIONS]
+    [operation] = writer.random.choices(_SET_OPERATIONS, weights)
+    return Relation(_sql(f"{{0}} {operation} {{1}}", left.query, right), left.columns)
 
 
 def _with_subquery(writer: Writer, source: Term) -> Relation:
@@ -192,7 +211,7 @@ def _exploded(writer: Writer, source: Term) -> Relation:
 
 
 _LAYERS: dict[Callable[[Writer, Term], Relation], tuple[float, tuple[str, ...]]] = {
-    _plain: (5, ("Project", "Filter", "Distinct")),
+    _plain: (5, ("Distinct",)),
     _grouped: (3, ("Aggregate", "AggregateExpression", "Expand")),
     _windowed: (1.5, ("Window", "WindowExpression")),
     _limited: (2, ("Sort", "Limit", "GlobalLimit", "LocalLimit", "Offset")),
@@ -201,7 +220,7 @@ _LAYERS: dict[Callable[[Writer, Term], Relation], tuple[float, tuple[str, ...]]]
     _joined: (2, ("Join",)),
     _exploded: (0.7, ("Generate",)),
 }
-PLAN_NODES = frozenset(node for _, nodes in _LAYERS.values() for node in nodes) - {"Project", "Filter", "Join"}
+PLAN_NODES = frozenset(node for _, nodes in _LAYERS.values() for node in nodes) - {"Join"}
 
 
 def _layered(writer: Writer, depth: int) -> Relation:

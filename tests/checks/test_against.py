@@ -40,6 +40,7 @@ def test_a_patch_that_changes_no_plan_is_inconclusive(run):
     assert (report.outcome, "no plan differs" in report.doubts[0]) == ("inconclusive", True)
 
 
+@pytest.mark.thorough
 def test_a_bug_that_the_patch_removes_is_fixed(run):
     request = rule.Request(code=UserCode((PATCH / "Base.scala",)), extent=Extent(10))
     report = run(rule.check, request, against=Against(code=PATCH / "Wrong.scala"), shrink_seconds=5)

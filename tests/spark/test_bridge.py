@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from strategies.sampling import sample
@@ -10,6 +12,8 @@ from verifier.errors import VerifierError
 from verifier.ir.case import Case, Column, Table
 from verifier.ir.types import INT
 from verifier.smt.prover import Question
+from verifier.spark.archive import Archiver
+from verifier.spark.compiler import archive_path, bridge_jar
 from verifier.spark.install import find_spark
 from verifier.spark.session import RejectedError, Setup
 
@@ -53,6 +57,25 @@ def test_a_command_is_never_executed(spark, tmp_path):
     with pytest.raises(RejectedError, match="not a query"):
         spark.query(Case(f"INSERT OVERWRITE DIRECTORY '{tmp_path / 'out'}' USING parquet SELECT 1"), {}, Setup())
     assert not (tmp_path / "out").exists()
+
+
+def test_fields_have_the_names_of_the_primary_constructor(spark):
+    """`First` has another constructor with as many parameters, and the JVM lists them in any order."""
+    with spark.scope() as scope:
+        tree = spark.plan(f"{scope}/q", Case("SELECT first(1, true)"), Setup(), optimize=False).value.tree
+    assert next(node for node in tree.nodes() if node.op == "First").fields["ignoreNulls"] == "true"
+
+
+def test_the_archive_is_made_once_and_not_left_half_made(bench, tmp_path, monkeypatch):
+    jar = bridge_jar(bench.installation)
+    shutil.copy2(jar, tmp_path)
+    monkeypatch.setenv("VERIFIER_CACHE", str(tmp_path))
+    archiver = Archiver(bench.installation)
+    assert archiver.is_busy
+    archiver.stop()
+    assert not [*tmp_path.glob("*.jsa"), *tmp_path.glob("*.draft")]
+    archive_path(bench.installation).touch()
+    assert not Archiver(bench.installation).is_busy
 
 
 def test_a_killed_jvm_is_restarted_and_no_case_is_lost(spark):

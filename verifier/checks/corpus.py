@@ -27,6 +27,12 @@ class Seed:
     tree: Term
     home: Case | None = None
     """The user's own tables and settings, for a query of theirs."""
+    ancestor: str | None = None
+
+    @property
+    def family(self) -> str:
+        """The query that it is a variation of, or else its own."""
+        return self.ancestor or self.tree.sql
 
     @property
     def inputs(self) -> list[Term] | None:

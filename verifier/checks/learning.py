@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import zip_longest
 
 from hypothesis import strategies as st
 
@@ -23,6 +25,8 @@ from verifier.spark.session import RejectedError, Setup, Spark
 
 _ROUND = 24
 _MOST_ROUNDS = 16
+_FAMILY = 3
+"""How many variations of one query count toward enough."""
 
 ChunkSeed = tuple[int, str, int]
 """The run's seed, the subject and the chunk's number."""
@@ -38,13 +42,25 @@ class _Probe:
 
 
 @st.composite
-def _variations(draw: st.DrawFn, seeds: Sequence[Seed], words: Sequence[Vocabulary]) -> Seed:
+def _variations(draw: st.DrawFn, families: Sequence[Sequence[Seed]], words: Sequence[Vocabulary]) -> Seed:
     choices = Choices(draw)
-    seed = choices.choice(seeds)
+    seed = choices.choice(choices.choice(families))
     tree = seed.tree
     for _ in range(choices.choice((1, 1, 2))):
         tree = mutated(Writer(choices, choices.choice(words)), tree, inputs=seed.inputs)
-    return replace(seed, tree=tree)
+    return replace(seed, tree=tree, ancestor=seed.family)
+
+
+def _families(probes: Iterable[_Probe]) -> list[list[_Probe]]:
+    found = defaultdict(list)
+    for probe in probes:
+        found[probe.seed.family].append(probe)
+    return list(found.values())
+
+
+def _in_turn(probes: Iterable[_Probe]) -> list[_Probe]:
+    """The first of each family, then the second, and so on."""
+    return [probe for turn in zip_longest(*_families(probes)) for probe in turn if probe]
 
 
 @dataclass(frozen=True)
@@ -106,12 +122,14 @@ class _Hunt:
         """That many queries, those that fire first."""
         probes: dict[str, _Probe] = {}
         for round_ in range(rounds):
-            wanted = [probe.seed for probe in probes.values() if probe.wanted]
+            wanted = _families(probe for probe in probes.values() if probe.wanted)
             is_hopeless = self.gives_up and 2 * round_ >= rounds and not any(p.fired for p in probes.values())
-            if len(wanted) >= count or is_hopeless:
+            if is_hopeless or sum(min(len(family), _FAMILY) for family in wanted) >= count:
                 break
             # Fresh queries keep coming, since variations of one find seldom reach another type or shape.
-            parents = [*(wanted or [probe.seed for probe in probes.values() if probe.fired]), *self.corpus]
+            found = wanted or _families(probe for probe in probes.values() if probe.fired)
+            parents = [[probe.seed for probe in family] for family in found if len(family) < count]
+            parents += [[own] for own in self.corpus]
             varied = _ROUND // 2 if parents else 0
             fresh = sample(trees(general.queries, self.words), seed=(seed, round_), count=_ROUND - varied)
             seeds = [*(self.corpus if round_ == 0 else ()), *map(Seed, fresh)]
@@ -119,7 +137,8 @@ class _Hunt:
             for probe in self._probe(seeds):
                 if probe.wanted or key_of(probe.case) not in probes:
                     probes[key_of(probe.case)] = probe
-        return sorted(probes.values(), key=lambda probe: (not probe.wanted, not probe.fired))[:count]
+        best = _in_turn(probe for probe in probes.values() if probe.wanted)
+        return [*best, *sorted((p for p in probes.values() if not p.wanted), key=lambda p: not p.fired)][:count]
 
     def _probe(self, seeds: Sequence[Seed]) -> list[_Probe]:
         cases = [

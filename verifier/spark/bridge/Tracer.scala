@@ -19,7 +19,9 @@ class Tracer(spark: Compat.Session) extends Optimizer(spark.sessionState.catalog
   private var depth = 0
   private var mandatoryOnly = false
 
-  lazy val mandatory: Set[String] = real.nonExcludableRules.toSet
+  // Spark 4.0 lets the rule for `With` be excluded, though nothing else can evaluate one.
+  lazy val mandatory: Set[String] = real.nonExcludableRules.toSet + RewritesWith
+  private lazy val hasWith = stages.exists(_.rules.exists(_.ruleName == RewritesWith))
   private val stagesBySettings = mutable.Map.empty[Seq[String], Seq[Stage]]
 
   // Some batches read settings as they are built. Batch is not a public type.
@@ -36,7 +38,8 @@ class Tracer(spark: Compat.Session) extends Optimizer(spark.sessionState.catalog
   /** Only the rules that Spark cannot run a query without, and `With` as it is written. */
   def lower(plan: LogicalPlan): LogicalPlan = {
     mandatoryOnly = true
-    try recording.withValue(None)(execute(plan)) finally mandatoryOnly = false
+    val lowered = try recording.withValue(None)(execute(plan)) finally mandatoryOnly = false
+    if (hasWith) lowered else AsWritten.lower(lowered)
   }
 
   override def execute(plan: LogicalPlan): LogicalPlan = {
@@ -52,7 +55,7 @@ class Tracer(spark: Compat.Session) extends Optimizer(spark.sessionState.catalog
 
   private def repeat(rules: Seq[Rule[LogicalPlan]], passes: Int, plan: LogicalPlan): LogicalPlan = {
     val next = rules.foldLeft(plan) { (p, rule) =>
-      if (mandatoryOnly && rule.ruleName.endsWith(".RewriteWithExpression")) AsWritten.lower(p)
+      if (mandatoryOnly && rule.ruleName == RewritesWith) AsWritten.lower(p)
       else record(rule, p, nested = depth > 1)
     }
     if (passes <= 1 || next.fastEquals(plan)) next else repeat(rules, passes - 1, next)
@@ -62,6 +65,7 @@ class Tracer(spark: Compat.Session) extends Optimizer(spark.sessionState.catalog
 object Tracer {
   case class Stage(name: String, passes: Int, rules: Seq[Rule[LogicalPlan]])
 
+  private val RewritesWith = "org.apache.spark.sql.catalyst.optimizer.RewriteWithExpression"
   private val recording = new DynamicVariable[Option[mutable.Buffer[Step]]](None)
 
   private def call[T](target: AnyRef, method: String): T =
