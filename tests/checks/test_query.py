@@ -49,6 +49,25 @@ def test_a_rule_that_mends_a_mandatory_rules_bug_is_not_accused(run):
     assert {finding.blame for finding in report.findings if "INSERT" in finding.sql} <= {"RewritePredicateSubquery"}
 
 
+def test_stale_not_null_flags_do_not_spoil_the_query_as_written(run):
+    sql = """CREATE TABLE t (b INT NOT NULL, e DOUBLE); INSERT INTO t VALUES (0, 0);
+        CREATE TABLE u (a INT, s STRING); INSERT INTO u VALUES (NULL, '1');
+        SELECT * FROM t EXCEPT ALL SELECT a, 0 FROM u UNION SELECT a, sqrt(a) FROM u WHERE md5(s) = 'a'"""
+    assert check(run, sql).findings == []
+
+
+def test_a_right_step_that_leads_a_mandatory_rule_astray_is_not_blamed(run):
+    sql = "SELECT 3 NOT IN (SELECT a FROM t WHERE a < 3) FROM (SELECT count(*) FROM t WHERE a = 9)"
+    assert {finding.blame for finding in check(run, sql, schema="a INT NOT NULL").findings} == {
+        "RewritePredicateSubquery"
+    }
+
+
+def test_an_error_on_a_rejected_row_is_order_dependent_under_any_node(run):
+    sql = "SELECT DISTINCT 1 FROM (SELECT a AS r FROM t) WHERE r = 0 AND pmod(r, 0) >= 0"
+    assert {finding.status for finding in check(run, sql, schema="a INT").findings} == {"order-dependent"}
+
+
 def buried(text):
     """The file's query deep inside 40 lines of another, over 200 rows."""
     *setup, query = [line for line in text.splitlines() if not line.startswith("--")]

@@ -5,7 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from verifier.checks.compare import answer
-from verifier.checks.faults import BACKEND, Fault, Sighting, against_model, described, in_generated_code
+from verifier.checks.faults import (
+    BACKEND,
+    Fault,
+    Sighting,
+    against_model,
+    described,
+    in_generated_code,
+    is_right_by_model,
+)
 from verifier.checks.lab import Lab, Modelled, around, generated, interpreted
 from verifier.ir.constraints import conforming
 from verifier.smt.prover import Proof
@@ -35,6 +43,10 @@ def diagnose(lab: Lab, setup: Setup, handle: str, index: int) -> Sighting | None
 def in_step(lab: Lab, fault: Fault, step: Step, index: int) -> Sighting:
     """A step that gives what generated code gave all along has only uncovered a disagreement of the backends."""
     before, after = around(step)
+    # Both sides run through the rules with no switch, and a right step may lead one of those astray.
+    is_lowered = fault.kind == "wrong-result" and lab.leeway.lowered and not step.nested
+    if is_lowered and is_right_by_model(lab, step, index) and (culprit := against_model(lab, fault.setup, index)):
+        return culprit
     if fault.kind in ("wrong-result", "new-error") and not step.nested:
         compiled = generated(before.plan, elimination=False)
         same_as_after = lab.outcome(compiled, index).cells == lab.outcome(after, index).cells

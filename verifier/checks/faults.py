@@ -53,7 +53,7 @@ class Fault:
     spared: Setup | None = None
     """A setup under which the same case must be right."""
     by_model: bool = False
-    """The query as written goes wrong too, so only the model knows the right answer."""
+    """The rule at fault is in every run, so only the model can tell which step is wrong."""
     spared_by: Peer | None = None
     """Another Spark on which the same case must not have this kind of fault."""
     change: Change | None = None
@@ -76,7 +76,7 @@ def described(
     fault = replace(
         fault,
         error=got.error.name if got.error else None,
-        order_dependent=_is_order(lab, expected, index, step, got)
+        order_dependent=_is_order(lab, expected, actual, index, step)
         if got.error
         else _is_drawn_early(lab, fault, expected, index, got),
         shows_value=fault.kind == "extra-evaluation" and want.cells != got.cells and not lab.leeway.unseeded,
@@ -92,12 +92,15 @@ def _is_drawn_early(lab: Lab, fault: Fault, expected: Execution, index: int, got
     return all(count <= eager.draws.get(place, 0) for place, count in got.draws.items())
 
 
-def _is_order(lab: Lab, expected: Execution, index: int, step: Step | None, got: Outcome) -> bool:
+def _is_order(lab: Lab, expected: Execution, actual: Execution, index: int, step: Step | None) -> bool:
     """Whether a new error comes only of an order of evaluation that Spark does not promise."""
+    got = lab.outcome(actual, index)
     if got.error is None or got.error.is_internal:
         return False
-    if got.otherwise is not None and got.otherwise == lab.outcome(expected, index).cells:
-        return True  # A conjunct raised on a row that another one rejects.
+    if actual.interpret:
+        [lenient] = lab.once(index, replace(actual, lenient=True))
+        if not lenient.error and not lab.differs(expected, lenient, index):
+            return True  # A conjunct raised on a row that another one rejects.
     # A join may compute its keys for rows that have no partner, so every row is given one.
     database = lab.databases[index]
     filled = {t.name: database.get(t.name) or (tuple(zero(c.type) for c in t.columns),) for t in lab.case.tables}
@@ -190,7 +193,7 @@ def against_model(lab: Lab, setup: Setup, index: int) -> Sighting | None:
     """The step after which the model no longer gives the query's answer, but the one that Spark gives."""
     right, planned = Modelled(lab.written.plan), lab.optimized(setup, ["*"]).value
     final = interpreted(planned.handle)
-    if not lab.differs(right, lab.written, index) or not lab.differs(right, final, index):
+    if not lab.differs(right, final, index):
         return None
     inner: list[Step] = []
     for step in planned.steps:
@@ -204,6 +207,12 @@ def against_model(lab: Lab, setup: Setup, index: int) -> Sighting | None:
         else:
             inner = []
     return None
+
+
+def is_right_by_model(lab: Lab, step: Step, index: int) -> bool:
+    """Whether the model gives, after the step, the rows that Spark gives before it."""
+    after = _modelled(step, "after")
+    return not lab.outcome(after, index).error and not lab.differs(after, around(step)[0], index)
 
 
 def _modelled(step: Step, side: str) -> Modelled:

@@ -23,7 +23,7 @@ from verifier.spark.results import short_name
 from verifier.spark.session import Setup, Spark
 
 _MOST_BUILT_IN, _MOST_NAMED, _MOST_OF_ALL = 500, 200, 1000
-_LONG_CORE_SECONDS, _CASES_A_SECOND = 180, 20
+_LONG, _LONG_WITH_NO_SPARE_CORE, _CASES_A_SECOND = 90, 1800, 20
 
 
 @dataclass(frozen=True)
@@ -84,8 +84,9 @@ def check(bench: Workbench, request: Request, options: Options, report: Report) 
 
 
 def _is_long(extent: Extent, jobs: int) -> bool:
+    """Whether the optimizing compiler will pay. With no core to spare, it takes its time from the cases."""
     seconds = extent.budget or (extent.examples or 0) / _CASES_A_SECOND
-    return seconds * min(2, (os.cpu_count() or 1) / jobs) >= _LONG_CORE_SECONDS
+    return seconds >= (_LONG if 2 * jobs <= (os.cpu_count() or 1) else _LONG_WITH_NO_SPARE_CORE)
 
 
 def _run(spark: Spark, entries: list[Entry], request: Request, options: Options, report: Report) -> None:

@@ -98,16 +98,19 @@ class Trial:
         explained = {index for step, proof in self._proofs for index in self._judge_step(step, proof)}
         self._judge_run(on, off, explained)
         if sighting := switchless(lab, self._subject.on, self._proofs, verdicts.warnings.append):
-            watched = not self._subject.named or sighting.fault.blame in map(short_name, self._subject.watch)
-            if watched:
-                self._refute(sighting, None)
-            else:
-                self._report(sighting, "unrelated")
+            self._judge_other_rule(sighting, "unrelated")
         if off is not None:
             self._judge_without(off, on)
 
     def _report(self, sighting: Sighting, status: str) -> None:
         self.suspects.append(suspect(self.lab, sighting, status, self._subject.name))
+
+    def _judge_other_rule(self, sighting: Sighting, status: str) -> None:
+        """The model has named a rule, which has this status unless it is under check too."""
+        if not self._subject.named or sighting.fault.blame in map(short_name, self._subject.watch):
+            self._refute(sighting, None)
+        else:
+            self._report(sighting, status)
 
     def _judge_step(self, step: Step, proof: Proof) -> Iterator[int]:
         """Gives the databases on which the step is wrong."""
@@ -117,7 +120,8 @@ class Trial:
             verdicts.assumptions[step.rule] = sorted({*verdicts.assumptions.get(step.rule, ()), *proof.assumptions})
         if proof.reason:
             verdicts.reasons[step.rule] = proof.reason
-        if not self._is_run(proof):
+        # What the rules do inside a subquery is theirs to answer for, and the whole run is diagnosed if need be.
+        if not self._is_run(proof) or (not subject.named and short_name(step.rule) == "OptimizeSubqueries"):
             return
         before, after = around(step)
         final = interpreted(self._on.value.handle)
@@ -140,6 +144,9 @@ class Trial:
             yield from wrong
             if sighting.step is None:
                 self._report(sighting, "unrelated")
+                continue
+            if sighting.fault.by_model:
+                self._judge_other_rule(sighting, "exposed")
                 continue
             if not telling:
                 sighting = replace(sighting, fault=replace(sighting.fault, shows_value=False))
@@ -174,9 +181,11 @@ class Trial:
                 self._report(sighting, "unrelated")
             elif only_when_on:
                 self._report(replace(sighting, fault=replace(sighting.fault, spared=subject.off)), "exposed")
+            elif sighting.fault.by_model:
+                self._judge_other_rule(sighting, "unrelated")
             elif sighting.step and (not subject.named or sighting.step.rule in subject.watch):
                 position = int(sighting.step.handle.rpartition("/")[2])
-                self._refute(sighting, self._proofs[position][1] if not subject.named else None)
+                self._refute(sighting, None if subject.named else self._proofs[position][1])
             else:
                 self._report(sighting, "unrelated")
 

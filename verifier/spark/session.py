@@ -117,6 +117,8 @@ class Execution:
     settings: Settings = ()
     eager: bool = False
     """Evaluate every operand that no conditional guards, whether or not it is needed."""
+    lenient: bool = False
+    """A conjunct's error does not count on a row that another conjunct rejects."""
     shuffle: int = 0
     """If positive, the number of a permutation of the rows wherever SQL leaves their order open."""
     as_set: bool = False
@@ -245,6 +247,7 @@ class Spark:
                 "plan": e.plan,
                 "interpret": e.interpret,
                 "eager": e.eager,
+                "lenient": e.lenient,
                 "shuffle": e.shuffle,
                 "settings": _IN_THREAD + e.backend + e.settings,
             }

@@ -12,7 +12,7 @@ import org.apache.spark.sql.execution.{SparkPlan, SparkStrategy, UnaryExecNode}
 import org.apache.spark.sql.types.DataType
 
 /** Uses the freedoms that SQL gives an engine, to tell whether a difference comes only of those. */
-object Freedoms {
+object Freedoms extends PredicateHelper {
   private val Noon2020 = 1577880000000000L
 
   /** Stops the clock, so that all runs of a query see one time. */
@@ -32,6 +32,12 @@ object Freedoms {
       case e @ (_: BinaryExpression | _: TernaryExpression | _: QuaternaryExpression | _: In) if isPlain(e) =>
         Eager(e.children, Hidden(e))
     }
+  }
+
+  /** Tries the conjuncts of each condition in the order that spares the most errors. */
+  def lenient(plan: LogicalPlan): LogicalPlan = plan.transformUpWithSubqueries {
+    case filter: Filter => filter.copy(condition = Lenient(splitConjunctivePredicates(filter.condition)))
+    case join: Join => join.copy(condition = join.condition.map(test => Lenient(splitConjunctivePredicates(test))))
   }
 
   private def isPlain(e: Expression): Boolean = e match {
@@ -74,6 +80,16 @@ case class Clock(time: Any, dataType: DataType) extends LeafExpression with Code
   override def foldable: Boolean = true
   override def nullable: Boolean = false
   override def eval(row: InternalRow): Any = time
+}
+
+/** Whether all its conjuncts hold. One that raises matters only if none of the others rejects the row. */
+case class Lenient(children: Seq[Expression]) extends Predicate with CodegenFallback {
+  override def nullable: Boolean = false
+  override def eval(row: InternalRow): Any = {
+    val results = children.map(conjunct => Errors.attempt(conjunct.eval(row)))
+    !results.exists(_.exists(_ != true)) && results.forall(_.fold(throw _, _ => true))
+  }
+  override protected def withNewChildrenInternal(fresh: IndexedSeq[Expression]): Expression = copy(children = fresh)
 }
 
 case class Hidden(operation: Expression)

@@ -98,7 +98,7 @@ object Plans {
     val done = mutable.Map.empty[Seq[Any], Map[String, Any]]
     Json.items(request.get("runs")).map { spec =>
       val target = held(spec.get("plan").asText)
-      val how = Seq("interpret", "eager", "shuffle", "settings").map(spec.get)
+      val how = Seq("interpret", "eager", "lenient", "shuffle", "settings").map(spec.get)
       done.getOrElseUpdate(Seq(target.open, target.settings, target.optimized, target.plan.map(new Same(_))) ++ how, {
         Sessions.configure(target.open, target.settings ++ Json.pairs(spec.get("settings")))
         // Inside a task Spark would otherwise read its settings from the task's properties.
@@ -120,7 +120,8 @@ object Plans {
         case other => other
       }
       val eager = if (spec.get("eager").asBoolean) Freedoms.eager(executable) else executable
-      if (spec.get("shuffle").asInt > 0) Freedoms.shuffled(eager, spec.get("shuffle").asInt) else eager
+      val lenient = if (spec.get("lenient").asBoolean) Freedoms.lenient(eager) else eager
+      if (spec.get("shuffle").asInt > 0) Freedoms.shuffled(lenient, spec.get("shuffle").asInt) else lenient
     }
     val direct = spec.get("interpret").asBoolean && plan.exists(Direct.supports)
     def build() = plan.flatMap(p => Errors.attempt(if (direct) new Direct(p) else physical(target.open, p)))

@@ -3,6 +3,7 @@ package org.apache.spark.sql.catalyst.verifier
 import scala.collection.mutable
 import scala.util.DynamicVariable
 
+import org.apache.spark.sql.catalyst.analysis.UpdateAttributeNullability
 import org.apache.spark.sql.catalyst.optimizer.{Optimizer, ReplaceExceptWithFilter}
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.catalyst.rules.Rule
@@ -45,8 +46,9 @@ class Tracer(spark: Compat.Session) extends Optimizer(spark.sessionState.catalog
   override def execute(plan: LogicalPlan): LogicalPlan = {
     val excluded = SQLConf.get.optimizerExcludedRules.toSeq.flatMap(_.split(",")).map(_.trim).toSet
     def runs(rule: Rule[LogicalPlan]) =
-      // This one cannot be excluded, but the rule after it does its work too.
-      if (mandatoryOnly) mandatory(rule.ruleName) && rule != ReplaceExceptWithFilter
+      // The first can be excluded, but the rules for set operations leave NOT NULL flags that only it corrects.
+      // The second cannot, but the rule after it does its work too.
+      if (mandatoryOnly) rule == UpdateAttributeNullability || mandatory(rule.ruleName) && rule != ReplaceExceptWithFilter
       else mandatory(rule.ruleName) || !excluded(rule.ruleName)
     depth += 1
     try stages.foldLeft(plan)((p, stage) => repeat(stage.rules.filter(runs), stage.passes, p))
