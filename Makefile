@@ -18,7 +18,7 @@ check: install
 	$(BIN)/verifier check $(ARGS)
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .
@@ -26,7 +26,7 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The planted rules and the buried bugs, which take too long for every run.
+# What takes too long for every run: planted rules, buried bugs, clusters, and rules that take Spark down.
 thorough: install .sparks/4.1.0
 	$(BIN)/pytest -m thorough $(ARGS)
 

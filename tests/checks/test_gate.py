@@ -51,7 +51,9 @@ def test_one_of_sparks_rules_is_checked_by_name(run):
     assert row.proved >= 18 and row.toggled
 
 
-@pytest.mark.parametrize("name", ["ConstantPropagation", "ReplaceExceptWithFilter"])
+@pytest.mark.parametrize(
+    "name", ["ConstantPropagation", pytest.param("ReplaceExceptWithFilter", marks=pytest.mark.thorough)]
+)
 def test_the_search_keeps_many_shapes_and_so_reaches_a_narrow_bug(run, name):
     report = run(check, Request((name,), extent=Extent(24)), shrink_seconds=1)
     assert name in {finding.blame for finding in report.findings if finding.status == "new"}

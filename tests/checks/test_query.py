@@ -58,9 +58,8 @@ def test_stale_not_null_flags_do_not_spoil_the_query_as_written(run):
 
 def test_a_right_step_that_leads_a_mandatory_rule_astray_is_not_blamed(run):
     sql = "SELECT 3 NOT IN (SELECT a FROM t WHERE a < 3) FROM (SELECT count(*) FROM t WHERE a = 9)"
-    assert {finding.blame for finding in check(run, sql, schema="a INT NOT NULL").findings} == {
-        "RewritePredicateSubquery"
-    }
+    report = run(check_queries, Request(inline=(sql,), schema="a INT NOT NULL"), ansi="off", shrink_seconds=1)
+    assert {finding.blame for finding in report.findings} == {"RewritePredicateSubquery"}
 
 
 def test_an_error_on_a_rejected_row_is_order_dependent_under_any_node(run):

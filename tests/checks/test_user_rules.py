@@ -70,7 +70,8 @@ def test_a_rule_that_never_fires_is_inconclusive(run):
     assert gate(run, "unruly.Idle", 5).outcome == "inconclusive"
 
 
-@pytest.mark.parametrize("name", [pytest.param("unruly.Loops", marks=pytest.mark.thorough), "unruly.Hoards"])
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", ["unruly.Loops", "unruly.Hoards"])
 def test_a_rule_that_takes_spark_down_is_named_and_the_run_goes_on(bench, name):
     report = Report("check", "0", 0)
     with Workbench(bench.installation, patience=15) as own:

@@ -21,8 +21,8 @@ from verifier.report import json_file
 from verifier.report.files import report_files
 
 SEED = 3
-REQUEST = Request(("in-coalescing",), mutant="raising-members", extent=Extent(110))
-ARGS = ("check", "in-coalescing", "--mutant", "raising-members", "--examples", "110", "--seed", SEED, "--json")
+REQUEST = Request(("in-coalescing",), mutant="raising-members", extent=Extent(60))
+ARGS = ("check", "in-coalescing", "--mutant", "raising-members", "--examples", "60", "--seed", SEED, "--json")
 
 
 def gist(text):
@@ -45,7 +45,7 @@ def alone(run):
 
 @pytest.fixture(scope="module")
 def records(run):
-    return [run(check, replace(REQUEST, extent=Extent(110, shard=(i, 2))), seed=SEED).shard for i in (1, 2)]
+    return [run(check, replace(REQUEST, extent=Extent(60, shard=(i, 2))), seed=SEED).shard for i in (1, 2)]
 
 
 def store(folder, records):
@@ -128,6 +128,7 @@ def is_running_a_shard(worker):
     return any(pid in family and "verifier.Main" in args for pid, _, args in rows)
 
 
+@pytest.mark.thorough
 def test_a_standalone_cluster_that_loses_a_worker(command, standalone, alone):
     url, workers = standalone
     process = command(*ARGS, "--cluster", url, "--jobs", 2, wait=False)

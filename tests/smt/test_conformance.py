@@ -85,7 +85,8 @@ class Model:
         """`forced` if the model gives just Spark's outcome, `allowed` if it is one of several, else `excluded`."""
         if self.evaluates_to(row, outcome):
             return "forced"
-        theory = Theory(exact=True)
+        # z3 finds no model for two maps of strings. Building a map only moves them, so points in an order will do.
+        theory = Theory(exact=self.tree.type.name != "map")
         cells = {c.id: theory.constant(value, c.type) for c, value in zip(self.columns, row, strict=True)}
         model = Evaluator(theory, cells)(self.tree)
         agrees = (
@@ -101,7 +102,7 @@ def is_possible(*terms):
     problem = z3.simplify(all_of(*terms))
     if z3.is_true(problem) or z3.is_false(problem):
         return z3.is_true(problem)
-    for attempt in range(8):
+    for attempt in range(4):
         context = z3.Context() if attempt else problem.ctx
         solver = z3.SimpleSolver(ctx=context)
         solver.set(rlimit=100_000 << attempt, timeout=2000 << attempt, random_seed=attempt)

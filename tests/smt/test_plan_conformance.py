@@ -90,7 +90,8 @@ def judged(lab, seen):
                 seen["open" if lab.outcome(Modelled(handle), index).error else "the one answer"] += 1
 
 
-@pytest.mark.parametrize("query", QUERIES)
+# Spark averages a short decimal in doubles, on which z3 is slow.
+@pytest.mark.parametrize("query", [*QUERIES, pytest.param("SELECT avg(n) FROM t", marks=pytest.mark.thorough)])
 def test_node_means_what_spark_does(spark, query):
     seen = Counter()
     for seed, mode in enumerate(MODES["both"]):

@@ -73,13 +73,24 @@ def _attempt(shared: flags.Shared, job: Job, report: Report, errors: Console, *,
         report.complete = False
         raise KeyboardInterrupt
 
+    def progress(task: str, done: int = 0, total: int | None = None) -> None:
+        # Python drops an exception that is raised in a finalizer, and z3's terms run those all the time.
+        if not report.complete:
+            raise KeyboardInterrupt
+        show(task, done, total)
+
+    def unraisable(details: sys.UnraisableHookArgs) -> None:
+        if details.exc_type is not KeyboardInterrupt:
+            sys.__unraisablehook__(details)
+
+    sys.unraisablehook = unraisable
     for stop in _STOPS:
         signal.signal(stop, interrupt)
     try:
         with ExitStack() as stack:
             check_writable(shared.out)
             stack.enter_context(deep_recursion())
-            progress = stack.enter_context(progress_on(errors))
+            show = stack.enter_context(progress_on(errors))
             options = _options(shared, progress)
             if needs_spark:
                 find_java()

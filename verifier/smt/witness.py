@@ -39,9 +39,9 @@ def read(theory: Theory, model: Model, cell: Cell) -> Value:
     return alphabet.from_z3(data) if z3.is_string_value(data) else zero(type)
 
 
-def _float(data: z3.FPNumRef) -> float:
+def _float(data: z3.FPRef) -> float:
     bits = z3.simplify(z3.fpToIEEEBV(data, data.ctx))
-    if not z3.is_bv_value(bits) or data.isNaN():
+    if not z3.is_bv_value(bits) or z3.is_true(z3.simplify(z3.fpIsNaN(data, data.ctx))):
         return math.nan
     return float(struct.unpack(">f" if bits.size() == 32 else ">d", bits.as_long().to_bytes(bits.size() // 8))[0])
 

@@ -20,8 +20,8 @@ _MOST_PAIRS = 600
 
 
 class TooLargeError(NotModelledError):
-    def __init__(self) -> None:
-        super().__init__(f"a relation can have more than {MOST_ROWS} rows")
+    def __str__(self) -> str:
+        return f"a relation can have more than {MOST_ROWS} rows"
 
 
 class Run(Rows):
