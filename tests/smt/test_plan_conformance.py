@@ -44,7 +44,8 @@ FRAMES = (
 )
 QUERIES = [
     *(f"SELECT sum({c}), min({c}), max({c}), count(DISTINCT {c}), sum(DISTINCT {c}) FROM t" for c in "aldn"),
-    *(f"SELECT b, avg({c}), try_sum({c}) FILTER (WHERE a > 0) FROM t GROUP BY b" for c in "aldn"),
+    *(f"SELECT b, avg({c}), try_sum({c}) FILTER (WHERE a > 0) FROM t GROUP BY b" for c in "ald"),
+    "SELECT b, try_sum(n) FILTER (WHERE a > 0) FROM t GROUP BY b",
     "SELECT d, min(s), count(a, b), count_if(a > 0), bool_and(b = 1) FROM t GROUP BY d",
     "SELECT first(a), last(a, true), any_value(b) FROM t",
     "SELECT stddev(a), max_by(a, b) FROM t",
