@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="utf-8"?>
 <testsuites>
-  <testsuite name="verifier audit" time="158.0" tests="500" failures="0" errors="0" skipped="37">
+  <testsuite name="verifier audit" time="109.9" tests="500" failures="0" errors="0" skipped="37">
     <testcase classname="findings" name="1995c3 aes_encrypt: says that it is deterministic, yet gives another result for the same row">
       <skipped message="known wrong-declaration">SET spark.sql.ansi.enabled=true;
 SET spark.sql.timeType.enabled=true;
@@ -9,8 +9,8 @@ SET spark.sql.codegen.factoryMode=NO_CODEGEN;
 CREATE TABLE t (c0 STRING, c1 STRING) USING parquet;
 INSERT INTO t VALUES ('a', '0000111122223333');
 SELECT aes_encrypt(c0, c1) FROM t;
-expected: X'8b52e61f3b4d12d45dcd149960110dbea6e3b3ab9960122f2646a17ca6'
-actual: X'b7deb739848ea2da75774b7e9ab02c2f0ea2ec7d47a17ad093a54e88dd'
+expected: X'be69a6f228da19a384b13e5856a6f8cbf6906c6b07a492957891c5bf8b'
+actual: X'b07a37c1a5617ff17b5b562110046e56438a304e9914ab961b8684095e'
 </skipped>
     </testcase>
     <testcase classname="findings" name="71b6bc approx_top_k_estimate: raises an error that has no class">

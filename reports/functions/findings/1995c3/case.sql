@@ -1,6 +1,6 @@
 -- aes_encrypt: says that it is deterministic, yet gives another result for the same row (Spark 4.3.0).
--- expected: X'8b52e61f3b4d12d45dcd149960110dbea6e3b3ab9960122f2646a17ca6'
--- actual: X'b7deb739848ea2da75774b7e9ab02c2f0ea2ec7d47a17ad093a54e88dd'
+-- expected: X'be69a6f228da19a384b13e5856a6f8cbf6906c6b07a492957891c5bf8b'
+-- actual: X'b07a37c1a5617ff17b5b562110046e56438a304e9914ab961b8684095e'
 SET spark.sql.ansi.enabled=true;
 SET spark.sql.timeType.enabled=true;
 SET spark.sql.codegen.wholeStage=false;
