@@ -16,6 +16,7 @@ CASES, PATCH, OLD_SPARK = ROOT / "tests/cases", ROOT / "examples/patch", ROOT / 
 LEGACY = Against(conf=((ANSI, "false"),))
 
 
+@pytest.mark.thorough
 def test_a_spark_against_itself_changes_nothing(run, bench):
     request = query.Request((CASES / "analytic.sql",), examples=8)
     report = run(query.check_queries, request, against=Against(bench.installation))
