@@ -239,6 +239,11 @@ def _layered(writer: Writer, depth: int) -> Relation:
     return replace(outer, query=_sql(f"WITH {alias} AS ({{0}}) {{1}}", inner.query, outer.query)) if as_cte else outer
 
 
+def layered(writer: Writer, depth: int) -> Term:
+    """A query that is `depth` subqueries deep."""
+    return _layered(writer, depth).query
+
+
 def is_about_expressions(vocabulary: Vocabulary) -> bool:
     """Whether more operators are favoured than plan nodes. Any rule on conditions mentions AND."""
     return sum(forms[0].op != "And" for forms in vocabulary.focus) > len(PLAN_NODES & vocabulary.weights.keys())
@@ -246,9 +251,9 @@ def is_about_expressions(vocabulary: Vocabulary) -> bool:
 
 def queries(writer: Writer) -> Term:
     weights = writer.vocabulary.weights
-    layered = 0.08 if is_about_expressions(writer.vocabulary) else 0.7 if PLAN_NODES & weights.keys() else 0.3
-    if writer.chance(layered):
-        return _layered(writer, writer.pick((0, 0, 1, 1, 2))).query
+    share = 0.08 if is_about_expressions(writer.vocabulary) else 0.7 if PLAN_NODES & weights.keys() else 0.3
+    if writer.chance(share):
+        return layered(writer, writer.pick((0, 0, 1, 1, 2)))
     # Whatever moves, copies or shares an operand is wrong first where that raises or draws behind a guard.
     if writer.chance(0.5 if "With" in weights else 0.04):
         return lazy_with.queries(writer)

@@ -22,6 +22,7 @@ from verifier.checks.workbench import Workbench
 from verifier.errors import VerifierError
 from verifier.inputs.pairs import Code, Pair
 from verifier.inputs.schema import as_file
+from verifier.inputs.settings import variables_of
 from verifier.ir.case import BOUND
 from verifier.ir.trees import deep_recursion
 from verifier.report import wording
@@ -49,9 +50,16 @@ def _workbench(spark_home: Path | None) -> Workbench:
     return bench
 
 
-def _options(ansi: bool | None, conf: Mapping[str, str] | None, strict: bool, seed: int = 0) -> Options:
+def _options(
+    ansi: bool | None,
+    conf: Mapping[str, str] | None,
+    strict: bool,
+    seed: int = 0,
+    variables: Mapping[str, str] | None = None,
+) -> Options:
     mode = "both" if ansi is None else "on" if ansi else "off"
-    return Options(mode, tuple((key, str(value)) for key, value in (conf or {}).items()), seed, strict)
+    settings, values = (tuple((key, str(value)) for key, value in (given or {}).items()) for given in (conf, variables))
+    return Options(mode, settings, seed, strict, variables=variables_of(values))
 
 
 def _schema(schema: Schema) -> str | None:
@@ -77,6 +85,7 @@ def prove(
     bound: int = BOUND,
     timeout: float = TIMEOUT,
     conf: Mapping[str, str] | None = None,
+    variables: Mapping[str, str] | None = None,
     spark_home: str | PathLike[str] | None = None,
 ) -> ProofResult:
     """Is `after` a right rewrite of `before`? Each is SQL, a file, a Column or a function of DataFrames.
@@ -89,7 +98,9 @@ def prove(
     with _ONE_AT_A_TIME, deep_recursion():
         spark = _workbench(Path(spark_home) if spark_home else None).spark()
         pair = Pair(SINGLE_PAIR, _side(before), _side(after), _schema(schema), as_predicate=as_predicate)
-        return Prover(spark, replace(_options(ansi, conf, strict), bound=bound), Limits(timeout)).answer(pair)
+        return Prover(
+            spark, replace(_options(ansi, conf, strict, variables=variables), bound=bound), Limits(timeout)
+        ).answer(pair)
 
 
 @dataclass(frozen=True)
@@ -117,6 +128,7 @@ def check_query(
     strict: bool = False,
     conf: Mapping[str, str] | None = None,
     seed: int = 0,
+    variables: Mapping[str, str] | None = None,
     spark_home: str | PathLike[str] | None = None,
 ) -> CheckResult:
     """Does Spark answer this SQL, file or function of DataFrames as it is written? As `verifier query` does.
@@ -129,7 +141,7 @@ def check_query(
         request = replace(request, paths=(path,)) if path else replace(request, inline=(str(query),))
     else:
         request = replace(request, frames=(query,))
-    return _checked(queries.check_queries, request, _options(ansi, conf, strict, seed), spark_home)
+    return _checked(queries.check_queries, request, _options(ansi, conf, strict, seed, variables), spark_home)
 
 
 def _request(

@@ -30,13 +30,22 @@ class Verifier:
         strict: bool = False,
         bound: int = BOUND,
         conf: Mapping[str, str] | None = None,
+        variables: Mapping[str, str] | None = None,
     ) -> None:
         """Fails unless `after` is a right rewrite of `before`: `proved` or `bounded`."""
         from verifier.api import prove
 
         __tracebackhide__ = True
         result = prove(
-            before, after, schema=schema, as_predicate=as_predicate, ansi=ansi, strict=strict, bound=bound, conf=conf
+            before,
+            after,
+            schema=schema,
+            as_predicate=as_predicate,
+            ansi=ansi,
+            strict=strict,
+            bound=bound,
+            conf=conf,
+            variables=variables,
         )
         if not result:
             raise AssertionError(str(result))
@@ -50,12 +59,14 @@ class Verifier:
         strict: bool = False,
         conf: Mapping[str, str] | None = None,
         seed: int = 0,
+        variables: Mapping[str, str] | None = None,
     ) -> None:
         """Fails unless Spark answers the query as it is written."""
         from verifier.api import check_query
 
         __tracebackhide__ = True
-        if not (result := check_query(query, schema=schema, ansi=ansi, strict=strict, conf=conf, seed=seed)):
+        result = check_query(query, schema=schema, ansi=ansi, strict=strict, conf=conf, seed=seed, variables=variables)
+        if not result:
             raise AssertionError(str(result))
 
     def assert_sound(

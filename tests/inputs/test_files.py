@@ -4,7 +4,7 @@ import json
 import pytest
 
 from verifier.errors import VerifierError
-from verifier.inputs.catalog import Catalog
+from verifier.inputs.catalog import Bound, Catalog
 from verifier.inputs.pairs import Pair, read_pairs
 from verifier.inputs.schema import read_schema
 from verifier.inputs.script import Script
@@ -65,7 +65,8 @@ def test_statements_know_their_lines():
     ],
 )
 def test_keys_are_read_from_other_databases_ddl(spark, ddl):
-    dept, emp = read_schema(spark, Setup(), ddl).case("", {"emp"}).tables
+    catalog = read_schema(spark, Setup(), ddl)
+    dept, emp = catalog.case(Bound("", tuple(catalog.inputs.values())[1:])).tables
     assert [(c.type.sql, c.nullable) for c in dept.columns + emp.columns] == [
         ("BIGINT", False),
         ("BIGINT", True),

@@ -13,6 +13,7 @@ from verifier.ir.case import Case, Column, Table
 from verifier.ir.types import INT
 from verifier.smt.prover import Question
 from verifier.spark.archive import Archiver
+from verifier.spark.cache import publish
 from verifier.spark.compiler import archive_path, bridge_jar
 from verifier.spark.install import find_spark
 from verifier.spark.session import RejectedError, Setup
@@ -74,7 +75,8 @@ def test_the_archive_is_made_once_and_not_left_half_made(bench, tmp_path, monkey
     assert archiver.is_busy
     archiver.stop()
     assert not [*tmp_path.glob("*.jsa"), *tmp_path.glob("*.draft")]
-    archive_path(bench.installation).touch()
+    (tmp_path / "empty").touch()
+    publish(tmp_path / "empty", archive_path(bench.installation))
     assert not Archiver(bench.installation).is_busy
 
 

@@ -16,7 +16,7 @@ from verifier.spark import wire
 from verifier.spark.jvm import Json
 from verifier.spark.results import Failure, Outcome
 
-_ONE_PASS = ("Project", "Filter", "SubqueryAlias", "View", "Slot", "LocalRelation", "OneRowRelation", "Range")
+_ONE_PASS = ("Project", "Stored", "Filter", "SubqueryAlias", "View", "Slot", "LocalRelation", "OneRowRelation", "Range")
 _GROUPING = ("Aggregate", "Distinct", "Deduplicate", "Except", "Intersect", "Window")
 # Their answer may follow the order in which rows arrive.
 _ORDER_BOUND = (*_GROUPING, "Sort", "LocalLimit", "Offset", "Tail", "Sample")
@@ -36,6 +36,8 @@ class Leeway:
     """Rows are grouped, so which of two equal keys is shown is open, and so are a float sum's last digits."""
     lowered: bool = False
     """Even as written it runs only through rules that reshape it."""
+    same_draws: bool = False
+    """A draw may not be skipped even in a branch."""
 
     @staticmethod
     def of(plan: Plan) -> Leeway:
@@ -58,11 +60,13 @@ class Leeway:
             name: getattr(self, name) or getattr(other, name)
             for name in ("order_bound", "draws", "unseeded", "groups", "lowered")
         }
-        return Leeway(ordered=self.ordered, one_pass=self.one_pass and other.one_pass, **either)
+        return Leeway(ordered=self.ordered, one_pass=self.one_pass and other.one_pass, same_draws=True, **either)
 
 
 def difference(expected: Outcome, actual: Outcome, leeway: Leeway, database: Database, *, strict: bool) -> str | None:
     """The kind of fault in `actual`, if it has one."""
+    if any(outcome.error and outcome.error.is_too_large for outcome in (expected, actual)):
+        return None
     single = all(len(rows) <= 1 for rows in database.values())
     # Fewer draws shift a seeded stream, and a failed run has no counts to show it by.
     comparable = not leeway.unseeded and (not leeway.draws or (single and leeway.one_pass))
@@ -79,11 +83,20 @@ def difference(expected: Outcome, actual: Outcome, leeway: Leeway, database: Dat
     if expected.draws != actual.draws:
         more = any(count > expected.draws.get(place, 0) for place, count in actual.draws.items())
         fewer = any(count > actual.draws.get(place, 0) for place, count in expected.draws.items())
-        if more or not comparable:
-            return "extra-evaluation" if more and not fewer and (single or leeway.one_pass) else None
+        if more and not fewer and (single or leeway.one_pass):
+            return "extra-evaluation"
+        if (more or not comparable) and not _skips_rows(expected, actual, leeway):
+            return None
     if leeway.unseeded or (not leeway.one_pass and any(count > 1 for count in expected.draws.values())):
         return None
     return None if same_rows(expected, actual, leeway, ordered=leeway.ordered) else "wrong-result"
+
+
+def _skips_rows(expected: Outcome, actual: Outcome, leeway: Leeway) -> bool:
+    """Whether other rows get to a draw that both make. Then a shifted stream is no accident."""
+    if leeway.unseeded or not leeway.one_pass:
+        return False
+    return leeway.same_draws or any(rows != expected.reached.get(place, rows) for place, rows in actual.reached.items())
 
 
 def modelled_outcome(plan: Plan | None, database: Database) -> Outcome:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -41,10 +41,10 @@ class Seed:
         return [Term(quoted(c.name), c.type, is_input=True) for table in self.home.tables for c in table.columns]
 
 
-def read_queries(spark: Spark, setup: Setup, paths: Sequence[Path]) -> list[Case]:
+def read_queries(spark: Spark, setup: Setup, paths: Sequence[Path], variables: Mapping[str, str]) -> list[Case]:
     cases = []
     for path in paths:
-        for item in Script(spark, setup, Catalog()).read(read_text(path)):
+        for item in Script(spark, setup, Catalog(variables=variables)).read(read_text(path)):
             if isinstance(item, Query):
                 cases.append(item.case)
             elif item.level != "note":

@@ -129,7 +129,7 @@ class _Shrinker:
     def _leaner(self) -> Iterator[Case]:
         """The case with fewer views, tables, columns, constraints or settings."""
         case = self.case
-        words = self._reductions().words | set(re.findall(r"\w+", " ".join(case.views).lower()))
+        words = self._reductions().words | set(re.findall(r"\w+", " ".join(view.query for view in case.views).lower()))
         for i in reversed(range(len(case.views))):
             yield replace(case, views=case.views[:i] + case.views[i + 1 :])
         for table in case.tables:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -57,6 +58,8 @@ class Options:
     replay: tuple[str, ...] = ()
     """The flags that bring the same Spark and the same code again."""
     against: Against | None = None
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """For `${name}` in users' SQL."""
 
     @property
     def modes(self) -> tuple[Settings, ...]:

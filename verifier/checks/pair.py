@@ -1,37 +1,35 @@
-"""`verifier prove`: is one expression or query a right rewrite of another?"""
+"""`verifier prove`: is one expression, query or script a right rewrite of another?"""
 
 from __future__ import annotations
 
 import time
+import traceback
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from verifier.checks.compare import answer
-from verifier.checks.explain import subexpressions
-from verifier.checks.lab import Lab, Modelled, interpreted
+from verifier.checks.lab import Lab
 from verifier.checks.options import MODES, Options
-from verifier.checks.search import large_rows_for, rows_for
-from verifier.checks.sides import cases_of
-from verifier.checks.simpler import simplest
+from verifier.checks.proving.decision import Decision
+from verifier.checks.proving.doubts import unrepeatable
+from verifier.checks.proving.matching import matched
+from verifier.checks.proving.runs import SETUP, Runs
+from verifier.checks.proving.sides import AFTER, BEFORE, Sides, naming
+from verifier.checks.proving.task import Task, case_of, task_of
 from verifier.checks.tally import VERDICTS
 from verifier.errors import VerifierError
 from verifier.inputs.catalog import Catalog
 from verifier.inputs.pairs import Pair
+from verifier.inputs.program import Program
 from verifier.inputs.schema import read_schema
-from verifier.ir.case import ANSI, Case, Database
-from verifier.ir.constraints import conforming
-from verifier.ir.values import to_cell
-from verifier.report.model import Counterexample, ProofResult, Report
-from verifier.smt.prover import Question, prove
-from verifier.smt.solver import Effort
+from verifier.inputs.statements import DoesNotAnalyzeError
+from verifier.ir.case import ANSI, Settings
+from verifier.ir.trees import Plan
+from verifier.report.model import Answer, Counterexample, ProofResult, Report
 from verifier.spark.jvm import SparkDiedError
-from verifier.spark.results import Outcome
-from verifier.spark.session import DRAWS_BY_SEED, Execution, RejectedError, Setup, Spark
+from verifier.spark.session import Setup, Spark
 
 TIMEOUT = 10.0
-_SEARCH, _SPOT_CHECK = 200, 12
-_UDFS_ARE_TOTAL = "no Python UDF raises on a row that a condition spares it, since Spark runs it there too"
-_GRAVEST_FIRST = ("wrong-result", "new-error", "extra-evaluation", "lost-error")
 
 
 @dataclass(frozen=True)
@@ -39,23 +37,44 @@ class Limits:
     timeout: float = TIMEOUT
 
 
+def _mode_name(settings: Settings) -> str:
+    return "on" if dict(settings)[ANSI].lower() == "true" else "off"
+
+
+def _worst(results: Sequence[ProofResult]) -> ProofResult:
+    """With the notes of all, and for a pass their assumptions and the smallest bound."""
+    worst = min(results, key=lambda result: (VERDICTS.index(result.verdict), result.bound or 0))
+    return replace(
+        worst,
+        assumptions=tuple(sorted({a for result in results for a in result.assumptions})) if worst else (),
+        notes=tuple(dict.fromkeys(note for result in results for note in result.notes)),
+    )
+
+
 class Prover:
-    def __init__(self, spark: Spark, options: Options, limits: Limits, setup: Setup | None = None) -> None:
+    def __init__(self, spark: Spark, options: Options, limits: Limits) -> None:
         self._spark, self._options, self._limits = spark, options, limits
-        self._setup = (setup or Setup()).with_settings(options.settings, DRAWS_BY_SEED)
+        self._setup = Setup(options.settings)
         self._schemas: dict[str | None, Catalog] = {}
+        spark.check_settings(Setup(options.conf))
 
     def answer_all(self, pairs: Iterable[Pair | VerifierError], report: Report) -> None:
         """A bad pair is named, and the others are still answered."""
-        self._spark.start()
         for number, pair in enumerate(pairs, 1):
             if isinstance(pair, VerifierError):
                 report.errors.append(str(pair))
                 continue
+            where = f"{pair.origin} ({pair.id}): " if pair.origin else ""
             try:
                 report.proofs.append(self.answer(pair))
             except VerifierError as error:
-                report.errors.append(f"{pair.origin} ({pair.id}): {error}" if pair.origin else str(error))
+                report.errors.append(f"{where}{error}")
+            except Exception:
+                if not report.complete:
+                    raise  # A library has turned an interrupt into an error of its own.
+                report.errors.append(
+                    f"{where}The verifier crashed. Please report this:\n{traceback.format_exc(limit=-12)}"
+                )
             self._options.progress("pairs", number)
 
     def answer(self, pair: Pair) -> ProofResult:
@@ -65,174 +84,107 @@ class Prover:
             results = self._by_mode(pair)
         except SparkDiedError as error:
             return ProofResult(pair.id, "unknown", reason=str(error), seconds=round(time.monotonic() - started, 3))
-        worst = min(results.values(), key=lambda result: VERDICTS.index(result.verdict))
-        proved = worst.verdict in ("proved", "bounded")
-        return replace(
-            worst,
-            id=pair.id,
-            modes={mode: result.verdict for mode, result in results.items()},
-            assumptions=tuple(sorted({a for result in results.values() for a in result.assumptions if proved})),
-            notes=tuple(dict.fromkeys(note for result in results.values() for note in result.notes)),
-            seconds=round(time.monotonic() - started, 3),
-        )
+        modes = {mode: _worst(found).verdict for mode, found in results.items()}
+        worst = _worst([result for found in results.values() for result in found])
+        return replace(worst, id=pair.id, modes=modes, seconds=round(time.monotonic() - started, 3))
 
-    def _by_mode(self, pair: Pair) -> dict[str, ProofResult]:
+    def _schema(self, pair: Pair, mode: Settings) -> Catalog:
         if pair.schema not in self._schemas:
-            self._schemas[pair.schema] = read_schema(self._spark, self._setup, pair.schema)
-        modes = self._options.modes if pair.ansi is None else MODES["on" if pair.ansi else "off"]
-        results: dict[str, ProofResult] = {}
-        errors: dict[str, VerifierError] = {}
-        for mode in modes:
+            variables = self._options.variables
+            self._schemas[pair.schema] = read_schema(self._spark, self._setup, pair.schema, variables, rows=False)
+        return self._schemas[pair.schema].beneath(mode + self._options.settings)
+
+    def _by_mode(self, pair: Pair) -> dict[str, list[ProofResult]]:
+        results: dict[str, list[ProofResult]] = {}
+        unchecked: dict[str, DoesNotAnalyzeError] = {}
+        decided: list[list[Task]] = []
+        for mode in self._options.modes if pair.ansi is None else MODES["on" if pair.ansi else "off"]:
+            schema, name = self._schema(pair, mode), _mode_name(mode)
             try:
-                before, after = cases_of(self._spark, self._setup, pair, self._schemas[pair.schema].beneath(mode))
-                name = "on" if dict(before.settings)[ANSI].lower() == "true" else "off"
-                results[name] = results.get(name) or self.decide(before, after)
-            except VerifierError as error:
-                errors["on" if mode == MODES["on"][0] else "off"] = error
+                sides = Sides(self._spark, Setup(), pair, schema)
+                try:
+                    name, found = self._in_mode(sides, schema, decided)
+                except DoesNotAnalyzeError as error:
+                    found = [self._without_after(pair, sides.before, mode, error)]
+            except DoesNotAnalyzeError as error:
+                if error.side != BEFORE:
+                    raise
+                unchecked[name] = error
+            else:
+                results.setdefault(name, []).extend(found)
         if not results:
-            raise next(iter(errors.values()))
-        # Coercion differs between the modes, so a pair can be SQL in only one of them.
-        notes = tuple(f"With ANSI {name} it was not checked. {error}" for name, error in errors.items())
-        return {name: replace(result, notes=result.notes + notes) for name, result in results.items()}
+            raise next(iter(unchecked.values()))
+        # Coercion differs between the modes, so BEFORE can be SQL in only one of them.
+        notes = tuple(f"With ANSI {name} it was not checked. {error}" for name, error in unchecked.items())
+        return {name: [replace(r, notes=r.notes + notes) for r in found] for name, found in results.items()}
 
-    def decide(self, before: Case, after: Case) -> ProofResult:
-        with _Sides(self._spark, self._setup, before, after, strict=self._options.strict) as sides:
-            found: dict[str, Database] = {}
-            searches = [_SEARCH]
+    def _in_mode(self, sides: Sides, schema: Catalog, decided: list[list[Task]]) -> tuple[str, list[ProofResult]]:
+        """The name of the mode, which the scripts' own SETs may have chosen, and a result for each match."""
+        before, after = sides.both()
+        matching = matched(before, after)
+        tasks = [task_of(match, before, after, schema.effective_settings) for match in matching.matches]
+        names = {_mode_name(case.settings) for task in tasks for case in (task.before, task.after)}
+        name = names.pop() if len(names) == 1 else _mode_name(schema.effective_settings)
+        if any([(t.before, t.after) for t in tasks] == [(t.before, t.after) for t in earlier] for earlier in decided):
+            return name, []
+        decided.append(tasks)
+        results, trees = [], []
+        for match, task in zip(matching.matches, tasks, strict=True):
+            with Runs(self._spark, task) as runs:
+                result = Decision(runs, self._options, self._limits.timeout).result()
+                trees.append(runs.trees)
+            where = (f"This is about {match.label}.",) * (not result and (len(tasks) > 1 or match.is_stored))
+            assumptions = (*result.assumptions, *matching.assumptions)
+            results.append(replace(result, assumptions=assumptions, notes=(*where, *result.notes, *matching.notes)))
+            if result.verdict == "refuted":
+                return name, results[-1:]
+        return name, results + _recomputed(trees)
 
-            def refuted(witnesses: Sequence[Database]) -> bool:
-                """Trying rows on Spark is quick, and the exact model may not be."""
-                found.update(sides.faults([conforming(witness, before.tables) for witness in witnesses]) | found)
-                if searches and "wrong-result" not in found:
-                    rows = rows_for(before.tables, sides.trees, seed=self._options.seed, count=searches.pop())
-                    found.update(sides.faults(rows) | found)
-                return any(kind != "lost-error" or self._options.strict for kind in found)
+    def _without_after(self, pair: Pair, before: Program, mode: Settings, error: DoesNotAnalyzeError) -> ProofResult:
+        """AFTER is refuted if it is SQL in just the other mode. If it is SQL in neither, it is bad input."""
+        cases = [case_of(before, output, before.catalog.linked(output.bound.tables)) for output in before.outputs()]
+        answers = []
+        for case in cases:
+            with naming(BEFORE), Lab(self._spark, case, [{}], SETUP) as lab:
+                lab.analyze()
+                answers.append(answer(lab.outcome(lab.written, 0)))
+        [other] = MODES["off" if _mode_name(mode) == "on" else "on"]
+        if error.side != AFTER or not cases or not self._after_analyzes(pair, other):
+            raise error
+        if answers[0].error:
+            return ProofResult("", "unknown", reason=f"AFTER does not analyze, and BEFORE raises {answers[0].error}")
+        message = str(error).removeprefix(f"In {AFTER}: ").splitlines()[0]
+        counterexample = Counterexample(
+            kind="new-error",
+            ansi=_mode_name(mode) == "on",
+            tables={table.name: () for table in cases[0].tables},
+            before=answers[0],
+            after=Answer(error=error.error_class, message=message),
+            before_values=(),
+            after_values=(),
+            sql=cases[0].text({}) + (f"{error.query};\n" if error.query else ""),
+        )
+        note = f"With ANSI {_mode_name(mode)}, AFTER does not analyze. {message}"
+        return ProofResult("", "refuted", counterexample=counterexample, notes=(note,))
 
-            effort = Effort(steps=0, seconds=self._limits.timeout)
-            question = Question(effort, self._options.strict, seek_lost_errors=True, refuted=refuted)
-            proof = prove(
-                *sides.trees, replace(question, bound=self._options.bound, tables=before.tables, same_answers=True)
-            )
-            if proof.verdict != "unknown" and searches:
-                searches[0] = _SPOT_CHECK
-            if not refuted(proof.witnesses) and proof.verdict != "proved":
-                found.update(sides.faults(large_rows_for(before.tables, sides.trees, seed=self._options.seed)) | found)
-            notes, trusting = sides.notes, proof.takes_declarations_on_trust
-            if any(node.op == "PythonUDF" for node in sides.trees[1].nodes()):
-                proof, trusting = replace(proof, assumptions=(*proof.assumptions, _UDFS_ARE_TOTAL)), True
-            kind = next((kind for kind in _GRAVEST_FIRST if kind in found), None)
-            if kind == "lost-error" and not self._options.strict:
-                kind, notes = (
-                    None,
-                    (*notes, "BEFORE raises on some input where AFTER does not, which only --strict refuses."),
-                )
-            if kind is None:
-                return ProofResult("", proof.verdict, proof.bound, proof.assumptions, proof.reason, notes=notes)
-            counterexample = sides.counterexample(kind, found[kind])
-            if misread := sides.misread():
-                notes += (f"Spark's answer to {misread} is not SQL's. `verifier query` names the rule at fault.",)
-            elif not trusting and (proof.verdict == "proved" or sides.is_within(proof.bound, kind)):
-                notes += ("THE MODEL AND SPARK DISAGREE: this was proved, yet Spark refutes it. Please report it.",)
-            return ProofResult("", "refuted", counterexample=counterexample, notes=notes)
-
-
-class _Sides(Lab):
-    """Both sides as written."""
-
-    def __init__(self, spark: Spark, setup: Setup, before: Case, after: Case, *, strict: bool) -> None:
-        super().__init__(spark, before, [], setup, strict=True)
-        self._cases = before, after
-        self._after = interpreted(f"{self.written.plan}/after")
-        analyzed = spark.plan(self._after.plan, after, setup, optimize=False, trees=False)
-        columns = []
-        for label, analyze in (("BEFORE", self.analyze), ("AFTER", analyzed.wait)):
+    def _after_analyzes(self, pair: Pair, mode: Settings) -> bool:
+        # BEFORE need not be SQL in that mode, so AFTER stands in for it where it is not.
+        for stand_in in (pair, replace(pair, before=pair.after)):
             try:
-                columns.append([name for name, _ in analyze().columns])
-            except RejectedError as error:
-                self.close()
-                raise VerifierError(f"In {label}: {error}") from error
-        # The name of a computed column is its text, which a rewrite is bound to change.
-        renamed = [
-            f"{a} to {b}" for a, b in zip(*columns, strict=False) if a != b and a.isidentifier() and b.isidentifier()
-        ]
-        self.notes: tuple[str, ...] = (f"Columns are renamed: {', '.join(renamed)}.",) if renamed else ()
-        old, new = spark.trees(self.written.plan, self._after.plan)
-        assert old is not None and new is not None
-        self.trees = old, new
-        self.leeway = self.leeway.shared_with(new)
-
-    def __enter__(self) -> _Sides:
-        return self
-
-    def _mends(self, expected: Execution, actual: Execution, index: int) -> bool:
-        """Two queries that Spark answers differently do not agree, whoever is right."""
+                after = Sides(self._spark, Setup(), stand_in, self._schema(pair, mode)).both()[1]
+                for output in after.outputs():
+                    case = case_of(after, output, output.bound.tables)
+                    with Lab(self._spark, case, [], SETUP) as lab:
+                        lab.analyze()
+            except VerifierError:
+                continue
+            return True
         return False
 
-    def misread(self) -> str | None:
-        """The side on which the model contradicts Spark, on the counterexample."""
-        sides = {"BEFORE": self.written, "AFTER": self._after}
-        return next(
-            (name for name, run in sides.items() if self.leeway.lowered and self.differs(Modelled(run.plan), run, 0)),
-            None,
-        )
 
-    def is_within(self, bound: int | None, kind: str) -> bool:
-        """Whether a `bounded` verdict spoke of the counterexample."""
-        return (
-            bound is not None
-            and kind == "wrong-result"
-            and all(len(rows) <= bound for rows in self.databases[0].values())
-        )
-
-    def faults(self, databases: Sequence[Database]) -> dict[str, Database]:
-        """For each kind of fault, the smallest of these databases that shows it."""
-        if not databases:
-            return {}
-        self.use(databases)
-        self.start(self.written, self._after)
-        for execution in (self.written, self._after):
-            error = self.outcome(execution, 0).error
-            if not self.run(execution).planned and error is not None:
-                raise VerifierError(
-                    f"Spark cannot run {'BEFORE' if execution is self.written else 'AFTER'}: {error.message}"
-                )
-        return {kind: databases[i] for kind, i in self.first_differences(self.written, self._after).items()}
-
-    def counterexample(self, kind: str, database: Database) -> Counterexample:
-        before, after = self._cases
-
-        def first_bad(candidates: list[Database]) -> Database | None:
-            self.use(candidates)
-            self.start(self.written, self._after)
-            return next(
-                (c for i, c in enumerate(candidates) if self.differs(self.written, self._after, i) == kind), None
-            )
-
-        database = simplest(database, before.tables, first_bad)
-        self.use([database])
-        outcomes: list[Outcome] = [self.outcome(execution, 0) for execution in (self.written, self._after)]
-        nodes = (node for tree in self.trees for node in tree.walk() if node.op != "Slot")
-        read = {e.fields["name"] for node in nodes for root in node.expressions for e in root.walk() if e.is_column}
-        read |= {column.fields["name"] for tree in self.trees for column in tree.output}
-        return Counterexample(
-            kind=kind,
-            ansi=dict(before.settings)[ANSI].lower() == "true",
-            tables={
-                table.name: tuple(
-                    {
-                        c.name: to_cell(value, c.type)
-                        for c, value in zip(table.columns, row, strict=True)
-                        if c.name in read
-                    }
-                    for row in database.get(table.name, ())
-                )
-                for table in before.tables
-            },
-            before=answer(outcomes[0]),
-            after=answer(outcomes[1]),
-            before_values=subexpressions(self.spark, self.reference, before, database),
-            after_values=subexpressions(self.spark, self.reference, after, database),
-            sql=before.text(database)
-            + "".join(f"{view};\n" for view in after.views if view not in before.views)
-            + f"{after.query};\n",
-        )
+def _recomputed(trees: Sequence[tuple[Plan, Plan]]) -> list[ProofResult]:
+    """Each reading of a written table is modelled by itself, which hides that all of them see the same rows."""
+    old, new = (unrepeatable([pair[side] for pair in trees]) for side in (0, 1))
+    names = [name for name in old if old[name] > 1 and old[name] != new[name]]
+    reason = "BEFORE computes {} once and reads it several times, and computing it again may give other rows"
+    return [ProofResult("", "unknown", reason=reason.format(name)) for name in names]

@@ -12,7 +12,6 @@ from verifier.checks.against.twin import AS_SET, twin_of
 from verifier.checks.blame import diagnose, switchless
 from verifier.checks.faults import BACKEND, CHANGED, ELIMINATION, NO_PUSHDOWN, SCAN, Fault, Sighting
 from verifier.checks.findings import Findings
-from verifier.checks.hazards import reaches_outside
 from verifier.checks.lab import Lab, generated, interpreted
 from verifier.checks.options import Options
 from verifier.checks.search import rows_for
@@ -31,11 +30,12 @@ from verifier.ir.case import Database, Table
 from verifier.ir.constraints import conforming
 from verifier.ir.trees import Plan
 from verifier.report.model import QueryResult, Report
+from verifier.smt.constraints import Constraints
 from verifier.smt.prover import LEAST_BOUND, Proof, Question, prove
 from verifier.smt.solver import Effort
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.results import Planned, Step, short_name
-from verifier.spark.session import RejectedError, Setup, Spark
+from verifier.spark.session import RefusedError, RejectedError, Setup, Spark
 
 _EFFORT = Effort(steps=150_000, seconds=2)
 INLINE = "-e"
@@ -69,7 +69,7 @@ def check_queries(bench: Workbench, request: Request, options: Options, report: 
     )
     setup = Setup(options.settings, request.code.extensions, rules)
     spark.check_settings(setup)
-    catalog = read_schema(spark, setup, request.schema)
+    catalog = read_schema(spark, setup, request.schema, options.variables)
     add_data(spark, catalog, request.data)
     options, peer = replace(options, replay=request.code.flags + options.replay), None
     if options.against:
@@ -129,7 +129,7 @@ class QueryChecker:
             if isinstance(item, Remark):
                 raise _SkippedError(item.text) if item.level == "skipped" else VerifierError(item.text)
             self._check(item, result)
-        except (_SkippedError, SparkDiedError) as error:
+        except (_SkippedError, RefusedError, SparkDiedError) as error:
             result.skipped = str(error)
             report.doubts.append(f"{where} was skipped: {error}")
         except VerifierError as error:
@@ -176,6 +176,8 @@ class QueryChecker:
                     found = list(
                         self._changes(lab, query, result) if self._peer else self._suspects(lab, query, result)
                     )
+                except RefusedError:
+                    raise
                 except RejectedError as error:
                     rejections.append(error)
                     continue
@@ -197,8 +199,6 @@ class QueryChecker:
         assert self._peer is not None
         with twin_of(lab, self._setup, self._peer) as twin:
             tree = twin.taken.tree
-            if reason := reaches_outside(tree):
-                raise _SkippedError(reason)
             own = [query.database] if any(query.database.values()) else []
             drawn = rows_for(lab.case.tables, [tree], seed=self._options.seed, count=self._examples)
             twin.use([*own, *twin.witnesses(Question(_EFFORT, bound=LEAST_BOUND)), *drawn])
@@ -207,8 +207,6 @@ class QueryChecker:
             result.inputs_with_result += sum(not twin.new.outcome(AS_SET, i).error for i in lab.by_size)
 
     def _suspects(self, lab: Lab, query: Query, result: QueryResult) -> Iterator[Suspect]:
-        if reason := reaches_outside(lab.tree):
-            raise _SkippedError(reason)
         tables = lab.case.tables
         planned = lab.optimized(self._setup, EVERY_RULE, trees=True).value
         own = [query.database] if any(query.database.values()) else []
@@ -235,7 +233,7 @@ class QueryChecker:
                 yield suspect(lab, sighting, "order-dependent" if sighting.fault.order_dependent else "new")
 
     def _prove(self, planned: Planned, tables: Sequence[Table], result: QueryResult) -> list[tuple[Step, Proof]]:
-        question = Question(_EFFORT, bound=self._options.bound, tables=tables)
+        question = Question(_EFFORT, bound=self._options.bound, constraints=Constraints(tables))
         proofs = [(s, prove(s.before, s.after, question)) for s in planned.steps if s.before and s.after]
         result.steps += len(planned.steps)
         result.steps_proved += sum(proof.verdict == "proved" for _, proof in proofs)

@@ -67,7 +67,10 @@ def check(bench: Workbench, request: Request, options: Options, report: Report) 
         else:
             subject = builtins.subject_of(rule, options.settings, request.mutant, spark.catalogue(Setup()))
             entries.append(Entry(patched(subject), builtins.Shapes(rule.name), [rule.name], _MOST_BUILT_IN))
-    seeds = tuple(corpus.seed_of(spark, base, case) for case in corpus.read_queries(spark, base, request.corpus))
+    seeds = tuple(
+        corpus.seed_of(spark, base, case)
+        for case in corpus.read_queries(spark, base, request.corpus, options.variables)
+    )
     if request.every:
         subject = patched(selection.every_rule(base))
         rows = list(dict.fromkeys(map(short_name, [*spark.catalogue(base).batches, *spark.catalogue(base).traced])))

@@ -9,7 +9,7 @@ from strategies.sampling import sample
 from verifier.ir.case import Database, Table
 from verifier.ir.trees import Plan
 
-_ROW_BY_ROW = {"Project", "Filter", "SubqueryAlias", "View", "Slot"}
+_ROW_BY_ROW = {"Project", "Filter", "SubqueryAlias", "View", "Stored", "Slot"}
 _MOST_COMBINATIONS = 5000
 
 

@@ -28,6 +28,10 @@ Ansi = Annotated[
     ),
 ]
 Conf = Annotated[list[str] | None, typer.Option(metavar="K=V", help="A Spark SQL setting. Repeatable.")]
+Var = Annotated[
+    list[str] | None,
+    typer.Option("--var", metavar="NAME=VALUE", help="What ${NAME} stands for in your SQL. Repeatable."),
+]
 SparkHome = Annotated[
     Path | None, typer.Option(metavar="DIR", help="A distribution, source build or pyspark folder to use instead.")
 ]
@@ -83,6 +87,7 @@ class Shared:
     bound: int = BOUND
     against: Path | None = None
     against_conf: list[str] | None = None
+    var: list[str] | None = None
 
 
 def settings(pairs: list[str] | None, flag: str = "--conf") -> tuple[tuple[str, str], ...]:

@@ -64,6 +64,7 @@ def check(
     bound: flags.Bound = BOUND,
     ansi: flags.Ansi = None,
     conf: flags.Conf = None,
+    var: flags.Var = None,
     spark_home: flags.SparkHome = None,
     seed: flags.Seed = 0,
     strict: flags.Strict = False,
@@ -82,7 +83,7 @@ def check(
     code = jobs.user_code(scala, jars, extensions)
     request = Request(tuple(rules or ()), every, code, tuple(corpus or ()), mutant, Extent(examples))
     shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers, bound)
-    shared = replace(shared, against=against, against_conf=against_conf)
+    shared = replace(shared, against=against, against_conf=against_conf, var=var)
     run("check", shared, partial(jobs.check, request, budget, shard, cluster, workers))
 
 
@@ -124,6 +125,7 @@ def query(
     bound: flags.Bound = BOUND,
     ansi: flags.Ansi = None,
     conf: flags.Conf = None,
+    var: flags.Var = None,
     spark_home: flags.SparkHome = None,
     seed: flags.Seed = 0,
     strict: flags.Strict = False,
@@ -143,7 +145,7 @@ def query(
         tuple(paths or ()), tuple(inline or ()), schema, tuple(data or ()), code, flags.listed(rule), examples
     )
     shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers, bound)
-    shared = replace(shared, against=against, against_conf=against_conf)
+    shared = replace(shared, against=against, against_conf=against_conf, var=var)
     run("query", shared, lambda bench, options, report: check_queries(bench, request, options, report))
 
 
@@ -163,6 +165,7 @@ def audit(
     against_conf: flags.AgainstConf = None,
     ansi: flags.Ansi = None,
     conf: flags.Conf = None,
+    var: flags.Var = None,
     spark_home: flags.SparkHome = None,
     seed: flags.Seed = 0,
     strict: flags.Strict = False,
@@ -179,7 +182,7 @@ def audit(
 
     request = job.Request(tuple(functions or ()), jobs.user_code(scala, jars, extensions), tuple(corpus or ()), since)
     shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers)
-    shared = replace(shared, against=against, against_conf=against_conf)
+    shared = replace(shared, against=against, against_conf=against_conf, var=var)
     run("audit", shared, lambda bench, options, report: job.audit(bench, request, options, report))
 
 
@@ -214,6 +217,7 @@ def prove(
     bound: flags.Bound = BOUND,
     ansi: flags.Ansi = None,
     conf: flags.Conf = None,
+    var: flags.Var = None,
     spark_home: flags.SparkHome = None,
     seed: flags.Seed = 0,
     strict: flags.Strict = False,
@@ -228,7 +232,7 @@ def prove(
     from verifier.cli.running import run
 
     shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers, bound)
-    run("prove", shared, partial(jobs.prove, sides or [], schema, as_predicate, pairs, timeout))
+    run("prove", replace(shared, var=var), partial(jobs.prove, sides or [], schema, as_predicate, pairs, timeout))
 
 
 def main() -> None:

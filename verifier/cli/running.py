@@ -24,14 +24,15 @@ from verifier.checks.workbench import Workbench
 from verifier.cli import flags
 from verifier.cli.progress import progress_on
 from verifier.errors import VerifierError
+from verifier.inputs.settings import variables_of
 from verifier.inputs.text import read_text
 from verifier.ir.trees import deep_recursion
 from verifier.report import baseline, json_file, markdown, terminal
 from verifier.report.files import report_files
 from verifier.report.folder import check_writable, write_atomically, write_folder
 from verifier.report.model import EXIT_STATUS, Report
-from verifier.spark.compiler import cache_folder
-from verifier.spark.install import find_java, find_spark
+from verifier.spark.cache import cache_folder
+from verifier.spark.install import find_spark, java_for
 from verifier.spark.jvm import SparkDiedError
 
 Job = Callable[[Workbench, Options, Report], None]
@@ -92,9 +93,9 @@ def _attempt(shared: flags.Shared, job: Job, report: Report, errors: Console, *,
             stack.enter_context(deep_recursion())
             show = stack.enter_context(progress_on(errors))
             options = _options(shared, progress)
-            if needs_spark:
-                find_java()
             installation = find_spark(shared.spark_home)
+            if needs_spark:
+                java_for(installation)
             report.spark = installation.version
             if shared.spark_home:
                 terminal.say(errors, f"Using Spark {installation.version} from {installation.jars}", "dim")
@@ -126,6 +127,7 @@ def _options(shared: flags.Shared, progress: Progress) -> Options:
         progress=progress,
         replay=("--spark-home", str(shared.spark_home)) if shared.spark_home else (),
         against=_against(shared),
+        variables=variables_of(flags.settings(shared.var, "--var")),
     )
 
 

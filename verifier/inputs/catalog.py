@@ -1,91 +1,247 @@
-"""The scratch tables and views that stand in for a user's own."""
+"""What each name in a script stands for, at one point of the script."""
 
 from __future__ import annotations
 
 import copy
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import count
 
-from verifier.inputs.ddl import linked
-from verifier.inputs.syntax import Name, Syntax, name_of
-from verifier.ir.case import Case, Database, Settings, Table, merged
-from verifier.ir.types import quoted
+from verifier.errors import VerifierError
+from verifier.inputs.names import Name, dotted, end_alike, folded
+from verifier.inputs.statements import CreateView, Use
+from verifier.inputs.syntax import Syntax
+from verifier.inputs.tables import Constraint, ForeignKey, Key, TableDefinition, Unreadable
+from verifier.ir.case import Case, Database, Reference, Settings, Table, View, merged
 from verifier.ir.values import Row
+
+_TEMPORARY = ""
+"""Opens the key of a temporary view, which hides a table of its name."""
+
+
+@dataclass(frozen=True)
+class InputTable:
+    """It may hold any rows. A scratch table stands in for it."""
+
+    scratch: str
+    definition: TableDefinition
+
+
+@dataclass(frozen=True)
+class Bound:
+    """SQL in which each name is that of a scratch table or view, with all that it reads."""
+
+    sql: str
+    tables: tuple[InputTable, ...] = ()
+    views: tuple[View, ...] = ()
+
+    @staticmethod
+    def over(sql: str, *sources: Bound) -> Bound:
+        tables = {table.scratch: table for source in sources for table in source.tables}
+        views = dict.fromkeys(view for source in sources for view in source.views)
+        return Bound(sql, tuple(tables.values()), tuple(views))
+
+
+@dataclass(frozen=True)
+class WrittenTable:
+    """A script has written to it, so its rows are those of a query."""
+
+    definition: TableDefinition
+    contents: Bound
+    unreadable: str | None = None
+    """Why reading it back may not be the same as reading that query."""
+
+
+@dataclass(frozen=True)
+class LazyView:
+    """As in Spark, its names are looked up anew whenever it is read."""
+
+    statement: CreateView
+    syntax: Syntax
+    namespace: Use
+    settings: Settings
+    as_made: Bound
+
+
+@dataclass(frozen=True)
+class Obscured:
+    reason: str
+
+
+Relation = InputTable | WrittenTable | LazyView | Obscured
+
+
+class ScratchNames:
+    """One name for each table, and for each version of a view."""
+
+    def __init__(self) -> None:
+        self._given: dict[Hashable, str] = {}
+
+    def copy(self) -> ScratchNames:
+        copied = ScratchNames()
+        copied._given = dict(self._given)
+        return copied
+
+    def of(self, owner: Hashable, name: Name, avoid: Iterable[str] = ()) -> str:
+        """Its last part, unless another has that."""
+        if owner not in self._given:
+            taken, name = {*self._given.values(), *avoid}, folded(name)
+            choices = (choice for n in count(2) for choice in (name[-1], "_".join(name), f"{name[-1]}_{n}"))
+            self._given[owner] = next(choice for choice in choices if choice not in taken)
+        return self._given[owner]
+
+    def __contains__(self, scratch: str) -> bool:
+        return scratch in self._given.values()
 
 
 @dataclass
 class Catalog:
-    tables: dict[str, Table] = field(default_factory=dict)
+    relations: dict[Name, Relation] = field(default_factory=dict)
+    """By full name in lower case."""
     rows: dict[str, tuple[Row, ...]] = field(default_factory=dict)
-    views: dict[str, tuple[str, set[str]]] = field(default_factory=dict)
-    """Each view's statement, and the scratch names that it reads."""
     private: set[str] = field(default_factory=set)
     """Tables whose rows came from the user's data files."""
+    functions: set[str] = field(default_factory=set)
+    namespace: Use = field(default_factory=Use)
     settings: Settings = ()
-    _scratch: dict[Name, str] = field(default_factory=dict)
+    """Those of SET statements."""
+    defaults: Settings = ()
+    """Those of the command line, which a SET overrides."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    scratch_names: ScratchNames = field(default_factory=ScratchNames)
 
     def copy(self) -> Catalog:
-        return Catalog(*(copy.copy(value) for value in vars(self).values()))
+        copied = Catalog(*(copy.copy(value) for value in vars(self).values()))
+        return replace(copied, scratch_names=self.scratch_names.copy())
 
     def beneath(self, defaults: Settings) -> Catalog:
         """A copy with these settings wherever it has none of its own."""
-        copied = self.copy()
-        copied.settings = merged(defaults, self.settings)
-        return copied
+        return replace(self.copy(), defaults=merged(self.defaults, defaults))
 
-    def claim(self, name: Name) -> str:
-        """The scratch name for a new table or view: its last part, unless another has that."""
-        if name not in self._scratch:
-            self._scratch[name] = name[-1] if name[-1] not in self._scratch.values() else "_".join(name)
-        scratch = self._scratch[name]
-        self.drop(scratch)
-        return scratch
+    @property
+    def effective_settings(self) -> Settings:
+        return merged(self.defaults, self.settings)
 
-    def drop(self, scratch: str) -> None:
-        for store in (self.tables, self.rows, self.views):
-            store.pop(scratch, None)
-        self.private.discard(scratch)
+    def key(self, name: Name, *, temporary: bool = False, namespace: Use | None = None) -> Name:
+        """The full name of a table or view that is made under this name."""
+        current, name = namespace or self.namespace, folded(name)
+        if temporary:
+            return name if name[0] == "global_temp" and name[1:] else (_TEMPORARY, name[-1])
+        *catalog, database = current.database or ("default",)
+        qualifiers = (*(catalog or [current.catalog or "spark_catalog"]), database)
+        full = folded(qualifiers[: max(3 - len(name), 0)]) + name
+        full = full[1:] if full[0] == "spark_catalog" else full
+        return full[1:] if full[0] == "default" and len(full) == 2 else full
 
-    def find(self, name: Name) -> str | None:
-        """`sales.orders` finds `main.sales.orders`, and the reverse, if nothing else could be meant."""
-        live = {
-            known: scratch
-            for known, scratch in self._scratch.items()
-            if scratch in self.tables or scratch in self.views
-        }
-        if name in live:
-            return live[name]
-        alike = [scratch for known, scratch in live.items() if name and known[-len(name) :] == name[-len(known) :]]
-        return alike[0] if len(alike) == 1 else None
+    def find(self, name: Name, *, namespace: Use | None = None, fuller: bool = True) -> Name | None:
+        """`orders` finds `sales.orders`, if nothing else could be meant. With `fuller`, so does the reverse."""
+        if len(name) == 1 and (temporary := self.key(name, temporary=True)) in self.relations:
+            return temporary
+        full = self.key(name, namespace=namespace)
+        if full in self.relations:
+            return full
+        alike = [
+            key
+            for key in self.relations
+            if key[0] != _TEMPORARY and end_alike(key, full) and (fuller or len(key) > len(full))
+        ]
+        if len(alike) > 1:
+            raise VerifierError(f"{dotted(name)} could be {' or '.join(map(dotted, alike))}. Say which.")
+        return alike[0] if alike else None
 
-    def localized(self, syntax: Syntax) -> tuple[str, set[str]]:
-        """The query with scratch names, and the names that it reads."""
-        changes, read, qualifiers = [], set(), {}
-        for relation in (span for span in syntax.spans if span.label in ("TableName", "Table")):
-            reference = syntax.first("identifierReference", "multipartIdentifier", within=relation)
-            name = name_of(syntax.text(reference)) if reference else ()
-            if reference is None or (scratch := self.find(name)) is None:
-                continue
-            read.add(scratch)
-            if name != (scratch,):
-                aliased = scratch == name[-1] or relation.end > reference.end or relation.label == "Table"
-                changes.append((reference, quoted(scratch) + ("" if aliased else f" AS {quoted(name[-1])}")))
-                qualifiers.update({name[-length:]: name[-1] for length in range(2, len(name) + 1)})
-        for span in syntax.spans if qualifiers else ():
-            if span.label == "Dereference" and (short := qualifiers.get(name_of(syntax.text(span)))):
-                changes.append((span, quoted(short)))
-        return syntax.edited(changes), read
+    def declare(self, definition: TableDefinition, *, temporary: bool = False) -> InputTable:
+        key = self.key(definition.name, temporary=temporary)
+        self.drop(key)
+        full = key[1:] if key[0] == _TEMPORARY else key
+        table = InputTable(
+            self.scratch_names.of(key, full), replace(definition, name=(*full[:-1], definition.name[-1]))
+        )
+        self.relations[key] = table
+        return table
 
-    def case(self, query: str, read: set[str]) -> Case:
-        """The query with just the tables and views that it needs, and the tables that those refer to."""
-        needed, tables = set(read), linked(list(self.tables.values()))
-        while True:
-            more = {name for view in needed & self.views.keys() for name in self.views[view][1]}
-            more |= {ref.table for table in tables if table.name in needed for ref in table.references}
-            if more <= needed:
-                break
-            needed |= more
-        views = tuple(sql for name, (sql, _) in self.views.items() if name in needed)
-        return Case(query, tuple(table for table in tables if table.name in needed), self.settings, views)
+    def drop(self, key: Name) -> None:
+        if isinstance(gone := self.relations.pop(key, None), InputTable):
+            self.rows.pop(gone.scratch, None)
+            self.private.discard(gone.scratch)
+
+    def change_references(self, key: Name, name: Name | None, lost: Iterable[str] = ()) -> None:
+        """Those to this table now lead to `name`, or go. One to a `lost` column can no longer be read."""
+
+        def changed(constraint: Constraint) -> Iterator[Constraint]:
+            if not isinstance(constraint, ForeignKey) or key not in self._targets(constraint):
+                yield constraint
+            elif not set(lost).isdisjoint(constraint.targets):
+                yield Unreadable(columns=constraint.columns, text=constraint.text, name=constraint.name)
+            elif name is not None:
+                yield replace(constraint, table=name)
+
+        for own, table in self.inputs.items():
+            constraints = tuple(new for old in table.definition.constraints for new in changed(old))
+            if constraints != table.definition.constraints:
+                self.relations[own] = replace(table, definition=replace(table.definition, constraints=constraints))
+
+    @property
+    def inputs(self) -> dict[Name, InputTable]:
+        return {key: table for key, table in self.relations.items() if isinstance(table, InputTable)}
+
+    def _targets(self, reference: ForeignKey) -> list[Name]:
+        full = self.key(reference.table, namespace=Use())
+        return [full] if full in self.relations else [key for key in self.relations if end_alike(key, full)]
+
+    def linked(self, tables: Iterable[InputTable]) -> list[InputTable]:
+        """These tables and those that they refer to. Each reference now names a scratch table and its columns."""
+        found, pending = {}, list(tables)
+        while pending:
+            table = pending.pop(0)
+            if table.scratch not in found:
+                constraints = [
+                    new for old in table.definition.constraints for new in self._resolved(table, old, pending)
+                ]
+                found[table.scratch] = replace(
+                    table, definition=replace(table.definition, constraints=tuple(constraints))
+                )
+        order = [table.scratch for table in self.inputs.values()]
+        return sorted(found.values(), key=lambda t: order.index(t.scratch) if t.scratch in order else len(order))
+
+    def _resolved(self, owner: InputTable, constraint: Constraint, reached: list[InputTable]) -> Iterator[Constraint]:
+        if not isinstance(constraint, ForeignKey):
+            yield constraint
+            return
+        keys = self._targets(constraint)
+        # An unqualified name may well mean the table beside the owner, but the database's search path decides.
+        beside = [key for key in keys if key[:-1] == folded(owner.definition.name[:-1])]
+        key = keys[0] if len(keys) == 1 else beside[0] if beside else None
+        target = self.relations.get(key or ())
+        if not isinstance(target, InputTable):
+            if key is None and keys:
+                yield Unreadable(columns=constraint.columns, text=constraint.text)
+            return
+        own, other = owner.definition, target.definition
+        primary = [c.columns for c in other.constraints if isinstance(c, Key) and c.primary]
+        targets = constraint.targets or next(iter(primary), ())
+        if len(targets) != len(constraint.columns):
+            yield Unreadable(columns=constraint.columns, text=constraint.text)
+            return
+        pairs = [(own.column(a), other.column(b)) for a, b in zip(constraint.columns, targets, strict=True)]
+        is_sure = len(keys) == 1 and len(keys[0]) >= len(self.key(constraint.table, namespace=Use()))
+        pads_alike = all(
+            a.declared == b.declared for a, b in pairs if a.stored_type.is_padded or b.stored_type.is_padded
+        )
+        assumed = constraint.assumed and is_sure and pads_alike and other.loose.isdisjoint(targets)
+        reached.append(target)
+        yield replace(constraint, table=(target.scratch,), targets=targets, assumed=assumed)
+
+    def case(self, bound: Bound) -> Case:
+        """With the settings of SET statements alone."""
+        return Case(bound.sql, tuple(map(scratch_table, self.linked(bound.tables))), self.settings, bound.views)
 
     def database(self, case: Case) -> Database:
         return {table.name: self.rows.get(table.name, ()) for table in case.tables}
+
+
+def scratch_table(table: InputTable, *, for_proofs: bool = True) -> Table:
+    """Of a table that is `linked`. A witness must also obey the keys and references that a proof may not use."""
+    constraints = [c for c in table.definition.constraints if c.assumed or not for_proofs]
+    keys = sorted((c for c in constraints if isinstance(c, Key)), key=lambda key: not key.primary)
+    references = (Reference(c.columns, c.table[0], c.targets) for c in constraints if isinstance(c, ForeignKey))
+    return Table(table.scratch, table.definition.columns, tuple(key.columns for key in keys), tuple(references))

@@ -17,8 +17,9 @@ from pyspark.sql import functions as sql
 from pyspark.sql import types as sql_types
 
 from verifier.errors import VerifierError
-from verifier.inputs.catalog import Catalog
+from verifier.inputs.catalog import Bound, Catalog, InputTable, scratch_table
 from verifier.inputs.pairs import Code
+from verifier.inputs.statements import DoesNotAnalyzeError
 from verifier.ir.case import Case, Table, merged
 from verifier.ir.types import quoted
 from verifier.ir.values import string_literal
@@ -28,25 +29,40 @@ from verifier.spark.session import Setup, Spark
 _MARKER = "catalyst-verifier has no rows for "
 
 
-def frame_case(spark: Spark, setup: Setup, code: Code, catalog: Catalog, *, as_predicate: bool = False) -> Case:
+def frame_case(spark: Spark, setup: Setup, code: Code, catalog: Catalog) -> Case:
+    bound, frame = framed(spark, setup, code, catalog)
+    return replace(catalog.case(bound), settings=catalog.effective_settings, frame=frame)
+
+
+def framed(
+    spark: Spark, setup: Setup, code: Code, catalog: Catalog, *, as_predicate: bool = False
+) -> tuple[Bound, str]:
+    """The tables that it reads, and its plan."""
     if not isinstance(code, Column) and (isinstance(code, DataFrame) or not callable(code)):
         raise VerifierError(f"Give SQL, a Column, or a function of DataFrames, not {type(code).__name__}.")
-    with host_session(merged(catalog.settings, setup.settings)) as session:
+    with host_session(merged(setup.settings, catalog.effective_settings)) as session:
         if session.version != spark.installation.version:
             raise VerifierError(f"PySpark is {session.version}, so Spark {spark.installation.version} cannot check it.")
-        wanted = list(catalog.tables) if isinstance(code, Column) else _parameters(code, catalog)
-        frames = {name: _stand_in(session, catalog.tables[name]) for name in wanted}
+        wanted = list(catalog.inputs.values()) if isinstance(code, Column) else _parameters(code, catalog)
+        frames = {table.scratch: _stand_in(session, scratch_table(table)) for table in wanted}
+
+        def built() -> DataFrame:
+            result = code if isinstance(code, Column) else _called(code, [frames[table.scratch] for table in wanted])
+            return _as_frame(session, result, list(frames.values()), as_predicate=as_predicate)
+
         try:
-            result = code if isinstance(code, Column) else _called(code, [frames[name] for name in wanted])
-            plan = serialized(_as_frame(session, result, list(frames.values()), as_predicate=as_predicate))
+            first = built()
+            # Only a second call tells a seed that PySpark made up from one that was written.
+            again = [] if first._jdf.queryExecution().analyzed().deterministic() else [built()]
+            plans = [serialized(frame) for frame in (first, *again)]
         except AnalysisException as error:
-            raise VerifierError(str(error).split(";\n")[0]) from error
+            raise DoesNotAnalyzeError(str(error).split(";\n")[0], "AnalysisException") from error
         except Py4JError as error:
             reason = next(iter(str(error).splitlines()[1:]), str(error)).strip(": ")
             raise VerifierError(f"Its plan cannot be sent to another JVM: {reason}") from error
     path = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
-    frame = json.dumps({"plan": plan, "marker": _MARKER, "python": sys.executable, "path": path})
-    return replace(catalog.case(f"-- {name_of(code)}", set(wanted)), frame=frame)
+    frame = json.dumps({"plans": plans, "marker": _MARKER, "python": sys.executable, "path": path})
+    return Bound(f"-- {name_of(code)}", tuple(wanted)), frame
 
 
 def name_of(code: Code) -> str:
@@ -54,34 +70,33 @@ def name_of(code: Code) -> str:
     return " ".join(name.split())
 
 
-def _parameters(function: Callable[..., object], catalog: Catalog) -> list[str]:
+def _parameters(function: Callable[..., object], catalog: Catalog) -> list[InputTable]:
     """The table for each parameter: by name if all names match, and otherwise in the schema's order."""
-    parameters = inspect.signature(function).parameters.values()
+    parameters, tables = inspect.signature(function).parameters.values(), list(catalog.inputs.values())
     if any(p.kind is p.VAR_POSITIONAL for p in parameters):
-        return list(catalog.tables)
+        return tables
     names = [p.name for p in parameters if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD]
-    named = [table for name in names if (table := catalog.find((name.lower(),))) in catalog.tables]
-    if len(named) == len(names):
-        return [name for name in named if name]
-    if len(names) > len(catalog.tables) or any(name != at for name, at in _clashes(names, catalog)):
+    by_scratch = {table.scratch: table for table in tables}
+    named = [by_scratch.get(name.lower()) or catalog.inputs.get(catalog.find((name,)) or ()) for name in names]
+    if None not in named:
+        return [table for table in named if table]
+    if len(names) > len(tables) or any(own not in (None, placed) for own, placed in zip(named, tables, strict=False)):
         raise VerifierError(
-            f"Its parameters ({', '.join(names)}) do not match the schema's tables ({', '.join(catalog.tables)}). "
+            f"Its parameters ({', '.join(names)}) do not match the schema's tables ({', '.join(by_scratch)}). "
             "Name each after its table."
         )
-    return list(catalog.tables)[: len(names)]
-
-
-def _clashes(names: list[str], catalog: Catalog) -> list[tuple[str, str]]:
-    """Each parameter that is named after a table, with the table that its position would give it."""
-    placed = zip(names, catalog.tables, strict=False)
-    return [(name.lower(), table.lower()) for name, table in placed if catalog.find((name.lower(),))]
+    return tables[: len(names)]
 
 
 def _stand_in(session: SparkSession, table: Table) -> DataFrame:
     """Any attempt to read it raises, since what the code would then do depends on rows that are not there."""
     unreadable = f"raise_error({string_literal(_MARKER + table.name)})"
     columns = ", ".join(f"CAST({unreadable} AS {c.type.sql}) AS {quoted(c.name)}" for c in table.columns)
-    return session.sql(f"SELECT {columns} WHERE {unreadable} IS NULL").alias(table.name)
+    frame = session.sql(f"SELECT {columns} WHERE {unreadable} IS NULL")
+    for column in (column for column in table.columns if column.declared):
+        # The analyzer pads what is compared with a CHAR, which it knows by this.
+        frame = frame.withMetadata(column.name, {"__CHAR_VARCHAR_TYPE_STRING": column.stored_type.sql})
+    return frame.alias(table.name)
 
 
 def _called(function: Callable[..., object], frames: list[DataFrame]) -> object:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from verifier.errors import VerifierError
+from verifier.inputs import statements as st
 from verifier.inputs.catalog import Catalog
-from verifier.inputs.script import Remark, Script
-from verifier.inputs.syntax import name_of
-from verifier.inputs.text import read_text, tokens
-from verifier.ir.case import Table
+from verifier.inputs.names import name_of
+from verifier.inputs.reader import Reader
+from verifier.inputs.script import Script
+from verifier.inputs.statements import NotUnderstoodError, Statement
+from verifier.inputs.tables import TableDefinition
+from verifier.inputs.text import JINJA, has_jinja, read_text
 from verifier.spark.session import RejectedError, Setup, Spark
 
 DEFAULT_TABLE = "t"
@@ -33,32 +36,79 @@ def as_file(argument: str) -> Path | None:
     return None
 
 
-def read_schema(spark: Spark, setup: Setup, schema: str | None) -> Catalog:
-    """`schema` is a list of the columns of `t`, DDL, or the name of a file with either."""
-    catalog = Catalog()
+def read_schema(
+    spark: Spark, setup: Setup, schema: str | None, variables: Mapping[str, str] | None = None, *, rows: bool = True
+) -> Catalog:
+    """`schema` is a list of the columns of `t`, DDL, or the name of a file with either.
+
+    With `rows`, its INSERTs and its views over VALUES give sample rows. Without, such a view has its definition.
+    """
+    catalog = Catalog(variables=dict(variables or {}))
     if schema is None or not schema.strip():
         return catalog
     path = as_file(schema)
     text, source = (read_text(path), str(path)) if path else (schema, "the schema")
-    words = [token[0].upper() for token in tokens(text)]
-    if "CREATE" not in words or not {"TABLE", "VIEW"} & {*words}:
-        try:
-            columns = spark.columns(text.strip().rstrip(";"))
-        except RejectedError as error:
-            raise VerifierError(f"In {source}: {error}") from error
-        catalog.tables[catalog.claim((DEFAULT_TABLE,))] = Table(DEFAULT_TABLE, columns)
-        return catalog
-    for item in Script(spark, setup, catalog).read(text):
-        # A dump has much besides its tables, and only they matter here.
-        if isinstance(item, Remark) and item.level == "error" and _is_definition(text, item.line):
-            raise VerifierError(f"In {source}, line {item.line}: {item.text}")
-    catalog.settings = tuple(pair for pair in catalog.settings if pair[0].startswith("spark."))
+    reader = Script(spark, setup, catalog) if rows else Reader(spark, setup, catalog, exact=True)
+    try:
+        if re.search(r"(?is)\bcreate\s[\w\s]*?\b(table|view)\s", text):
+            _read_ddl(reader, text)
+        else:
+            _read_columns(reader, text.strip().rstrip(";"))
+    except VerifierError as error:
+        raise VerifierError(f"In {source}{',' if str(error).startswith('line ') else ':'} {error}") from error
+    catalog.namespace, catalog.defaults = st.Use(), ()
     return catalog
 
 
-def _is_definition(text: str, line: int) -> bool:
-    opening = " ".join(text.split("\n")[line - 1 : line + 1])
-    return bool(re.search(r"(?i)\bcreate\s+(\w+\s+){0,3}(table|view)\b|\balter\b.*\badd\b|\binsert\b", opening))
+def _read_columns(reader: Reader, text: str) -> None:
+    try:
+        columns = reader.spark.columns(text, reader.setup.with_settings(reader.catalog.defaults))
+    except RejectedError as error:
+        # Spark's grammar for a bare list has no constraints.
+        [(_, statement), *more] = reader.statements(f"CREATE TABLE {DEFAULT_TABLE} ({text}\n)")
+        if more or not isinstance(statement, st.CreateTable):
+            raise error
+        reader.define(statement)
+    else:
+        reader.catalog.declare(TableDefinition((DEFAULT_TABLE,), columns))
+
+
+def _read_ddl(reader: Reader, text: str) -> None:
+    if has_jinja(text) and "-- PostgreSQL database dump" not in text:
+        raise VerifierError(JINJA)
+    for line, statement in reader.statements(text):
+        try:
+            if isinstance(statement, VerifierError):
+                raise statement
+            _take(reader, statement, line)
+        except VerifierError as error:
+            raise VerifierError(f"line {line}: {error}") from error
+
+
+def _take(reader: Reader, statement: Statement, line: int) -> None:
+    match statement:
+        case st.Other(what, _, keeps_definitions=False):
+            raise NotUnderstoodError(f"{what} is not understood, and may change what a table is. Take it out.")
+        case st.Other() | st.Select():
+            pass
+        case st.CreateTable(definition) if not definition.columns:
+            reader.define(st.Obscure((definition.name,), "its definition lists no columns"))
+        case _ if isinstance(reader, Script):
+            try:
+                list(reader.take(statement, line))
+            except NotUnderstoodError:
+                if not isinstance(statement, st.CreateView):
+                    raise
+                reader.define(statement)  # Whatever reads it is told why it cannot.
+        case st.CreateTableAs(table, query, mode) if not reader.is_skipped(table.name, mode):
+            for column in reader.binder.columns(reader.bound(query)):
+                table = table.with_column(column.name, column.type)
+            reader.catalog.declare(table)
+        case st.Set(key, value):
+            if reason := reader.set_exactly(key, value):
+                raise NotUnderstoodError(f"SET {key} is not understood: {reason}")
+        case _:
+            reader.define(statement)
 
 
 def add_data(spark: Spark, catalog: Catalog, data: Sequence[str]) -> None:
@@ -72,6 +122,6 @@ def add_data(spark: Spark, catalog: Catalog, data: Sequence[str]) -> None:
             columns, rows = spark.read_parquet(Path(location), DATA_ROWS)
         except RejectedError as error:
             raise VerifierError(f"--data {name}: {location} cannot be read as Parquet. {error}") from error
-        scratch = catalog.claim(name_of(name))
-        catalog.tables[scratch], catalog.rows[scratch] = Table(scratch, columns), rows
+        scratch = catalog.declare(TableDefinition(name_of(name), columns)).scratch
+        catalog.rows[scratch] = rows
         catalog.private.add(scratch)

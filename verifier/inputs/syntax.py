@@ -2,30 +2,17 @@
 
 from __future__ import annotations
 
-import re
-
-from verifier.inputs.text import check_size, tokens
+from verifier.inputs.text import check_size
 from verifier.spark.results import Span
-from verifier.spark.session import Spark
-
-Name = tuple[str, ...]
-"""The parts of a qualified name, in lower case."""
-
-
-def unquoted(word: str) -> str:
-    return word[1:-1].replace("``", "`") if word.startswith("`") else word
-
-
-def name_of(text: str) -> Name:
-    glued = re.findall(r"(?:`[^`]*`)+|\w+", " ".join(t[0] for t in tokens(text)).replace("` `", "``"))
-    return tuple(unquoted(part).lower() for part in glued)
+from verifier.spark.session import Setup, Spark
 
 
 class Syntax:
-    def __init__(self, spark: Spark, sql: str) -> None:
+    def __init__(self, spark: Spark, sql: str, setup: Setup | None = None) -> None:
+        """Some settings change what the parser takes."""
         check_size(sql)
         self.sql = sql
-        self.root = spark.outline(sql)
+        self.root, self.plan = spark.statement(sql, setup or Setup())
         self.spans = self.root.walk()
 
     def text(self, span: Span) -> str:
@@ -45,12 +32,14 @@ class Syntax:
     def first(self, *kinds: str, within: Span | None = None) -> Span | None:
         return next(iter(self.all(*kinds, within=within)), None)
 
-    def words(self, before: Span | None = None) -> list[str]:
-        """The tokens in upper case, up to a node."""
-        return [self.text(s).upper() for s in self.spans if not s.rule and (before is None or s.end <= before.start)]
+    @property
+    def last_query(self) -> str:
+        """The query that a CREATE ends with."""
+        return self.text(self.all("query")[-1])
 
     def edited(self, changes: list[tuple[Span, str]]) -> str:
-        sql = self.sql
-        for span, text in sorted(changes, key=lambda change: -change[0].start):
-            sql = sql[: span.start] + text + sql[span.end :]
-        return sql
+        pieces, position = [], 0
+        for span, text in sorted(changes, key=lambda change: change[0].start):
+            pieces += [self.sql[position : span.start], text]
+            position = span.end
+        return "".join(pieces) + self.sql[position:]

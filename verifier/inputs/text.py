@@ -6,13 +6,16 @@ import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from verifier.errors import VerifierError
+from verifier.ir.trees import MOST_DEPTH
 
 MOST_BYTES = 32 << 20
 MOST_STATEMENT = 2_000_000
 MOST_NESTING = 400
+_TOO_LONG = f"The statement has more than {MOST_STATEMENT:,} characters, which is the limit."
 
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -20,18 +23,27 @@ _BOMS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_TOKEN = re.compile(
-    r"""(?P<blank>\s+|--[^\n]*)
-      |(?P<comment>/\*(?!\+))
-      |(?P<quoted>(?<!\w)[rR]'[^']*'|(?<!\w)[rR]"[^"]*"|'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*`)
-      |(?P<unclosed>['"`])
-      |\w+|.""",
-    re.VERBOSE | re.DOTALL,
-)
+_SPARK_QUOTES = r"""(?<!\w)[rR]'[^']*'|(?<!\w)[rR]"[^"]*"|'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*`"""
+_OPENERS, _CLOSERS, _PREFIXES = ("(", "CASE"), (")", "END"), ("NOT", "!", "-", "+", "~")
+
+
+def lexer(quotes: str = _SPARK_QUOTES, blanks: str = r"--[^\n]*") -> re.Pattern[str]:
+    """A function's body may stand between dollar signs in any dialect."""
+    return re.compile(
+        rf"""(?P<blank>\s+|{blanks})
+          |(?P<comment>/\*(?!\+))
+          |(?P<quoted>{quotes}|(?<![\w}}])(?P<tag>\$(?:[A-Za-z_]\w*)?\$).*?(?P=tag))
+          |(?P<unclosed>['"`])
+          |\w+|.""",
+        re.VERBOSE | re.DOTALL,
+    )
+
+
+SPARK_LEXER = lexer()
 
 
 @dataclass(frozen=True)
-class Statement:
+class StatementText:
     sql: str
     line: int
 
@@ -55,10 +67,10 @@ def read_text(path: Path) -> str:
     return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def tokens(text: str) -> Iterator[re.Match[str]]:
+def tokens(text: str, lexer: re.Pattern[str] = SPARK_LEXER) -> Iterator[re.Match[str]]:
     """All but blanks and comments, cut as Spark's lexer cuts them."""
     position = 0
-    while match := _TOKEN.match(text, position):
+    while match := lexer.match(text, position):
         position = match.end()
         if match.lastgroup == "comment":
             position = _comment_end(text, match.start())
@@ -77,15 +89,17 @@ def _comment_end(text: str, start: int) -> int:
     raise VerifierError(f"line {text.count(chr(10), 0, start) + 1}: this comment is never closed.")
 
 
-def statements(text: str) -> list[Statement]:
-    found: list[Statement] = []
+def statements(text: str, lexer: re.Pattern[str] = SPARK_LEXER) -> list[StatementText]:
+    found: list[StatementText] = []
     line, counted, start, end = 1, 0, None, 0
-    for token in (*tokens(text), None):
+    for token in chain(tokens(text, lexer), [None]):
         if token is not None and token[0] != ";":
             start, end = token.start() if start is None else start, token.end()
+            if end - start > MOST_STATEMENT:
+                raise VerifierError(f"line {text.count(chr(10), 0, start) + 1}: {_TOO_LONG}")
         elif start is not None:
             line, counted = line + text.count("\n", counted, start), start
-            found.append(Statement(text[start:end], line))
+            found.append(StatementText(text[start:end], line))
             start = None
     return found
 
@@ -93,12 +107,19 @@ def statements(text: str) -> list[Statement]:
 def check_size(sql: str) -> None:
     """Spark's parser takes minutes, or all the stack, over what lies beyond these."""
     if len(sql) > MOST_STATEMENT:
-        raise VerifierError(f"The statement has {len(sql):,} characters. The limit is {MOST_STATEMENT:,}.")
-    depth = 0
+        raise VerifierError(_TOO_LONG)
+    depth = prefixes = 0
     for token in tokens(sql):
-        depth += (token[0] == "(") - (token[0] == ")")
+        word = token[0].upper()
+        depth += (word in _OPENERS) - (word in _CLOSERS)
+        prefixes = prefixes + 1 if word in _PREFIXES else 0
         if depth > MOST_NESTING:
-            raise VerifierError(f"Parentheses are nested more than {MOST_NESTING} deep, which is the limit.")
+            raise VerifierError(f"Parentheses or CASEs are nested more than {MOST_NESTING} deep, which is the limit.")
+        if prefixes > MOST_DEPTH:
+            raise VerifierError(f"Operators are nested more than {MOST_DEPTH} deep, which is the limit.")
+
+
+JINJA = "This is a Jinja template. Run `dbt compile`, and check the files in target/compiled."
 
 
 def has_jinja(text: str) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -14,6 +14,7 @@ Database: TypeAlias = Mapping[str, tuple[Row, ...]]
 Settings: TypeAlias = tuple[tuple[str, str], ...]
 
 ANSI = "spark.sql.ansi.enabled"
+TIME_ZONE = "spark.sql.session.timeZone"
 BOUND = 3
 """The rows in each table that a `bounded` verdict speaks of, by default."""
 
@@ -32,6 +33,19 @@ class Column:
     name: str
     type: DataType
     nullable: bool = True
+    declared: DataType | None = None
+    """Where the table has CHAR or VARCHAR for what a query sees as STRING."""
+
+    @staticmethod
+    def of(name: str, declared: DataType, nullable: bool = True) -> Column:
+        """From a type as DDL has it."""
+        plain = declared.with_texts(lambda t: replace(t, collation="") if t.collation == "UTF8_BINARY" else t)
+        type = plain.with_texts(lambda t: replace(t, name="string"))
+        return Column(name, type, nullable, None if plain == type else plain)
+
+    @property
+    def stored_type(self) -> DataType:
+        return self.declared or self.type
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +55,22 @@ class Reference:
     columns: tuple[str, ...]
     table: str
     targets: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    name: str
+    query: str
+    columns: tuple[str, ...] = ()
+    settings: Settings | None = None
+    """Those that it was made under and keeps, if they are not the case's."""
+    stored: bool = False
+    """It stands for the rows that a script wrote to a table."""
+
+    @property
+    def sql(self) -> str:
+        columns = f" ({', '.join(map(quoted, self.columns))})" if self.columns else ""
+        return f"CREATE TEMPORARY VIEW {quoted(self.name)}{columns} AS {self.query}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +89,7 @@ class Table:
         return quoted(self.name if all(c.nullable for c in self.columns) else f"{self.name}_rows")
 
     def statements(self, rows: tuple[Row, ...]) -> list[str]:
-        columns = ", ".join(f"{quoted(c.name)} {c.type.sql}" for c in self.columns)
+        columns = ", ".join(f"{quoted(c.name)} {c.stored_type.sql}" for c in self.columns)
         statements = [f"CREATE TABLE {self._stored_name} ({columns}) USING parquet"]
         if rows:
             statements.append(f"INSERT INTO {self._stored_name} VALUES " + ", ".join(self._tuples(rows)))
@@ -72,16 +102,18 @@ class Table:
         return ["(" + ", ".join(write(v, c.type) for write, v, c in row) + ")" for row in cells]
 
     @property
-    def views(self) -> list[str]:
-        """A Parquet table forgets NOT NULL, so a view with `coalesce` restores it."""
+    def views(self) -> list[View]:
+        """A Parquet table forgets NOT NULL, so a view with `coalesce` restores it. A CHAR would lose its padding."""
         if all(c.nullable for c in self.columns):
             return []
         columns = ", ".join(
-            name if c.nullable else f"coalesce({name}, {to_sql(zero(c.type), c.type)}) AS {name}"
+            name
+            if c.nullable or any(part.is_padded for part in c.stored_type.walk())
+            else f"coalesce({name}, {to_sql(zero(c.type), c.type)}) AS {name}"
             for c in self.columns
             for name in [quoted(c.name)]
         )
-        return [f"CREATE TEMPORARY VIEW {quoted(self.name)} AS SELECT {columns} FROM {self._stored_name}"]
+        return [View(self.name, f"SELECT {columns} FROM {self._stored_name}")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,8 +121,7 @@ class Case:
     query: str
     tables: tuple[Table, ...] = ()
     settings: Settings = ()
-    views: tuple[str, ...] = ()
-    """CREATE TEMPORARY VIEW statements over the tables."""
+    views: tuple[View, ...] = ()
     frame: str | None = None
     """The plan of a DataFrame, serialized. Then `query` only names it."""
 
@@ -104,16 +135,39 @@ class Case:
     def table_statements(self, database: Database) -> list[str]:
         return [s for table in self.tables for s in table.statements(database.get(table.name, ()))]
 
-    def view_statements(self) -> list[str]:
+    @property
+    def all_views(self) -> list[View]:
         return [view for table in self.tables for view in table.views] + list(self.views)
 
     def statements(self, database: Database) -> list[str]:
-        settings = [f"SET {key}={_setting(value)}" for key, value in self.settings]
-        return [*settings, *self.table_statements(database), *self.view_statements(), self.query]
+        views = self._view_statements(self.all_views)
+        return [*_switch((), self.settings), *self.table_statements(database), *views, self.query]
+
+    def statements_after(self, earlier: Case) -> list[str]:
+        """Those that run it where `earlier`, on the same tables, has just run."""
+        views = self._view_statements([view for view in self.views if view not in earlier.views])
+        return [*_switch(earlier.settings, self.settings), *views, self.query]
+
+    def _view_statements(self, views: Sequence[View]) -> list[str]:
+        return [
+            statement
+            for view in views
+            for own in [self.settings if view.settings is None else view.settings]
+            for statement in (*_switch(self.settings, own), view.sql, *_switch(own, self.settings))
+        ]
 
     def text(self, database: Database) -> str:
-        # A semicolon after a line comment would be part of the comment.
-        return "".join(s + ("\n;\n" if "--" in s.rsplit("\n", 1)[-1] else ";\n") for s in self.statements(database))
+        return script(self.statements(database))
+
+
+def script(statements: Sequence[str]) -> str:
+    # A semicolon after a line comment would be part of the comment.
+    return "".join(s + ("\n;\n" if "--" in s.rsplit("\n", 1)[-1] else ";\n") for s in statements)
+
+
+def _switch(old: Settings, new: Settings) -> list[str]:
+    resets = [f"RESET {key}" for key, _ in old if key not in dict(new)]
+    return resets + [f"SET {key}={_setting(value)}" for key, value in new if (key, value) not in old]
 
 
 def _setting(value: str) -> str:

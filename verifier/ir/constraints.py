@@ -1,4 +1,4 @@
-"""Keeps rows within their tables' keys and references."""
+"""Keeps rows within their tables' lengths, keys and references."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from itertools import count
 
 from verifier.ir.case import Database, Reference, Table
-from verifier.ir.values import Row
+from verifier.ir.types import DataType
+from verifier.ir.values import Row, Value
 
 
 def obeys(database: Database, tables: Sequence[Table]) -> bool:
@@ -35,10 +36,26 @@ def _pick(table: Table, columns: Sequence[str], row: Row) -> Row:
     return tuple(row[table.position(name)] for name in columns)
 
 
+def _fitted_row(table: Table, row: Row) -> Row:
+    return tuple(_fitted(v, c.declared) if c.declared else v for v, c in zip(row, table.columns, strict=True))
+
+
+def _fitted(value: Value, type: DataType) -> Value:
+    """Cut to the length of each VARCHAR in it, and padded to that of each CHAR."""
+    if isinstance(value, str) and type.length is not None:
+        return value[: type.length].ljust(type.length if type.is_padded else 0)
+    if value is None or not type.parts:
+        return value
+    if type.name == "map":
+        key, item = type.parts
+        return tuple({_fitted(k, key): _fitted(v, item) for k, v in value}.items())
+    return tuple(_fitted(v, type.parts[i % len(type.parts)]) for i, v in enumerate(value))
+
+
 def _valid(table: Table, rows: tuple[Row, ...]) -> tuple[Row, ...]:
     kept: list[Row] = []
     taken: set[tuple[object, Row]] = set()
-    for row in rows:
+    for row in (_fitted_row(table, row) for row in rows):
         missing = any(value is None and not c.nullable for value, c in zip(row, table.columns, strict=True))
         # In SQL, NaN equals itself.
         picks = ((key, tuple(v if v == v else "NaN" for v in _pick(table, key, row))) for key in table.keys)

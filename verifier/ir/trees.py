@@ -14,7 +14,18 @@ from verifier.ir.types import DataType
 from verifier.ir.values import Row, Value
 
 MOST_DEPTH = 2000
-_KEEPS_ORDER = ("Project", "Filter", "GlobalLimit", "LocalLimit", "Offset", "SubqueryAlias", "WithCTE", "ResolvedHint")
+_KEEPS_ORDER = (
+    "Project",
+    "Filter",
+    "GlobalLimit",
+    "LocalLimit",
+    "Offset",
+    "SubqueryAlias",
+    "View",
+    "WithCTE",
+    "CTERelationDef",
+    "ResolvedHint",
+)
 
 _interned: WeakValueDictionary[tuple[object, ...], Any] = WeakValueDictionary()
 _serials = count()
@@ -109,11 +120,21 @@ class Plan:
         return next(iter(self.parts.get("condition", ())), None)
 
     @property
+    def final_sort(self) -> Plan | None:
+        """The ORDER BY or SORT BY whose order its rows keep."""
+        node = self
+        definitions: dict[str, Plan] = {}
+        while node.op in _KEEPS_ORDER or node.fields.get("cteId") in definitions:
+            definitions |= {child.fields["id"]: child for child in node.children if child.op == "CTERelationDef"}
+            below = [child for child in node.children if child.op != "CTERelationDef"]
+            node = below[0] if below else definitions[node.fields["cteId"]]
+        return node if node.op == "Sort" else None
+
+    @property
     def is_ordered(self) -> bool:
         """Whether it ends in ORDER BY."""
-        if self.op in _KEEPS_ORDER:
-            return next(child for child in self.children if child.op != "CTERelationDef").is_ordered
-        return self.op == "Sort" and self.fields["global"] == "true"
+        sort = self.final_sort
+        return sort is not None and sort.fields["global"] == "true"
 
     def rebuilt(self, children: Sequence[Plan], change: Callable[[Expr], Expr] = lambda e: e) -> Plan:
         parts = {name: tuple(map(change, part)) for name, part in self.parts.items()}

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 _BITS = {"tinyint": 8, "smallint": 16, "int": 32, "bigint": 64}
 _PLAIN_NAME = re.compile(r"[a-z]{1,2}[0-9]*|[A-Za-z][A-Za-z0-9]*_[A-Za-z0-9_]*[0-9]")
+_BOUNDED = re.compile(r"(?:var)?char\((\d+)\)")
 _SHORT_KEYWORDS = {"as", "at", "by", "do", "if", "in", "is", "no", "of", "on", "or", "to"}
 
 
@@ -44,6 +46,29 @@ class DataType:
         return self.name in ("date", "timestamp", "timestamp_ntz")
 
     @property
+    def length(self) -> int | None:
+        """Of a CHAR or a VARCHAR, which only a table's column can be."""
+        bounded = _BOUNDED.fullmatch(self.name)
+        return int(bounded[1]) if bounded else None
+
+    @property
+    def is_padded(self) -> bool:
+        return self.name.startswith("char(")
+
+    @property
+    def is_text(self) -> bool:
+        return self.name == "string" or self.length is not None
+
+    def walk(self) -> Iterator[DataType]:
+        yield self
+        for part in self.parts:
+            yield from part.walk()
+
+    def with_texts(self, change: Callable[[DataType], DataType]) -> DataType:
+        """With each string type in it changed."""
+        return change(self) if self.is_text else replace(self, parts=tuple(p.with_texts(change) for p in self.parts))
+
+    @property
     def bits(self) -> int:
         """The width of the integer that holds a value of this type."""
         if self.name == "decimal":
@@ -62,7 +87,7 @@ class DataType:
         if self.name == "decimal":
             return f"DECIMAL({self.precision},{self.scale})"
         if self.collation:
-            return f"STRING COLLATE {self.collation}"
+            return f"{self.name.upper()} COLLATE {self.collation}"
         if self.name == "struct":
             fields = (f"{quoted(n)}: {t.sql}" for n, t in zip(self.labels, self.parts, strict=True))
             return f"STRUCT<{', '.join(fields)}>"

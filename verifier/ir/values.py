@@ -1,7 +1,7 @@
 """SQL values in Python, and their literals.
 
 A date is its day and a timestamp its microsecond, both from 1970. Arrays and structs are tuples, a map is
-a tuple of pairs, and a string that is not valid UTF-8 is bytes.
+a tuple of pairs, and a string that is not valid UTF-8 is bytes. A variant is its JSON text, or else a `Variant`.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ import struct
 import unicodedata
 from datetime import datetime, timedelta
 from decimal import Context, Decimal
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from verifier.ir.types import STRING, DataType
 
@@ -25,6 +25,20 @@ _EPOCH = datetime(1970, 1, 1)
 _CALENDAR_DAYS = range(-25_567, 2_932_897)
 _MICROS_A_DAY = 86_400_000_000
 _WIDE = Context(prec=100)
+
+
+class Variant(NamedTuple):
+    """A variant that its JSON alone does not give back, as one that holds a date."""
+
+    json: str
+    schema: str
+    encoding: str = ""
+
+
+class Opaque(NamedTuple):
+    """A constant in a tree that the bridge cannot write out. Its name tells it from the others."""
+
+    name: str
 
 
 def single(value: float) -> float:
@@ -77,6 +91,8 @@ def to_cell(value: Value, type: DataType) -> str:
 
 
 def _constant(value: Value, type: DataType, *, exact: bool) -> str:
+    if isinstance(value, Opaque):
+        return value.name
     if type.name == "boolean":
         return "true" if value else "false"
     if type.is_floating and not math.isfinite(value):
@@ -96,7 +112,7 @@ def _constant(value: Value, type: DataType, *, exact: bool) -> str:
     if type.parts:
         return _nested(value, type, exact=exact)
     if type.name == "variant":
-        return f"parse_json({string_literal(value)})"
+        return _variant(value)
     if type.name.startswith("interval") and isinstance(value, int):
         months = "year" in type.name or "month" in type.name
         amount = f"'{value}' MONTH" if months else f"'{Decimal(value).scaleb(-6):f}' SECOND"
@@ -104,6 +120,16 @@ def _constant(value: Value, type: DataType, *, exact: bool) -> str:
     if type.name.startswith("time(") and isinstance(value, int):
         return f"CAST('{(_EPOCH + timedelta(microseconds=value // 1000)).time()}' AS {type.sql})"
     return f"CAST({string_literal(str(value))} AS {type.sql})"
+
+
+def _variant(value: str | Variant) -> str:
+    if isinstance(value, str):
+        return f"parse_json({string_literal(value)})"
+    schema = string_literal(value.schema.replace("OBJECT<", "STRUCT<"))
+    typed = f"variant_get({_variant(value.json)}, '$', {schema})"
+    if value.schema == "BINARY":
+        typed = f"unbase64({value.json})"
+    return f"to_variant_object({typed})" if "OBJECT<" in value.schema else f"CAST({typed} AS VARIANT)"
 
 
 def _instant(value: int, type: DataType) -> str:

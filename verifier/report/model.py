@@ -21,6 +21,8 @@ class Answer:
     message: str | None = None
     types: tuple[str, ...] = ()
     draws: int = 0
+    names: tuple[str, ...] = ()
+    """Those of its columns, where they are what differs."""
 
     def __str__(self) -> str:
         if self.error:
@@ -33,7 +35,8 @@ class Answer:
         if self.error or other.error:
             return str(self)
         typed = f" of type {', '.join(self.types)}" if self.types != other.types else ""
-        return f"{self}{typed}" + (f" (draws: {self.draws})" if self.draws != other.draws else "")
+        named = f" in the columns {', '.join(self.names)}" if self.names != other.names else ""
+        return f"{self}{typed}{named}" + (f" (draws: {self.draws})" if self.draws != other.draws else "")
 
 
 @dataclass(frozen=True)
@@ -152,7 +155,7 @@ class ProofResult:
             "proved": "wherever BEFORE gives a result, AFTER gives that result",
             "bounded": f"on all tables of up to {self.bound} rows, AFTER gives any result that BEFORE gives",
             "refuted": str(self.counterexample),
-            "unknown": f"{self.reason}, and a search on Spark found no difference",
+            "unknown": f"{self.reason}, and no run on Spark refuted it",
         }
         lines = [f"{self.verdict}: {meaning[self.verdict]}"]
         if len({*self.modes.values()}) > 1 or self.verdict != "refuted":

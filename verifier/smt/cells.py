@@ -43,6 +43,8 @@ class Cell:
     data: Term
     number: Term | None = None
     """The same integer as a mathematical one, where it came from one: z3 is slow to convert."""
+    fault: Term = FALSE
+    """In a row: computing it raises, which Spark need not do until something reads it."""
 
     @property
     def is_true(self) -> Term:
@@ -70,6 +72,9 @@ class Cell:
         else:
             equal = same(self.integer, other.integer)
         return all_of(same(self.null, other.null), any_of(self.null, equal))
+
+    def with_fault(self, fault: Term) -> Cell:
+        return self if fault is self.fault else Cell(self.type, self.null, self.data, self.number, fault)
 
     def unless(self, null: Term) -> Cell:
         return Cell(self.type, any_of(null, self.null), self.data, self.number)

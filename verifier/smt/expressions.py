@@ -8,7 +8,8 @@ from verifier.ir.trees import Expr, column, expr
 from verifier.smt import operators  # noqa: F401 (importing it fills the table)
 from verifier.smt.call import Call
 from verifier.smt.cells import Cell, Count, NotModelledError, Outcome, add_uses
-from verifier.smt.logic import TRUE, any_of, implies
+from verifier.smt.fields import unknown_fields
+from verifier.smt.logic import FALSE, TRUE, any_of, implies
 from verifier.smt.table import OPERATORS
 from verifier.smt.theory import Theory
 
@@ -48,18 +49,21 @@ class Evaluator:
             self._known[node] = self._evaluate(node)
         return self._known[node]
 
+    def has_evaluated(self, node: Expr) -> bool:
+        return node in self._known
+
     def _evaluate(self, node: Expr) -> Outcome:
         if node.fields.get("folded") == "error":
             return Outcome(self.theory.null(node.type), TRUE)
         if node.op == "Literal" or "folded" in node.fields:
             return Outcome(self.theory.constant(node.value, node.type))
         if node.is_column:
-            return Outcome(self._column(node))
+            return _read(self._column(node))
         if node.op == "Clock":
-            return Outcome(self.theory.unknown("clock", [], node.type, nullable=False))
+            return Outcome(self.theory.unknown(("clock", node.fields.get("context")), [], node.type, nullable=False))
         if node.op == "OuterReference":
-            return Outcome(self.outer(node.args[0]))
-        if node.op in _TRANSPARENT:
+            return _read(self.outer(node.args[0]))
+        if node.op in _TRANSPARENT and not unknown_fields(node):
             return self(node.args[0])
         if node.op in _LETS:
             return self._let(node)
@@ -67,7 +71,7 @@ class Evaluator:
             return self._reference(node)
         if not node.is_scalar or node.op in _NOT_FUNCTIONS:
             raise NotModelledError(f"{node.op} is not modelled here")
-        if node.op in OPERATORS:
+        if node.op in OPERATORS and not unknown_fields(node):
             call = Call(node, self.theory, self, self.row)
             if (cell := OPERATORS[node.op].encode(call)) is not None:
                 return call.outcome(cell)
@@ -127,6 +131,10 @@ class Evaluator:
             some_null = any_of(*(any_of(arg.error, arg.cell.null) for arg in args))
             theory.trust(f"{name} is null-intolerant", implies(some_null, any_of(cell.null, error)))
         return Outcome(cell, error, call.uses)
+
+
+def _read(cell: Cell) -> Outcome:
+    return Outcome(cell.with_fault(FALSE), cell.fault)
 
 
 def _closed(node: Expr) -> Expr:

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Sequence
 
 from verifier.ir.trees import Expr, Plan, column, expr, plan, project
 from verifier.smt.cells import NotModelledError
+from verifier.smt.fields import check_fields
 from verifier.smt.rows import TRANSPARENT
 
 # These copy columns through without reading them, so a column that nothing reads may be pruned.
@@ -30,6 +31,7 @@ def as_groups(node: Plan, children: Sequence[Plan]) -> Plan:
     results, keys = node.parts.get("aggregateExpressions", ()), node.parts.get("groupingExpressions", ())
     if any(key.draws for key in keys):
         raise NotModelledError("a grouping key is nondeterministic")
+    check_fields(node)
     tag = results[0].id if results else ""
     keys = tuple(_by_id(key.args[0] if key.op == "Alias" else key) for key in keys)
     columns = {key: column("key", key.type, id=f"{tag} key {i}") for i, key in enumerate(keys)}
@@ -39,7 +41,7 @@ def as_groups(node: Plan, children: Sequence[Plan]) -> Plan:
         if e.op == "AggregateExpression":
             return calls.setdefault(
                 e if e.draws else e.with_args(e.args, resultId=""),
-                column("call", e.type, id=f"{tag} call {len(calls)}"),
+                column(f"{e.args[0].name}(...)", e.type, id=f"{tag} call {len(calls)}"),
             )
         return columns.get(e)
 
@@ -73,7 +75,9 @@ def never_null(node: Plan, id: str) -> bool:
             e.args[0] if e.op == "Alias" else e for e in node.parts.get("projectList", ()) if e.fields.get("id") == id
         ]
         return any(e.is_column and never_null(node.children[0], e.id) for e in found)
-    if node.op in (*_PASSING, *TRANSPARENT, "Filter") or (node.op == "Join" and node.fields["joinType"] == "Inner"):
+    if node.op in (*_PASSING, *TRANSPARENT, "Stored", "Filter") or (
+        node.op == "Join" and node.fields["joinType"] == "Inner"
+    ):
         return any(never_null(child, id) for child in node.children if any(c.id == id for c in child.output))
     return False
 

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import z3
 
-from verifier.ir.case import Database, Table
+from verifier.ir.case import Database
 from verifier.ir.trees import Plan
 from verifier.ir.values import Row
 from verifier.smt import isolation, unbounded, witness
-from verifier.smt.bounded import rewrite
+from verifier.smt.bounded import limits, rewrite, vacuity
+from verifier.smt.bounded.reach import reach_of
 from verifier.smt.bounded.run import TooLargeError
 from verifier.smt.cells import NotModelledError
 from verifier.smt.choices import solve_for_every
+from verifier.smt.constraints import Constraints
 from verifier.smt.logic import any_of
 from verifier.smt.places import separate_draws
 from verifier.smt.rows import Encoded
@@ -24,9 +26,10 @@ from verifier.smt.solver import Effort, Model, solve
 from verifier.smt.theory import Theory
 
 TIMED_OUT = "the solver ran out of time"
-LEAST_BOUND = 2
+LEAST_BOUND, MOST_BOUND = 2, 20
 _LIMITS_CUT = "the two may differ on tables large enough for LIMIT or OFFSET to cut"
 _NARROWER = "SQL leaves open which rows BEFORE gives, and AFTER allows only some of those answers"
+_UNSORTED = "BEFORE sorts each partition, and AFTER may not sort it so"
 _NOT_REPRODUCED = "the solver's witness did not reproduce"
 
 
@@ -40,6 +43,9 @@ class Proof:
     reason: str | None = None
     witnesses: tuple[Database, ...] = ()
     bound: int | None = None
+    """The size up to which the two agree. It is `unknown` all the same if so few rows say too little."""
+    may_raise: bool = False
+    """Whether an error of `before` may have excused something."""
 
     @property
     def takes_declarations_on_trust(self) -> bool:
@@ -62,23 +68,23 @@ class Question:
     """Asked, with the witnesses so far, before any costly work."""
     bound: int = 0
     """The most rows in a table, where no argument holds for any size. Zero for no such model."""
-    tables: Sequence[Table] = ()
-    """For their keys and references."""
+    constraints: Constraints = field(default_factory=Constraints)
     same_answers: bool = False
-    """Where SQL leaves the rows open, `after` must leave them as open."""
+    """Where SQL leaves the rows open, `after` must leave them as open. Nor may it skip a draw that it keeps."""
 
 
 def prove(before: Plan, after: Plan, question: Question = Question()) -> Proof:
     proof = _guarded(_for_any_size, before, after, question)
     if proof.verdict == "proved" or not question.bound or proof.reason == TIMED_OUT:
         return proof
-    constrained = any(table.keys or table.references for table in question.tables)
+    constrained = any(table.keys or table.references for table in question.constraints.tables)
     if proof.witnesses and (
         (unbounded.is_complete(before, after) and not constrained) or question.refuted(proof.witnesses)
     ):
         return proof
     small = _guarded(_up_to_bound, before, after, question)
-    reason = proof.reason if small.reason and proof.witnesses and not small.witnesses else small.reason
+    got_nowhere = small.verdict == "unknown" and not small.witnesses and not small.bound
+    reason = proof.reason if got_nowhere and proof.witnesses else small.reason
     return replace(small, reason=reason, witnesses=small.witnesses + proof.witnesses * (small.verdict == "unknown"))
 
 
@@ -93,7 +99,12 @@ def _guarded(way: Callable[[Plan, Plan, Question], Proof], before: Plan, after: 
 
 def _for_any_size(before: Plan, after: Plan, question: Question) -> Proof:
     goals = list(unbounded.goals(*separate_draws(before, after)))
-    return _combined([_decide(partial(unbounded.encode, goal), question) for goal in goals])
+    return _combined(
+        [
+            _decide(partial(unbounded.encode, goal, question.constraints, question.same_answers), question)
+            for goal in goals
+        ]
+    )
 
 
 def _up_to_bound(before: Plan, after: Plan, question: Question) -> Proof:
@@ -101,7 +112,7 @@ def _up_to_bound(before: Plan, after: Plan, question: Question) -> Proof:
     reads_tables = any(node.op == "Slot" for plan in (before, after) for node in plan.walk())
     held: list[Proof] = []
     for size in range(1, question.bound + 1 if reads_tables else 2):
-        goal = rewrite.Goal(before, after, size, question.tables)
+        goal = rewrite.Goal(before, after, size, question.constraints)
         try:
             proof = _holds(goal, replace(question, seek_lost_errors=question.seek_lost_errors and size == 1))
         except TooLargeError as error:
@@ -111,29 +122,50 @@ def _up_to_bound(before: Plan, after: Plan, question: Question) -> Proof:
         if proof.verdict != "proved":
             break
         held.append(proof)
-    return replace(_combined(held), verdict="bounded", bound=len(held)) if reads_tables else held[0]
+    if not reads_tables:
+        return held[0]
+    proof = replace(_combined(held), verdict="bounded", bound=len(held))
+    reason = _out_of_reach((before, after), len(held), question)
+    return replace(proof, verdict="unknown", assumptions=(), reason=reason) if reason else proof
+
+
+def _out_of_reach(plans: Sequence[Plan], size: int, question: Question) -> str | None:
+    scaled = next(iter(limits.scaled_down(plans, size)), {}) if question.same_answers else {}
+    reaches = {plan: reach_of(plan, size) for plan in plans}
+    needs = [pair for plan in plans for pair in (reaches[plan].rows | limits.rows_needed(plan, scaled)).items()]
+    place, rows = max(needs, key=lambda need: need[1], default=("", 0))
+    if rows > size:
+        remedy = f" (it takes --bound {rows:.0f})" if question.bound < rows <= MOST_BOUND else ""
+        return f"tables of up to {size} rows do not reach {place}{remedy}"
+    for plan, reach in reaches.items():
+        theory = Theory(exact=False)
+        for place, reached in vacuity.places(plan, reach, question.constraints, size, scaled, theory):
+            if solve(theory, reached, question.effort).model is None:
+                return f"tables of up to {size} rows do not reach {place}"
+    return None
 
 
 def _holds(goal: rewrite.Goal, question: Question) -> Proof:
     def decided(goal: rewrite.Goal, question: Question = question) -> Proof:
         return _decide(partial(rewrite.encode, goal), question)
 
-    proof = decided(goal)
-    if (
-        proof.verdict != "proved"
-        or not question.same_answers
-        or not (amounts := rewrite.amounts(goal.before, goal.after))
-    ):
-        return proof
-    # A limit that so few rows never reach would hide whatever it does, so the limits are scaled down too.
-    scaled = replace(goal, limits={amount: rank for rank, amount in enumerate(amounts, 1)})
-    others = [(scaled, _LIMITS_CUT)] * (amounts[-1] > len(amounts))
-    others += [(replace(scaled, before=goal.after, after=goal.before, rows_only=True), _NARROWER)]
-    for other, reason in others:
+    proof, plans = decided(goal), (goal.before, goal.after)
+    others = [(replace(goal, as_one_partition=True), _UNSORTED)] * rewrite.ends_in_sort_by(goal.before)
+    if question.same_answers and limits.has_limits(plans):
+        scaled = [replace(goal, limits=amounts) for amounts in limits.scaled_down(plans, goal.size)]
+        others += [(other, _LIMITS_CUT) for other in scaled]
+        others += [(replace(g, before=g.after, after=g.before, rows_only=True), _NARROWER) for g in scaled or [goal]]
+    for other, reason in others if proof.verdict == "proved" else ():
         result = decided(other, replace(question, seek_lost_errors=False, keep_errors=False))
         if result.verdict != "proved":
             return replace(result, reason=reason if result.witnesses else result.reason)
     return proof
+
+
+def find(encode: Callable[[Theory], Encoded], effort: Effort) -> tuple[Database, ...] | None:
+    """Tables on which the encoded goal may hold. None if there are none."""
+    proof = _decide(encode, Question(effort))
+    return None if proof.verdict == "proved" else proof.witnesses
 
 
 def _combined(proofs: list[Proof]) -> Proof:
@@ -141,7 +173,13 @@ def _combined(proofs: list[Proof]) -> Proof:
     weakest = min(proofs, key=lambda proof: ("unknown", "bounded", "proved").index(proof.verdict))
     assumptions = sorted({assumption for proof in proofs for assumption in proof.assumptions})
     witnesses = tuple(found for proof in proofs for found in proof.witnesses)
-    return replace(weakest, assumptions=() if weakest.verdict == "unknown" else tuple(assumptions), witnesses=witnesses)
+    may_raise = any(proof.may_raise for proof in proofs)
+    return replace(
+        weakest,
+        may_raise=may_raise,
+        assumptions=() if weakest.verdict == "unknown" else tuple(assumptions),
+        witnesses=witnesses,
+    )
 
 
 def _decide(encode: Callable[[Theory], Encoded], question: Question) -> Proof:
@@ -163,7 +201,12 @@ def _attempt(theory: Theory, encode: Callable[[Theory], Encoded], question: Ques
     models = answer.model, solve(theory, encoded.loses_error, Effort()).model if seek else None
     witnesses = tuple(_database(theory, model, encoded) for model in models if model is not None)
     if answer.impossible:
-        return Proof("proved", tuple(sorted({*theory.assumptions, *answer.trusted})), witnesses=witnesses)
+        return Proof(
+            "proved",
+            tuple(sorted({*theory.assumptions, *answer.trusted})),
+            witnesses=witnesses,
+            may_raise=encoded.may_raise,
+        )
     unknowns = f" (not modelled: {', '.join(sorted(theory.uninterpreted))})" if theory.uninterpreted else ""
     return Proof("unknown", reason=_NOT_REPRODUCED + unknowns if witnesses else TIMED_OUT, witnesses=witnesses)
 

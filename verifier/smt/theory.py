@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Sequence
 import z3
 
 from verifier.ir.types import INT, DataType
-from verifier.ir.values import Value, unscaled
+from verifier.ir.values import Opaque, Value, unscaled
 from verifier.smt import alphabet
 from verifier.smt.cells import Cell, filler, sort_of
 from verifier.smt.logic import FALSE, TRUE, Term, all_of, implies, same, truth, within
@@ -91,7 +91,7 @@ class Theory:
     def constant(self, value: Value, type: DataType) -> Cell:
         if value is None:
             return self.null(type)
-        if type.parts:
+        if type.parts and not isinstance(value, Opaque):
             flat = [part for entry in value for part in entry] if type.name == "map" else value
             return self.build(type, [self.constant(v, type.parts[i % len(type.parts)]) for i, v in enumerate(flat)])
         data = self._atom(value, type)

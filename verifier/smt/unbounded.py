@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from verifier.ir.trees import Plan
 from verifier.smt import nodes
 from verifier.smt.cells import Cell, NotModelledError, Outcome
-from verifier.smt.logic import FALSE, Term, all_of, any_of, implies, no, same
+from verifier.smt.constraints import Constraints
+from verifier.smt.logic import FALSE, Term, all_of, any_of, implies, no
 from verifier.smt.rows import (
     INNER,
     JOINS,
@@ -16,12 +17,14 @@ from verifier.smt.rows import (
     Encoded,
     Row,
     Rows,
+    added_effects,
     check_types,
     constant_rows,
     extra_draws,
+    named,
     names_read,
+    skipped_draws,
     unread,
-    violation,
 )
 from verifier.smt.theory import Theory
 
@@ -36,11 +39,15 @@ class Goal:
     """Which leaves are the same relation, by (is in `after`, leaf)."""
     each_column: bool
     """Both are Projects of what some node may evaluate, so one column's error excuses no other column."""
+    inner: bool
+    """A node above may drop a row, so an error on one excuses nothing else."""
 
 
-def goals(before: Plan, after: Plan, *, each_column: bool = False) -> Iterator[Goal]:
+def goals(before: Plan, after: Plan, *, each_column: bool = False, inner: bool = False) -> Iterator[Goal]:
     """What must hold for the rewrite to be right. Any other node must stay, and is proved by its expressions."""
     check_types(before, after)
+    if before.final_sort and not after.final_sort:
+        raise NotModelledError("the rewrite loses an order")
     before, after = nodes.split_aggregates(before), nodes.split_aggregates(after)
     _check_nesting(before)
     _check_nesting(after)
@@ -57,10 +64,10 @@ def goals(before: Plan, after: Plan, *, each_column: bool = False) -> Iterator[G
         changed.remove(partner)
         names[True, leaf] = names[False, partner]
         for inputs in nodes.inputs(partner, leaf):
-            yield from goals(*inputs, each_column=leaf.op not in nodes.POSITIONAL)
+            yield from goals(*inputs, each_column=leaf.op not in nodes.POSITIONAL, inner=True)
     if any(leaf.op != "Slot" for leaf in changed) and new:
         raise NotModelledError(f"the rewrite removes {changed[0].op}")
-    yield Goal(before, after, names, each_column)
+    yield Goal(before, after, names, each_column, inner)
 
 
 def is_complete(*plans: Plan) -> bool:
@@ -75,7 +82,9 @@ def is_complete(*plans: Plan) -> bool:
 
 
 def _is_rowwise(plan: Plan) -> bool:
-    return plan.op in (*TRANSPARENT, "Project", "Filter") or (plan.op == "Join" and plan.fields["joinType"] in JOINS)
+    return plan.op in (*TRANSPARENT, "Stored", "Project", "Filter") or (
+        plan.op == "Join" and plan.fields["joinType"] in JOINS
+    )
 
 
 def _is_constant(plan: Plan) -> bool:
@@ -106,11 +115,11 @@ def _check_nesting(plan: Plan) -> None:
 
 
 class _OneRow(Rows):
-    def __init__(self, theory: Theory, goal: Goal, *, is_after: bool) -> None:
+    def __init__(self, theory: Theory, goal: Goal, constraints: Constraints, *, is_after: bool) -> None:
         super().__init__(theory)
-        self._goal, self._is_after = goal, is_after
+        self._goal, self._constraints, self._is_after = goal, constraints, is_after
         self.tables: dict[Hashable, tuple[str, Term, Sequence[Cell]]] = {}
-        self._read = names_read(goal.before, goal.after)
+        self._read = names_read(goal.before, goal.after) | constraints.columns
         self.searched: set[Hashable] = set()
 
     def leaf(self, plan: Plan) -> list[Row]:
@@ -127,7 +136,11 @@ class _OneRow(Rows):
         present = theory.flag((name, "present"))
         if plan.op == "Slot":
             self.tables[name] = (plan.fields["table"], present, cells)
-        return [Row.of(plan, frozenset([name]), present, cells)]
+            variables = {
+                n: cell for c, cell in zip(plan.output, cells, strict=True) if (n := c.fields["name"]) in self._read
+            }
+            self._constraints.require(theory, plan.fields["table"], present, variables)
+        return [Row(frozenset([name]), present, named(plan, cells))]
 
     def join(self, plan: Plan, left: list[Row], right: list[Row]) -> list[Row]:
         if plan.fields["joinType"] == "LeftSemi":
@@ -140,30 +153,41 @@ class _OneRow(Rows):
         elsewhere = self.theory.flag(("matched elsewhere", row.origin, tables)) if tables else FALSE
         return no(any_of(elsewhere, *matches))
 
-    def outputs(self, plan: Plan) -> dict[frozenset[Hashable], tuple[Term, list[Outcome]]]:
+    def outputs(self, plan: Plan) -> dict[frozenset[Hashable], tuple[Row, list[Outcome]]]:
         if self._goal.each_column:
             columns, rows = plan.parts.get("projectList", ()), self.of(plan.children[0])
         else:
             columns, rows = plan.output, self.of(plan)
-        by_origin = {row.origin: (row.present, list(map(self.evaluator(row), columns))) for row in rows}
+        by_origin = {row.origin: (row, list(map(self.evaluator(row), columns))) for row in rows}
         if len(by_origin) < len(rows):
             raise NotModelledError("an outer join has a constant side")
         return by_origin
 
 
-def encode(goal: Goal, theory: Theory) -> Encoded:
-    before, after = _OneRow(theory, goal, is_after=False), _OneRow(theory, goal, is_after=True)
+_ABSENT = Row(frozenset(), FALSE, {})
+
+
+def encode(goal: Goal, constraints: Constraints, same_draws: bool, theory: Theory) -> Encoded:
+    before, after = (_OneRow(theory, goal, constraints, is_after=is_after) for is_after in (False, True))
     old, new = before.outputs(goal.before), after.outputs(goal.after)
     if before.searched != after.searched:
         raise NotModelledError("the rewrite changes a semi join")
-    agreements, new_faults = [], []
+    agreements, errors = [], []
     for origin in dict.fromkeys([*old, *new]):
-        (was, expected), (now, actual) = old.get(origin, (FALSE, [])), new.get(origin, (FALSE, []))
-        agreements.append(same(was, now))
+        (was, expected), (now, actual) = old.get(origin, (_ABSENT, [])), new.get(origin, (_ABSENT, []))
+        agreements += [implies(now.present, was.present), implies(was.sure, now.sure)]
         for one, other in zip(expected, actual, strict=False):
-            agreements.append(
-                implies(all_of(was, no(one.error)), all_of(no(other.error), one.cell.identical(other.cell)))
+            redrawn = any_of(
+                extra_draws(one.uses, other.uses), skipped_draws(one.uses, other.uses, {}) if same_draws else FALSE
             )
-            new_faults.append(all_of(now, no(one.error), extra_draws(one.uses, other.uses)))
-    wrong = violation(before, after, all_of(*agreements, no(any_of(*new_faults))))
-    return Encoded(wrong, all_of(before.raises, no(after.raises)), list({**before.tables, **after.tables}.values()))
+            alike = all_of(no(other.error), one.cell.identical(other.cell), no(redrawn))
+            agreements.append(implies(all_of(now.present, no(one.error)), alike))
+        errors.append(all_of(was.present, any_of(was.doubt, *(one.error for one in expected))))
+    excused = any_of(*before.forced, *([] if goal.inner else errors))
+    wrong = all_of(no(excused), any_of(*after.forced, no(all_of(*agreements))))
+    return Encoded(
+        any_of(wrong, added_effects(before, after, same_draws=same_draws)),
+        all_of(before.may_raise, no(after.may_raise)),
+        list({**before.tables, **after.tables}.values()),
+        may_raise=any_of(before.may_raise, *errors) is not FALSE,
+    )

@@ -6,11 +6,12 @@ import contextlib
 import subprocess
 import threading
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from verifier.errors import VerifierError
 from verifier.ir.case import Case, Column, Table
 from verifier.ir.types import DOUBLE, INT, STRING
+from verifier.spark.cache import discard, is_sealed, lock_of, publish
 from verifier.spark.compiler import archive_path
 from verifier.spark.install import Installation
 from verifier.spark.jvm import SparkDiedError
@@ -36,7 +37,7 @@ class Archiver:
         self._spark = Spark(Build(installation), patience=_PATIENCE, flags=flags)
         self._stopped = False
         self._thread = threading.Thread(target=self._make, daemon=True)
-        if not self._path.exists():
+        if not is_sealed(self._path, thorough=False):
             self._thread.start()
 
     @property
@@ -54,10 +55,11 @@ class Archiver:
             self._thread.join(0.05)
 
     def _make(self) -> None:
-        with contextlib.suppress(Timeout, OSError), FileLock(self._path.with_suffix(".lock"), timeout=0):
-            if self._path.exists():
+        with contextlib.suppress(Timeout, OSError), lock_of(self._path, timeout=0):
+            if is_sealed(self._path, thorough=False):
                 return
-            self._draft.unlink(missing_ok=True)
+            discard(self._path)
+            discard(self._draft)
             with self._spark, contextlib.suppress(VerifierError, SparkDiedError, subprocess.TimeoutExpired, ValueError):
                 self._rehearse()
                 if self._spark.start().finish() == 0 and self._draft.exists():
@@ -65,18 +67,20 @@ class Archiver:
             self._draft.unlink(missing_ok=True)
             # An empty file says that this Java cannot make one.
             if not self._stopped and not self._path.exists():
-                self._path.touch()
+                self._draft.touch()
+                publish(self._draft, self._path)
 
     def _publish(self) -> None:
         for outdated in self._path.parent.glob(f"{self._path.name.rpartition('-')[0]}-*.jsa"):
             outdated.unlink()
-        self._draft.replace(self._path)
+            discard(outdated.with_suffix(".seal"))
+        publish(self._draft, self._path)
 
     def _rehearse(self) -> None:
         spark = self._spark
         for query in _REHEARSAL:
             case = Case(query, _TABLES)
-            spark.outline(query)
+            spark.statement(query, Setup())
             spark.plan("0/written", case, Setup(), optimize=False).wait()
             spark.plan("0/optimized", case, Setup(), optimize=True, watch=["*"]).wait()
             spark.run(case, [Execution("0/written"), Execution("0/optimized", interpret=False)], [_ROWS]).wait()

@@ -10,22 +10,11 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-import platformdirs
-from filelock import FileLock
-
 from verifier.errors import VerifierError
-from verifier.spark.install import Installation, find_java
+from verifier.spark.cache import cache_folder, discard, is_whole_jar, lock_of
+from verifier.spark.install import Installation, java_environment, java_for, java_hint, users_java_options
 
 _BRIDGE = Path(__file__).parent / "bridge"
-
-
-def cache_folder() -> Path:
-    folder = Path(os.environ.get("VERIFIER_CACHE") or platformdirs.user_cache_dir("catalyst-verifier"))
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise VerifierError(f"Cannot make the cache {folder}: {error.strerror}. Set VERIFIER_CACHE.") from error
-    return folder.resolve()
 
 
 def jars_digest(jars: Sequence[Path]) -> str:
@@ -42,7 +31,7 @@ def bridge_jar(spark: Installation) -> Path:
 def archive_path(spark: Installation) -> Path:
     """A class archive serves one Java and one bridge. Those of one Spark's folder share all but the last part."""
     home = hashlib.sha256(bytes(spark.jars)).hexdigest()[:8]
-    key = jars_digest([find_java().resolve(), bridge_jar(spark)])
+    key = jars_digest([java_for(spark).resolve(), bridge_jar(spark)])
     return cache_folder() / f"classes-{spark.version}-{home}-{key}.jsa"
 
 
@@ -52,24 +41,27 @@ def compile_jar(name: str, sources: Sequence[Path], spark: Installation, jars: S
     for source in sources:
         digest.update(source.name.encode() + b"\0" + source.read_bytes() + b"\0")
     jar = cache_folder() / f"{name}-{spark.version}-{digest.hexdigest()[:20]}.jar"
-    if not jar.exists():
-        with FileLock(jar.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=jar.parent) as scratch:
-            if not jar.exists():
-                _compile(sources, [*jars, spark.jars / "*"], Path(scratch) / jar.name).replace(jar)
+    if not is_whole_jar(jar):
+        with lock_of(jar), tempfile.TemporaryDirectory(dir=jar.parent) as scratch:
+            if not is_whole_jar(jar):
+                discard(jar)
+                _compile(spark, sources, [*jars, spark.jars / "*"], Path(scratch) / jar.name).replace(jar)
     return jar
 
 
-def _compile(sources: Sequence[Path], classpath: Sequence[Path], jar: Path) -> Path:
+def _compile(spark: Installation, sources: Sequence[Path], classpath: Sequence[Path], jar: Path) -> Path:
     command = [
-        str(find_java()),
+        *(str(java_for(spark)), *users_java_options()),
         *("-Xss64m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"),
         *("-cp", os.pathsep.join(map(str, classpath))),
         *("scala.tools.nsc.Main", "-usejavacp", "-nowarn", "-encoding", "UTF-8", "-d", str(jar)),
         *(str(source) for source in sources if source.suffix == ".scala"),
     ]
-    result = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    result = subprocess.run(
+        command, capture_output=True, text=True, errors="replace", check=False, env=java_environment()
+    )
     if result.returncode != 0:
-        raise VerifierError(f"The Scala does not compile:\n{(result.stderr + result.stdout).strip()}")
+        raise VerifierError(f"The Scala does not compile:\n{(result.stderr + result.stdout).strip()}{java_hint(spark)}")
     with zipfile.ZipFile(jar, "a") as archive:
         for resource in sources:
             if resource.suffix != ".scala":

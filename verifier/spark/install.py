@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.util
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -16,6 +17,10 @@ from verifier.errors import VerifierError
 OLDEST = (3, 5)
 NEWEST = (4, 3)
 _OLDEST_JAVA = 17
+_NEWEST_JAVA = 25
+# Before this release, Spark's Hadoop calls a method that later Javas have disabled.
+_TAKES_ANY_JAVA, _NEWEST_JAVA_BEFORE = (4, 2), 22
+_JAVA_OPTIONS = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
 _JAVA_REMEDY = (
     f"Install Java {_OLDEST_JAVA} or later (on Debian, `apt install openjdk-17-jre-headless`), "
     "and put it on PATH or set JAVA_HOME."
@@ -84,10 +89,47 @@ def find_java() -> Path:
     return Path(java)
 
 
+def java_for(spark: Installation) -> Path:
+    java = find_java()
+    if spark.release < _TAKES_ANY_JAVA and java_version(java) > _NEWEST_JAVA_BEFORE:
+        raise VerifierError(
+            f"{java} is Java {java_version(java)}, which is too new for Spark {spark.version}. "
+            "Set JAVA_HOME to Java 17 or 21."
+        )
+    return java
+
+
+def java_hint(spark: Installation) -> str:
+    """For a failure under a Java that has not been tried."""
+    version = java_version(find_java())
+    hint = f"\nJava {version} may be too new for Spark {spark.version}. Set JAVA_HOME to Java 17, 21 or {_NEWEST_JAVA}."
+    return hint if version > _NEWEST_JAVA else ""
+
+
+def java_environment() -> dict[str, str]:
+    """SPARK_HOME, SPARK_LOCAL_DIRS and the like describe some other Spark."""
+    return {
+        key: value for key, value in os.environ.items() if not key.startswith(("SPARK_", "HADOOP_", *_JAVA_OPTIONS))
+    }
+
+
+def users_java_options() -> list[str]:
+    """Properties and agents. Their choice of heap or collector is for other programs, and would clash with ours."""
+    try:
+        options = shlex.split(" ".join(os.environ.get(name, "") for name in _JAVA_OPTIONS))
+    except ValueError as error:
+        raise VerifierError(f"{' or '.join(_JAVA_OPTIONS)} has a quote that is never closed.") from error
+    return [
+        option for option in options if re.match(r"-D|-javaagent:|-agentlib:|--add-(opens|exports|modules)=", option)
+    ]
+
+
 @cache
 def java_version(java: Path) -> int:
     try:
-        output = subprocess.run([java, "-version"], capture_output=True, text=True, check=False, timeout=60).stderr
+        output = subprocess.run(
+            [java, "-version"], capture_output=True, text=True, check=False, timeout=60, env=java_environment()
+        ).stderr
     except (OSError, subprocess.TimeoutExpired) as error:
         raise VerifierError(f"{java} does not run ({error}). {_JAVA_REMEDY}") from error
     version = re.search(r'version "(?:1\.)?(\d+)', output)

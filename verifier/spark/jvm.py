@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from verifier.spark.install import find_java
+from verifier.spark.install import java_environment, users_java_options
 
 Json: TypeAlias = Any
 
@@ -75,19 +75,16 @@ class Reply:
 class Jvm:
     """Requests queue up and are answered in order, so Python can work while Spark does."""
 
-    def __init__(self, classpath: Sequence[Path], *, patience: float, flags: Sequence[str] = ()) -> None:
-        java = find_java()
+    def __init__(self, java: Path, classpath: Sequence[Path], *, patience: float, flags: Sequence[str] = ()) -> None:
         self.patience = patience
         self.scratch = Path(tempfile.mkdtemp(prefix="catalyst-verifier-"))
         self._waiting: deque[Reply] = deque()
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         command = [
-            *(str(java), *_FLAGS, *flags, f"-Djava.io.tmpdir={self.scratch}"),
+            *(str(java), *users_java_options(), *_FLAGS, *flags, f"-Djava.io.tmpdir={self.scratch}"),
             *("-cp", os.pathsep.join(map(str, classpath))),
             *("org.apache.spark.sql.catalyst.verifier.Main", str(self.scratch)),
         ]
-        # SPARK_HOME, SPARK_LOCAL_DIRS and the like describe some other Spark.
-        environment = {key: value for key, value in os.environ.items() if not key.startswith(("SPARK_", "HADOOP_"))}
         with (self.scratch / "stderr").open("wb") as log:
             # In a session of its own, Ctrl-C reaches only Python, which then ends the JVM in good order.
             self.process = subprocess.Popen(
@@ -96,7 +93,7 @@ class Jvm:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 cwd=self.scratch,
-                env={**environment, "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost"},
+                env={**java_environment(), "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost"},
                 start_new_session=True,
             )
         self.closed = False

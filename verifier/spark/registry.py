@@ -14,7 +14,8 @@ from verifier.ir.case import Case
 from verifier.ir.types import DataType
 from verifier.ir.values import Value, to_sql
 from verifier.spark import wire
-from verifier.spark.compiler import bridge_jar, cache_folder, jars_digest
+from verifier.spark.cache import cache_folder, is_sealed, publish
+from verifier.spark.compiler import bridge_jar, jars_digest
 from verifier.spark.jvm import Json
 from verifier.spark.results import Span
 from verifier.spark.session import Execution, RejectedError, Setup, Spark, write_setup
@@ -77,15 +78,13 @@ def samples(spark: Spark, setup: Setup, wanted: Sequence[Function]) -> dict[str,
     """Cached on disk, since taking all the examples apart costs thousands of analyses."""
     key = repr((jars_digest([*spark.jars_in_use(setup), bridge_jar(spark.installation), Path(__file__)]), setup))
     path = cache_folder() / f"samples-{hashlib.sha256(key.encode()).hexdigest()[:20]}.json"
-    stored: dict[str, Json] = {}
-    with contextlib.suppress(OSError, ValueError):
-        stored = json.loads(path.read_text(encoding="utf-8"))
+    stored: dict[str, Json] = json.loads(path.read_text(encoding="utf-8")) if is_sealed(path) else {}
     keys = {f.name: f"{f.name} {hashlib.sha256(repr(f.examples).encode()).hexdigest()[:8]}" for f in wanted}
     if missing := [f for f in wanted if keys[f.name] not in stored]:
         stored.update({keys[f.name]: _taken_apart(spark, setup, f) for f in missing})
         draft = path.with_suffix(f".{spark.start().process.pid}")
         draft.write_text(json.dumps(stored), encoding="utf-8")
-        draft.replace(path)
+        publish(draft, path)
     return {f.name: [_sample(f.name, entry) for entry in stored[keys[f.name]]] for f in wanted}
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from verifier.ir.trees import Plan
 from verifier.ir.types import DataType
@@ -27,6 +28,11 @@ class Failure:
         """A crash, as against an error that SQL defines."""
         return self.name != self.name.upper() or self.name.startswith("INTERNAL_ERROR")
 
+    @property
+    def is_too_large(self) -> bool:
+        """The bridge gave up on a value that would fill its memory, so the run says nothing."""
+        return self.name == "TOO_LARGE"
+
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
@@ -40,6 +46,8 @@ class Outcome:
     error: Failure | None = None
     otherwise: Json = None
     """The rows, if only conditions raised and each of those had a conjunct that was false or NULL."""
+    reached: Mapping[str, int] = field(default_factory=dict)
+    """For each draw in a Project, the rows that got there."""
 
     @property
     def rows(self) -> list[Row]:
@@ -59,7 +67,7 @@ class Run:
         outcomes = [
             Outcome(names, types, None, {}, Failure.read(o["error"]), o.get("otherwise"))
             if "error" in o
-            else Outcome(names, types, o["rows"], o["draws"])
+            else Outcome(names, types, o["rows"], o["draws"], reached=o["reached"])
             for o in json["outcomes"]
         ]
         return Run(outcomes, json["planned"])
@@ -131,6 +139,33 @@ class Span:
             found.append(pending.pop())
             pending.extend(reversed(found[-1].children))
         return found
+
+
+@dataclass(frozen=True, slots=True)
+class ParsedNode:
+    """A node of a statement's parsed plan. A field is text, a number, a flag, a list, a dict, a type or a node."""
+
+    kind: str
+    fields: Mapping[str, Any]
+
+    @staticmethod
+    def read(json: Json) -> Any:
+        if isinstance(json, list):
+            return [ParsedNode.read(item) for item in json]
+        if not isinstance(json, dict) or "node" not in json:
+            return json
+        if json["node"] == "DataType":
+            return ParsedNode("DataType", {"type": wire.read_type(json["type"]), "of": ParsedNode.read(json["fields"])})
+        return ParsedNode(json["node"], {name: ParsedNode.read(v) for name, v in json.items() if name != "node"})
+
+
+@dataclass(frozen=True, slots=True)
+class ResultColumn:
+    name: str
+    type: DataType
+    """With CHAR and VARCHAR."""
+    unnamed: bool
+    """Spark made its name of its text."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,10 +18,11 @@ from verifier.ir.case import Case, Column, Database, Settings, merged
 from verifier.ir.trees import Plan
 from verifier.ir.values import Row
 from verifier.spark import wire
+from verifier.spark.cache import discard, is_sealed
 from verifier.spark.compiler import archive_path, bridge_jar
-from verifier.spark.install import Installation
+from verifier.spark.install import Installation, java_for, java_hint
 from verifier.spark.jvm import Json, Jvm, Reply, SparkDiedError
-from verifier.spark.results import Catalogue, Failure, Outcome, Planned, Run, Span
+from verifier.spark.results import Catalogue, Failure, Outcome, ParsedNode, Planned, ResultColumn, Run, Span
 
 T = TypeVar("T")
 
@@ -33,6 +34,7 @@ ONE_PARTITION: Settings = (("spark.sql.leafNodeDefaultParallelism", "1"),)
 MUST_COMPILE: Settings = (("spark.sql.codegen.fallback", "false"),)
 CODEGEN: Settings = (("spark.sql.codegen.wholeStage", "true"), ("spark.sql.codegen.factoryMode", "FALLBACK"))
 DRAWS_BY_SEED: Settings = (("spark.verifier.drawsBySeed", "true"),)
+PRUNE_UNREAD: Settings = (("spark.verifier.pruneUnread", "true"),)
 PATIENCE = 45.0
 
 LOCAL = {
@@ -47,7 +49,6 @@ LOCAL = {
 }
 _CONTEXT = {
     **LOCAL,
-    "spark.sql.runSQLOnFiles": "false",
     "spark.sql.shuffle.partitions": "1",
     "spark.sql.leafNodeDefaultParallelism": "1",
     # Tables have a few rows, and these buffers are allocated for each.
@@ -71,7 +72,11 @@ class RejectedError(VerifierError):
         self.trace = trace
 
     def __reduce__(self) -> tuple[object, ...]:
-        return RejectedError, (self.failure, self.trace)
+        return type(self), (self.failure, self.trace)
+
+
+class RefusedError(RejectedError):
+    """The bridge's guard will not run it, since it could reach beyond the scratch tables."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +126,8 @@ class Execution:
     """A conjunct's error does not count on a row that another conjunct rejects."""
     shuffle: int = 0
     """If positive, the number of a permutation of the rows wherever SQL leaves their order open."""
+    spread: bool = False
+    """The rows of each table lie in several partitions."""
     as_set: bool = False
     """Leave the choice of backend to the plan's own settings."""
 
@@ -140,7 +147,8 @@ class Pending(Generic[T]):
     def value(self) -> T:
         answer = self._reply.get()
         if "failed" in answer:
-            raise RejectedError(Failure.read(answer["failed"]), answer["failed"]["trace"])
+            failure = Failure.read(answer["failed"])
+            raise (RefusedError if failure.name == "REFUSED" else RejectedError)(failure, answer["failed"]["trace"])
         return self._read(answer["ok"])
 
 
@@ -177,18 +185,30 @@ class Spark:
             self._jvm.close()
 
     def start(self) -> Jvm:
-        if self._jvm is None or self._jvm.closed:
-            archive = archive_path(self.installation)
-            shared = [f"-XX:SharedArchiveFile={archive}"] if archive.exists() and archive.stat().st_size else []
-            self._jvm = jvm = Jvm(self.build.classpath, patience=max(self.patience, 180), flags=[*shared, *self.flags])
-            settings = {**_CONTEXT, "spark.sql.warehouse.dir": str(jvm.scratch / "warehouse")}
+        if self._jvm is not None and not self._jvm.closed:
+            return self._jvm
+        archive = archive_path(self.installation)
+        if is_sealed(archive, thorough=False) and archive.stat().st_size:
             try:
-                Pending(jvm.send({"op": "start", "settings": list(settings.items())}), dict).wait()
-            except (SparkDiedError, RejectedError) as error:
-                jvm.close()
-                raise VerifierError(f"Spark {self.installation.version} did not start. {error}") from error
-            jvm.patience = self.patience
-        return self._jvm
+                return self._launch([f"-XX:SharedArchiveFile={archive}"])
+            except VerifierError:
+                if is_sealed(archive):
+                    raise
+                discard(archive)
+        return self._launch([])
+
+    def _launch(self, flags: Sequence[str]) -> Jvm:
+        java, patience = java_for(self.installation), max(self.patience, 180)
+        self._jvm = jvm = Jvm(java, self.build.classpath, patience=patience, flags=[*flags, *self.flags])
+        settings = {**_CONTEXT, "spark.sql.warehouse.dir": str(jvm.scratch / "warehouse")}
+        try:
+            Pending(jvm.send({"op": "start", "settings": list(settings.items())}), dict).wait()
+        except (SparkDiedError, RejectedError) as error:
+            jvm.close()
+            hint = java_hint(self.installation)
+            raise VerifierError(f"Spark {self.installation.version} did not start. {error}{hint}") from error
+        jvm.patience = self.patience
+        return jvm
 
     def request(self, op: str, read: Callable[[Json], T], **arguments: Json) -> Pending[T]:
         return Pending(self.start().send({"op": op, **arguments}), read)
@@ -232,14 +252,27 @@ class Spark:
             trees=trees,
         )
 
-    def trees(self, *handles: str) -> list[Plan | None]:
-        """Held plans, exported together so that they can be compared."""
+    def trees(self, *handles: str, contexts: Mapping[str, str] | None = None) -> list[Plan | None]:
+        """Held plans, exported together so that they can be compared.
+
+        `contexts` names, by handle, what a plan runs under. Unknown functions in two contexts are never alike.
+        """
 
         def read(json: Json) -> list[Plan | None]:
             built = dict(enumerate(wire.read_trees(json["trees"])))
             return [built.get(root) for root in json["roots"]]
 
-        return self.request("tree", read, names=handles).value
+        return self.request("tree", read, names=handles, contexts=dict(contexts or {})).value
+
+    def simplify(self, handle: str, simplified: str) -> bool:
+        """Holds the plan without its needless operands, and says whether one of those may raise."""
+        return self.request("simplify", bool, **{"name": handle, "as": simplified}).value
+
+    def result_columns(self, handle: str) -> list[ResultColumn]:
+        def read(json: Json) -> list[ResultColumn]:
+            return [ResultColumn(name, wire.read_type(type), unnamed) for name, type, unnamed in json]
+
+        return self.request("result", read, name=handle).value
 
     def run(self, case: Case, executions: Sequence[Execution], databases: Sequence[Database]) -> Pending[list[Run]]:
         runs = [
@@ -249,6 +282,7 @@ class Spark:
                 "eager": e.eager,
                 "lenient": e.lenient,
                 "shuffle": e.shuffle,
+                "spread": e.spread,
                 "settings": _IN_THREAD + e.backend + e.settings,
             }
             for e in executions
@@ -268,7 +302,7 @@ class Spark:
             lambda json: Run.read(json).outcomes[0],
             setup=write_setup(setup, case.settings),
             statements=case.table_statements(database),
-            views=case.view_statements(),
+            views=wire.write_views(case.all_views),
             sql=case.query,
             frame=case.frame,
             count=count_draws,
@@ -277,8 +311,16 @@ class Spark:
     def outline(self, sql: str) -> Span:
         return self.request("outline", Span.read, sql=sql).value
 
-    def columns(self, ddl: str) -> tuple[Column, ...]:
-        return self.request("columns", wire.read_columns, ddl=ddl).value
+    def statement(self, sql: str, setup: Setup) -> tuple[Span, ParsedNode]:
+        """Its parse tree and its parsed plan. Any query is one node, `Query`."""
+
+        def read(json: Json) -> tuple[Span, ParsedNode]:
+            return Span.read(json["spans"]), ParsedNode.read(json["plan"])
+
+        return self.request("statement", read, setup=write_setup(setup), sql=sql).value
+
+    def columns(self, ddl: str, setup: Setup) -> tuple[Column, ...]:
+        return self.request("columns", wire.read_columns, setup=write_setup(setup), ddl=ddl).value
 
     def check_expression(self, case: Case, setup: Setup, table: str | None, *, as_predicate: bool) -> None:
         """The case's query is an expression over one of its tables."""
@@ -331,7 +373,7 @@ class Spark:
 def in_memory(case: Case, setup: Setup) -> Json:
     """The arguments that give the bridge a case with no rows."""
     tables = wire.write_tables(case.tables)
-    query = {"views": case.views, "sql": case.query, "frame": case.frame}
+    query = {"views": wire.write_views(case.views), "sql": case.query, "frame": case.frame}
     return {"setup": write_setup(setup, case.settings), "tables": tables, **query}
 
 

@@ -8,10 +8,10 @@ from decimal import Decimal
 from typing import Any
 
 from verifier.errors import VerifierError
-from verifier.ir.case import Column, Database, Table
+from verifier.ir.case import Column, Database, Table, View
 from verifier.ir.trees import MOST_DEPTH, expr, plan
 from verifier.ir.types import DataType
-from verifier.ir.values import Row, Value
+from verifier.ir.values import Opaque, Row, Value, Variant
 from verifier.spark.jvm import Json
 
 
@@ -29,6 +29,8 @@ def read_type(json: Json) -> DataType:
 def read_value(json: Json, type: DataType) -> Value:
     if json is None:
         return None
+    if isinstance(json, dict) and "hex" not in json:
+        return Opaque(json["opaque"]) if "opaque" in json else Variant(json["json"], json["schema"], json["bytes"])
     if type.is_floating:
         return float(json)
     if type.name == "decimal":
@@ -47,12 +49,14 @@ def read_row(json: Json, types: Sequence[DataType]) -> Row:
 
 
 def read_columns(json: Json) -> tuple[Column, ...]:
-    return tuple(Column(name, read_type(type), nullable) for name, type, nullable in json)
+    return tuple(Column.of(name, read_type(type), nullable) for name, type, nullable in json)
 
 
 def write_value(value: Value, type: DataType) -> Json:
     if value is None or isinstance(value, int | str):
         return value
+    if isinstance(value, Variant):
+        return {"json": value.json, "schema": value.schema, "bytes": ""}
     if isinstance(value, float):
         return "NaN" if math.isnan(value) else repr(value).replace("inf", "Infinity")
     if isinstance(value, Decimal):
@@ -69,7 +73,11 @@ def write_row(row: Row, types: Sequence[DataType]) -> Json:
 
 
 def write_tables(tables: Sequence[Table]) -> Json:
-    return [{"name": t.name, "columns": [[c.name, c.type.sql, c.nullable] for c in t.columns]} for t in tables]
+    return [{"name": t.name, "columns": [[c.name, c.stored_type.sql, c.nullable] for c in t.columns]} for t in tables]
+
+
+def write_views(views: Sequence[View]) -> Json:
+    return [{"name": v.name, "sql": v.sql, "settings": v.settings, "stored": v.stored} for v in views]
 
 
 def write_databases(databases: Sequence[Database], tables: Sequence[Table]) -> Json:

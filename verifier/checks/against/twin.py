@@ -14,6 +14,7 @@ from verifier.checks.lab import Lab, interpreted
 from verifier.checks.subject import Peer
 from verifier.ir.case import ANSI, Database, Settings
 from verifier.ir.constraints import conforming
+from verifier.smt.constraints import Constraints
 from verifier.smt.prover import Question, prove
 from verifier.spark.results import Outcome
 from verifier.spark.session import Execution, RejectedError, Setup
@@ -101,7 +102,9 @@ class Twin:
         old, new = (side.lab.spark.trees(side.execution(INTERPRETED).plan)[0] for side in (self.old, self.new))
         tables = self.new.lab.case.tables
         found = (
-            prove(old, new, replace(question, seek_lost_errors=True, tables=tables)).witnesses if old and new else ()
+            prove(old, new, replace(question, seek_lost_errors=True, constraints=Constraints(tables))).witnesses
+            if old and new
+            else ()
         )
         return [conforming(witness, tables) for witness in found]
 
@@ -138,6 +141,8 @@ class Twin:
 
 
 def _unlike(old: Outcome, new: Outcome, leeway: Leeway) -> bool:
+    if any(outcome.error and outcome.error.is_too_large for outcome in (old, new)):
+        return False
     if not old.error and not new.error and old.types != new.types:
         return True
     # Which row gets which draw is open, unless rows meet the draws in their table's order.

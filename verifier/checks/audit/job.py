@@ -26,7 +26,8 @@ from verifier.checks.trial import Suspect
 from verifier.checks.usercode import UserCode, load
 from verifier.checks.workbench import Workbench
 from verifier.errors import VerifierError
-from verifier.inputs.syntax import Syntax, name_of
+from verifier.inputs.names import name_of
+from verifier.inputs.syntax import Syntax
 from verifier.inputs.text import read_text
 from verifier.ir.case import Case, merged
 from verifier.ir.values import to_sql
@@ -61,7 +62,9 @@ def audit(bench: Workbench, request: Request, options: Options, report: Report) 
         setup, rules=() if setup.extensions else tuple(c for c in loaded.classes("expression") if c not in registered)
     )
     functions = [f for f in _chosen(spark, setup, request) if f.name not in earlier]
-    extra = tuple(_with_constants(spark, case) for case in read_queries(spark, setup, request.corpus))
+    extra = tuple(
+        _with_constants(spark, case) for case in read_queries(spark, setup, request.corpus, options.variables)
+    )
     findings = Findings(spark, report, replace(options, replay=request.code.flags + options.replay))
     report.other_functions = {f.name: f.kind for f in functions if f.kind != "scalar"}
     scalar = [replace(f, examples=extra + f.examples) for f in functions if f.kind == "scalar"]
@@ -130,7 +133,10 @@ def _with_constants(spark: Spark, case: Case) -> str:
     """A sample call needs values, so each column becomes a plain one of its type."""
     syntax = Syntax(spark, case.query)
     types = {column.name.lower(): column.type for table in case.tables for column in table.columns}
-    named = ((span, types.get(name_of(syntax.text(span))[-1])) for span in syntax.all("ColumnReference", "Dereference"))
+    named = (
+        (span, types.get(name_of(syntax.text(span))[-1].lower()))
+        for span in syntax.all("ColumnReference", "Dereference")
+    )
     return syntax.edited([(span, to_sql(plain_values(type)[:2][-1], type)) for span, type in named if type])
 
 

@@ -16,7 +16,7 @@ from verifier.smt.bounded.sorting import Order
 from verifier.smt.call import Call
 from verifier.smt.cells import Cell, NotModelledError, Outcome, choose
 from verifier.smt.expressions import Evaluator
-from verifier.smt.logic import FALSE, TRUE, Term, all_of, any_of, ite, no, resized, same, within
+from verifier.smt.logic import FALSE, Term, all_of, any_of, ite, no, resized, same, within
 from verifier.smt.operators import decimals, floats
 from verifier.smt.order import equal, is_identity, less, not_distinct
 from verifier.smt.rows import Row
@@ -42,9 +42,13 @@ class Aggregate:
         self.function = call.args[0] if wrapped else call
         self.side, self.theory, self.order = run.side, run.theory, order
         self._distinct = call.fields.get("isDistinct") == "true"
-        self._kept = [run.value(call.args[1], row).is_true if wrapped and call.args[1:] else TRUE for row in rows]
-        counted = [row.only_if(kept) for row, kept in zip(rows, self._kept, strict=True)]
+        tests = [run.test(call.args[1] if wrapped and call.args[1:] else None, row) for row in rows]
+        self._kept = [kept for kept, _ in tests]
+        counted = [row.only_if(*test) for row, test in zip(rows, tests, strict=True)]
         self.inputs = [[run.value(arg, row) for arg in self.function.args] for row in counted]
+        self._faults = [
+            any_of(row.doubt, *(c.fault for c in cells)) for row, cells in zip(counted, self.inputs, strict=True)
+        ]
 
     @cached_property
     def values(self) -> list[Cell]:
@@ -58,12 +62,14 @@ class Aggregate:
 
     def over(self, members: Members) -> Outcome:
         members = [all_of(member, kept) for member, kept in zip(members, self._kept, strict=True)]
+        fault = any_of(*map(all_of, members, self._faults))
         if self._distinct:
             repeats = [any_of(*map(all_of, members, alike)) for alike in self._alike]
             members = [all_of(member, no(repeat)) for member, repeat in zip(members, repeats, strict=True)]
             if self.function.op != "Count" and not all(is_identity(arg.type) for arg in self.function.args):
                 self.side.assume(PICK, any_of(*repeats))
         call = Call(self.function, self.theory, Evaluator(self.theory, {}), ())
+        call.errors.append(fault)
         cell = FUNCTIONS[self.function.op](self, call, members) if self.function.op in FUNCTIONS else None
         return call.outcome(cell or _unknown(self, call, members))
 
@@ -87,7 +93,9 @@ def _double(theory: Theory, cell: Cell) -> Cell:
 
 def _applied(theory: Theory, op: str, type: DataType, *cells: Cell) -> Cell:
     args = [column(str(i), cell.type) for i, cell in enumerate(cells)]
-    return Evaluator(theory, {str(i): cell for i, cell in enumerate(cells)})(expr(op, type, args)).cell
+    return Evaluator(theory, {str(i): cell.with_fault(FALSE) for i, cell in enumerate(cells)})(
+        expr(op, type, args)
+    ).cell
 
 
 def _count(of: Aggregate, call: Call, members: Members) -> Cell:

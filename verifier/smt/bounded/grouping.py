@@ -2,30 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from verifier.ir.trees import Plan
 from verifier.smt.bounded.aggregates import PICK, Aggregate, same_keys
 from verifier.smt.bounded.counting import count, identical
-from verifier.smt.bounded.sorting import Order
+from verifier.smt.bounded.sorting import Order, unordered
 from verifier.smt.cells import Cell, NotModelledError
-from verifier.smt.logic import FALSE, TRUE, Term, all_of, any_of, no
+from verifier.smt.logic import FALSE, TRUE, Term, all_of, any_of, no, same
 from verifier.smt.nodes import as_groups
 from verifier.smt.operators.floats import normalized
 from verifier.smt.order import is_identity
-from verifier.smt.rows import Row
+from verifier.smt.rows import Move, Row, named
 
 if TYPE_CHECKING:
     from verifier.smt.bounded.run import Run
 
+_GROUPED = Move("grouped")
+
 
 class Groups:
-    """Rows by their keys."""
+    """Rows by their keys. A key that raises is in no group with one that does not."""
 
     def __init__(self, run: Run, rows: Sequence[Row], keys: Sequence[Sequence[Cell]]) -> None:
         self._side, self._rows, self._keys = run.side, rows, keys
-        self._alike = [[same_keys(run.theory, key, other) for other in keys[:i]] for i, key in enumerate(keys)]
+        self._alike = [
+            [all_of(same_keys(run.theory, key, other), *map(_fail_alike, key, other)) for other in keys[:i]]
+            for i, key in enumerate(keys)
+        ]
 
     def members(self, i: int) -> list[Term]:
         alike = (TRUE if i == j else self._alike[max(i, j)][min(i, j)] for j in range(len(self._rows)))
@@ -36,6 +42,13 @@ class Groups:
 
     def is_first(self, i: int) -> Term:
         return all_of(self._rows[i].present, no(any_of(*self.earlier(i))))
+
+    def row(self, i: int, cells: Mapping[str, Cell]) -> Row:
+        """The group, if this row is its first."""
+        sure = (all_of(member, no(row.doubt)) for member, row in zip(self.members(i), self._rows, strict=True))
+        unsure = FALSE if all(row.doubt is FALSE for row in self._rows) else no(any_of(*sure))
+        doubt = any_of(unsure, *(cell.fault for cell in self._keys[i]))
+        return Row(self._rows[i].origin, self.is_first(i), cells, doubt, (), (_GROUPED,))
 
     def shown(self, i: int) -> list[Cell]:
         """The key as Spark gives it, with no negative zero."""
@@ -48,29 +61,32 @@ class Groups:
                 all_of(flag, no(identical(mine, other))) for flag, other in zip(self.members(i), others, strict=True)
             )
             self._side.assume(PICK, TRUE if nested else any_of(*unlike))
-        return [Cell(c.type, c.null, normalized(c.data)) if c.type.is_floating else c for c in key]
+        return [replace(c, data=normalized(c.data)) if c.type.is_floating else c for c in key]
+
+
+def _fail_alike(one: Cell, other: Cell) -> Term:
+    return same(one.fault, other.fault)
 
 
 def aggregate(run: Run, plan: Plan) -> list[Row]:
     results = as_groups(plan, plan.children)
     [node] = results.children
     rows, keys = run.of(plan.children[0]), node.parts["keys"]
-    order = Order(run.side, rows)
+    # Partial aggregates are merged in no set order, however their input was sorted.
+    order = Order(run.side, unordered(rows), as_they_arrive=True)
     calls = [Aggregate(run, call, rows, order) for call in node.parts["calls"]]
     if keys:
         groups = Groups(run, rows, [[run.value(key, row) for key in keys] for row in rows])
-        found = [(row.origin, groups.is_first(i), groups.shown(i), groups.members(i)) for i, row in enumerate(rows)]
+        found = [(groups.row(i, {}), groups.shown(i), groups.members(i)) for i in range(len(rows))]
     else:
-        found = [(frozenset(), TRUE, [], [row.present for row in rows])]
+        found = [(Row(frozenset(), TRUE, {}), [], [row.present for row in rows])]
     output = []
-    for origin, present, key, members in found:
-        if run.settled(present) is not FALSE:
-            row = Row(origin, present, {})
+    for row, key, members in found:
+        if run.settled(row.present) is not FALSE:
             cells = [*key, *(run.record(call.over(members), row) for call in calls)]
-            named = {column.id: cell for column, cell in zip(node.output, cells, strict=True)}
             # A correlated subquery names a key by its own column.
-            named |= {e.id: cell for e, cell in zip(keys, key, strict=True) if e.is_column}
-            output.append(run.project(results.parts["projectList"], Row(origin, present, named)))
+            own = {e.id: cell for e, cell in zip(keys, key, strict=True) if e.is_column}
+            output.append(run.project(results.parts["projectList"], row.with_cells(named(node, cells) | own)))
     return output
 
 
@@ -80,14 +96,18 @@ def distinct(run: Run, plan: Plan) -> list[Row]:
     if plan.op == "Deduplicate" and {c.id for c in child.output} - {key.id for key in plan.expressions}:
         raise NotModelledError("duplicates are dropped by some of the columns")
     groups = Groups(run, rows, [row.values(child) for row in rows])
-    return [Row.of(plan, row.origin, groups.is_first(i), groups.shown(i)) for i, row in enumerate(rows)]
+    return [groups.row(i, named(plan, groups.shown(i))) for i in range(len(rows))]
+
+
+def _copy(row: Row, which: Hashable, cells: Mapping[str, Cell]) -> Row:
+    return Row(row.origin | {which}, row.present, cells, row.doubt, (), row.moves)
 
 
 def union(run: Run, plan: Plan) -> list[Row]:
     if any([c.type for c in child.output] != [c.type for c in plan.output] for child in plan.children):
         raise NotModelledError("the sides of a UNION have different types")
     return [
-        Row.of(plan, row.origin | {("branch", i)}, row.present, row.values(child))
+        _copy(row, ("branch", i), named(plan, row.values(child)))
         for i, child in enumerate(plan.children)
         for row in run.of(child)
     ]
@@ -99,14 +119,18 @@ def compared(run: Run, plan: Plan) -> list[Row]:
     keys = [row.values(plan.children[0]) for row in left]
     others = [(row.present, row.values(plan.children[1])) for row in right]
     groups, output = Groups(run, left, keys), []
+    unreadable = any_of(*(row.raises(plan.children[1]) for row in right))
     for i, row in enumerate(left):
         matches = [all_of(present, same_keys(run.theory, keys[i], cells)) for present, cells in others]
         if plan.fields["isAll"] == "true":
             present, paired = row.present, count(groups.earlier(i)) < count(matches)
         else:
             present, paired = groups.is_first(i), any_of(*matches)
-        kept = all_of(present, paired if plan.op == "Intersect" else no(paired))
-        output.append(Row.of(plan, row.origin, kept, groups.shown(i)))
+        group = groups.row(i, named(plan, groups.shown(i)))
+        blind = any_of(unreadable, *(cell.fault for cell in keys[i]))
+        kept = all_of(present, any_of(blind, paired if plan.op == "Intersect" else no(paired)))
+        doubt = any_of(blind, row.doubt if plan.fields["isAll"] == "true" else group.doubt)
+        output.append(replace(group, present=kept, doubt=doubt))
     return output
 
 
@@ -116,7 +140,7 @@ def expand(run: Run, plan: Plan) -> list[Row]:
     if not width:
         raise NotModelledError("an Expand has no columns")
     return [
-        Row.of(plan, row.origin | {("set", i)}, row.present, [run.value(e, row) for e in flat[i : i + width]])
+        _copy(row, ("set", i), named(plan, [run.value(e, row) for e in flat[i : i + width]]))
         for row in run.of(plan.children[0])
         for i in range(0, len(flat), width)
     ]
@@ -132,6 +156,9 @@ def replicate(run: Run, plan: Plan) -> list[Row]:
     for row in rows:
         times, *cells = (run.value(arg, row) for arg in generator.args)
         run.side.beyond.append(all_of(row.present, any_of(times.null, times.data > most)))
-        named = {**row.cells, **{c.id: cell for c, cell in zip(plan.parts["generatorOutput"], cells, strict=True)}}
-        output += [Row(row.origin | {("copy", n)}, all_of(row.present, times.data > n), named) for n in range(most)]
+        copied = {**row.cells, **{c.id: cell for c, cell in zip(plan.parts["generatorOutput"], cells, strict=True)}}
+        output += [
+            _copy(row, ("copy", n), copied).only_if(any_of(times.fault, times.data > n), times.fault)
+            for n in range(most)
+        ]
     return output

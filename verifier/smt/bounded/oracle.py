@@ -31,7 +31,7 @@ class Evaluation:
         side = Side(self._theory, "given", plan, tables.given(self._theory, plan, database), concrete=True)
         run = Run(side)
         self._rows = [(row.present, row.values(plan)) for row in run.of(plan)]
-        self._doubt = any_of(run.raises, *side.unsettled, *side.beyond)
+        self._doubt = any_of(run.may_raise, *side.unsettled, *side.beyond)
 
     def _gives(self, rows: Sequence[values.Row]) -> Term:
         types = [column.type for column in self._plan.output]

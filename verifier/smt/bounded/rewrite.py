@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from verifier.ir.case import Table
+import z3
+
 from verifier.ir.trees import Plan
 from verifier.ir.types import INT
 from verifier.smt.bounded import tables
 from verifier.smt.bounded.counting import Bag, as_cell, identical, number, same_bags, shown_to_differ
 from verifier.smt.bounded.run import Run
-from verifier.smt.bounded.side import LIMITS, Side, whole_number
+from verifier.smt.bounded.side import Side
 from verifier.smt.bounded.sorting import Order
+from verifier.smt.constraints import Constraints
 from verifier.smt.logic import FALSE, Term, all_of, any_of, implies, no, same
-from verifier.smt.rows import Encoded, Row, check_types, violation
+from verifier.smt.rows import Encoded, Row, added_effects, check_types
 from verifier.smt.theory import Theory
 
 
@@ -25,39 +27,51 @@ class Goal:
     before: Plan
     after: Plan
     size: int
-    tables: Sequence[Table] = ()
+    constraints: Constraints = field(default_factory=Constraints)
     limits: Mapping[int, int] = field(default_factory=dict)
     """Other amounts to put in for those of LIMIT and OFFSET."""
     rows_only: bool = False
     """Errors and order are left aside."""
-
-
-def amounts(*plans: Plan) -> list[int]:
-    """Of every LIMIT and OFFSET that is not 0, in order."""
-    cuts = (node for plan in plans for node in plan.walk() if node.op in LIMITS)
-    return sorted({whole_number(node.expressions[0]) for node in cuts} - {0})
+    as_one_partition: bool = False
+    """A final SORT BY is read as ORDER BY."""
 
 
 def encode(goal: Goal, theory: Theory) -> Encoded:
     plans = goal.before, goal.after
     check_types(*plans)
-    stored = tables.symbolic(theory, plans, goal.tables, goal.size)
+    stored = tables.symbolic(theory, plans, goal.constraints, goal.size)
+    sorts = [plan.final_sort for plan in plans if plan.final_sort and goal.as_one_partition]
     before, after = (
-        Run(Side(theory, name, p, stored, limits=goal.limits)) for name, p in zip("ab", plans, strict=True)
+        Run(Side(theory, name, p, stored, limits=goal.limits, total_sorts=sorts))
+        for name, p in zip("ab", plans, strict=True)
     )
     old, new = before.of(goal.before), after.of(goal.after)
-    agree = _agree(goal, before.side, after.side, old, new)
-    wrong = (
-        all_of(no(before.raises), no(after.raises), no(agree)) if goal.rows_only else violation(before, after, agree)
-    )
+    differ = no(_agree(goal, before.side, after.side, old, new))
+    if goal.rows_only:
+        wrong = all_of(no(before.may_raise), no(after.may_raise), differ)
+    else:
+        must, fails = before.must_raise(goal.before, old), after.must_raise(goal.after, new)
+        # Where it raises on only some of its choices, those excuse an error, and no other rows.
+        others = [(choice, z3.Const(f"another {choice}", choice.sort())) for choice in before.side.choices.values()]
+        always = z3.substitute(must, *others) if others and must is not FALSE else must
+        wrong = any_of(
+            all_of(no(must), fails),
+            all_of(no(always), no(fails), any_of(must, differ)),
+            added_effects(before, after, same_draws=False),
+        )
     theirs = after.side.choices
     return Encoded(
         all_of(*after.side.distinct, any_of(wrong, *before.side.beyond, *after.side.beyond)),
-        all_of(*after.side.distinct, before.raises, no(after.raises)),
-        [(name, present, cells) for name, rows in stored.items() for present, cells in rows],
+        all_of(*after.side.distinct, before.may_raise, no(after.may_raise)),
+        tables.rows_of(stored),
         # A first guess: BEFORE treats each table row as AFTER does.
         [(own, theirs.get(key, theirs.get((key[0], 0), number(0)))) for key, own in before.side.choices.items()],
+        may_raise=before.may_raise is not FALSE,
     )
+
+
+def ends_in_sort_by(plan: Plan) -> bool:
+    return plan.final_sort is not None and not plan.is_ordered
 
 
 def _agree(goal: Goal, before: Side, after: Side, old: list[Row], new: list[Row]) -> Term:
@@ -65,7 +79,7 @@ def _agree(goal: Goal, before: Side, after: Side, old: list[Row], new: list[Row]
     bags: list[Bag] = [
         [(row.present, row.values(p)) for row in rows] for p, rows in ((goal.before, old), (goal.after, new))
     ]
-    if goal.rows_only or not goal.before.is_ordered:
+    if goal.rows_only or not (goal.before.is_ordered or goal.as_one_partition):
         return _same(before, old, new, *bags)
     orders = Order(before, old), Order(after, new)
 

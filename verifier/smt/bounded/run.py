@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import z3
 
@@ -13,8 +14,9 @@ from verifier.smt.bounded.counting import MOST_ROWS, count
 from verifier.smt.bounded.side import LIMITS, Side
 from verifier.smt.cells import Cell, NotModelledError
 from verifier.smt.expressions import Evaluator
-from verifier.smt.logic import FALSE, TRUE, Term, all_of, any_of, truth
-from verifier.smt.rows import Row, Rows, constant_rows
+from verifier.smt.fields import check_fields
+from verifier.smt.logic import FALSE, TRUE, Term, truth
+from verifier.smt.rows import JOINED, Move, Row, Rows, constant_rows, named, some
 
 _MOST_PAIRS = 600
 
@@ -32,20 +34,21 @@ class Run(Rows):
         self.side = side
         self.outer = outer or {}
         self._root: Run = parent._root if parent else self
-        self._once: dict[Plan, tuple[Run, list[Row]]] = {}
+        self.forced = parent.forced if parent else []
+        self._once: dict[Plan, list[Row]] = {}
         self._sizes: dict[Plan, int] = {}
         self._evaluators: dict[Row, Evaluator] = {}
 
     def nested(self, outer: Mapping[str, Cell]) -> Run:
         return Run(self.side, outer, self)
 
-    def once(self, plan: Plan) -> tuple[Run, list[Row]]:
+    def once(self, plan: Plan) -> list[Row]:
         """An uncorrelated subquery. Spark runs it up front, so it may raise though no row reaches it."""
         root = self._root
         if plan not in root._once:
             inner = self.nested({})
-            root._once[plan] = inner, inner.of(plan)
-            root.excusable.append(inner.raises)
+            root._once[plan] = inner.of(plan)
+            root.errors.append(inner.may_raise)
         return root._once[plan]
 
     def evaluator(self, row: Row) -> Evaluator:
@@ -70,7 +73,7 @@ class Run(Rows):
 
     def of(self, plan: Plan) -> list[Row]:
         settled = ((row, self.settled(row.present)) for row in super().of(plan))
-        rows = [Row(row.origin, present, row.cells, row.order) for row, present in settled if present is not FALSE]
+        rows = [replace(row, present=present) for row, present in settled if present is not FALSE]
         if len(rows) > MOST_ROWS:
             raise TooLargeError
         self._sizes[plan] = len(rows)
@@ -79,11 +82,15 @@ class Run(Rows):
     def join(self, plan: Plan, left: list[Row], right: list[Row]) -> list[Row]:
         if len(left) * len(right) > _MOST_PAIRS:
             raise TooLargeError
-        return super().join(plan, sorting.unordered(left), right)
+        return super().join(plan, left, right)
 
     def leaf(self, plan: Plan) -> list[Row]:
         if plan.op not in _NODES:
             raise NotModelledError(plan.op.rpartition(".")[2])
+        # An operator with a field that we do not know is an unknown function, which these cannot be.
+        check_fields(plan)
+        for node in (e for root in plan.expressions for e in root.walk() if not e.is_scalar):
+            check_fields(node)
         return _NODES[plan.op](self, plan)
 
 
@@ -92,7 +99,9 @@ def _scan(run: Run, plan: Plan) -> list[Row]:
     scans = run.side.scans[table]
     scans += [plan] * (plan not in scans)
     rows = enumerate(run.side.tables[table])
-    return [Row.of(plan, frozenset([(table, scans.index(plan), i)]), present, cells) for i, (present, cells) in rows]
+    return [
+        Row(frozenset([(table, scans.index(plan), i)]), present, named(plan, cells)) for i, (present, cells) in rows
+    ]
 
 
 def _values(run: Run, plan: Plan) -> list[Row]:
@@ -105,17 +114,15 @@ def _range(run: Run, plan: Plan) -> list[Row]:
     numbers = range(*(int(plan.fields[name]) for name in ("start", "end", "step")))
     if numbers[MOST_ROWS:]:
         raise TooLargeError
-    return [Row.of(plan, frozenset([n]), TRUE, [run.theory.constant(n, plan.output[0].type)]) for n in numbers]
+    return [Row(frozenset([n]), TRUE, named(plan, [run.theory.constant(n, plan.output[0].type)])) for n in numbers]
 
 
 def _reference(run: Run, plan: Plan) -> list[Row]:
     definition = run.side.definitions.get(plan.fields["cteId"])
     if definition is None or [c.type for c in definition.output] != [c.type for c in plan.output]:
         raise NotModelledError("a CTE that is defined elsewhere")
-    return [
-        Row.of(plan, row.origin, row.present, row.values(definition), row.order)
-        for row in run.of(definition.children[0])
-    ]
+    check_fields(definition)
+    return [row.with_cells(named(plan, row.values(definition))) for row in run.of(definition.children[0])]
 
 
 def _with(run: Run, plan: Plan) -> list[Row]:
@@ -123,27 +130,30 @@ def _with(run: Run, plan: Plan) -> list[Row]:
 
 
 def _shuffled(run: Run, plan: Plan) -> list[Row]:
-    rows = run.of(plan.children[0])
-    for e in plan.expressions:
-        for row in rows:
-            run.value(e.args[0] if e.op == "SortOrder" else e, row)
-    return sorting.unordered(rows)
+    kind = (plan.op, *sorted(plan.fields.items()), *(e.fields.get("direction") for e in plan.expressions))
+    keys = [e.args[0] if e.op == "SortOrder" else e for e in plan.expressions]
+    return [row.moved(Move(kind, tuple(run.value(key, row) for key in keys))) for row in run.of(plan.children[0])]
 
 
 def _internal_join(run: Run, plan: Plan) -> list[Row]:
     """The two kinds that only rules write."""
-    left, right = (sorting.unordered(run.of(child)) for child in plan.children)
+    left, right = map(run.of, plan.children)
     kind = plan.fields["joinType"]
     if len(left) * len(right) > _MOST_PAIRS:
         raise TooLargeError
-    matches = [[run.pair(plan.condition, one, other).present for other in right] for one in left]
+    matches = [[run.pair(plan.condition, one, other) for other in right] for one in left]
     if kind.startswith("ExistenceJoin"):
-        flags = ({plan.parts["joinType"][0].id: Cell(BOOLEAN, FALSE, any_of(*found))} for found in matches)
-        return [Row(row.origin, row.present, {**row.cells, **flag}) for row, flag in zip(left, flags, strict=True)]
+        flags = (
+            {plan.parts["joinType"][0].id: Cell(BOOLEAN, FALSE, exists, fault=doubt)}
+            for exists, doubt in map(some, matches)
+        )
+        return [row.with_cells({**row.cells, **flag}).moved(JOINED) for row, flag in zip(left, flags, strict=True)]
     if kind != "LeftSingle":
         raise NotModelledError(f"a join of type {kind}")
-    run.errors += [all_of(row.present, count(found) > 1) for row, found in zip(left, matches, strict=True)]
-    return run.joined("LeftOuter", plan.condition, left, right, plan.children)
+    several = [count(pair.present for pair in found) > 1 for found in matches]
+    run.errors += several
+    joined = (run.joined("LeftOuter", plan.condition, [row], right, plan.children) for row in left)
+    return [row.only_if(TRUE, raises) for rows, raises in zip(joined, several, strict=True) for row in rows]
 
 
 _NODES: dict[str, Callable[[Run, Plan], list[Row]]] = {

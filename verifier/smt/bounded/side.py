@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 
 import z3
 
 from verifier.ir.trees import Expr, Plan
 from verifier.smt.bounded.counting import WIDTH, number
 from verifier.smt.bounded.tables import Stored
-from verifier.smt.cells import NotModelledError
-from verifier.smt.logic import Term
+from verifier.smt.cells import Cell, NotModelledError
+from verifier.smt.expressions import Evaluator
+from verifier.smt.logic import Term, all_of
 from verifier.smt.rows import Row
 from verifier.smt.theory import Theory
 
@@ -28,11 +29,13 @@ class Side:
         *,
         limits: Mapping[int, int] | None = None,
         concrete: bool = False,
+        total_sorts: Collection[Plan] = (),
     ) -> None:
+        """`total_sorts` are SORT BYs that are to be read as on one partition."""
         if any(root.draws for node in plan.walk() for root in node.expressions):
             raise NotModelledError("the plan is nondeterministic, and not only row by row")
         self.theory, self.name, self.tables, self.concrete = theory, name, tables, concrete
-        self._limits = limits or {}
+        self._limits, self.total_sorts = limits or {}, total_sorts
         self.definitions = {node.fields["id"]: node for node in plan.walk() if node.op == "CTERelationDef"}
         self.scans: dict[str, list[Plan]] = {table: [] for table in tables}
         self.choices: dict[tuple[Hashable, int], Term] = {}
@@ -44,6 +47,9 @@ class Side:
         self.beyond: list[Term] = []
         """Where the model says nothing."""
         self._chosen: Counter[Hashable] = Counter()
+        self.evaluators: list[tuple[Row, Evaluator]] = []
+        self.cut_rows: defaultdict[Plan, list[list[Term]]] = defaultdict(list)
+        """For each evaluation of a limit, whether each row of its input is there."""
 
     def choice(self, about: Hashable) -> Term:
         key = about, self._chosen[about]
@@ -58,6 +64,25 @@ class Side:
         chosen = [self.choice(row.origin) for row in rows]
         self.distinct.append(z3.Distinct(*chosen))
         return chosen
+
+    def arrivals(self, rows: Sequence[Row]) -> list[Term]:
+        """An unknown order, which is the same on both sides for rows that came the same way."""
+
+        def arrival(row: Row) -> Term:
+            keys = [term for move in row.moves for cell in move.keys for term in cell.canonical()]
+            way = ("arrival", row.origin, tuple(move.kind for move in row.moves))
+            return self.theory.apply(way, keys, z3.BitVecSort(WIDTH))
+
+        return list(map(arrival, rows))
+
+    def evaluations(self, node: Expr) -> Iterator[tuple[Term, list[Cell]]]:
+        """For each row on which the node was evaluated: whether that is there, and the node's arguments."""
+        for row, evaluator in self.evaluators:
+            if evaluator.has_evaluated(node):
+                yield row.present, [evaluator(arg).cell for arg in node.args]
+
+    def truths(self, node: Expr) -> list[Term]:
+        return [all_of(row.present, e(node).cell.is_true) for row, e in self.evaluators if e.has_evaluated(node)]
 
     def assume(self, assumption: str, unless: Term) -> None:
         self.theory.assumptions.add(assumption)

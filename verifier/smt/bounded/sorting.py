@@ -13,19 +13,22 @@ from verifier.ir.trees import Expr, Plan
 from verifier.smt.bounded.counting import WIDTH, count, number
 from verifier.smt.bounded.side import Side
 from verifier.smt.cells import NotModelledError
-from verifier.smt.logic import FALSE, Term, all_of, any_of, no
+from verifier.smt.logic import FALSE, TRUE, Term, all_of, any_of, no
 from verifier.smt.order import less, not_distinct
-from verifier.smt.rows import Row, SortKey
+from verifier.smt.rows import Move, Row, SortKey
 
 if TYPE_CHECKING:
     from verifier.smt.bounded.run import Run
 
 
 class Order:
-    """Of rows by their sort keys. Ties fall as the engine chooses."""
+    """Of rows by their sort keys. Ties fall as the engine chooses, or else `as_they_arrive`.
 
-    def __init__(self, side: Side, rows: Sequence[Row]) -> None:
-        self._side, self._rows = side, rows
+    A choice would let `first` pass for `last`, since either can give any row. An order of arrival does not.
+    """
+
+    def __init__(self, side: Side, rows: Sequence[Row], *, as_they_arrive: bool = False) -> None:
+        self._side, self._rows, self._as_they_arrive = side, rows, as_they_arrive
         self._strict: dict[tuple[int, int], Term] = {}
         self._total: dict[tuple[int, int], Term] = {}
 
@@ -62,7 +65,7 @@ class Order:
 
     @cached_property
     def _priorities(self) -> list[Term]:
-        return self._side.priorities(self._rows)
+        return (self._side.arrivals if self._as_they_arrive else self._side.priorities)(self._rows)
 
 
 def sorted_by(run: Run, orders: Sequence[Expr], rows: Sequence[Row]) -> list[Row]:
@@ -80,7 +83,16 @@ def unordered(rows: Sequence[Row]) -> list[Row]:
 
 
 def sort(run: Run, plan: Plan) -> list[Row]:
-    return sorted_by(run, plan.parts.get("order", ()), run.of(plan.children[0]))
+    rows = sorted_by(run, plan.parts.get("order", ()), run.of(plan.children[0]))
+    is_total = plan.fields["global"] == "true" or plan in run.side.total_sorts
+
+    def moved(row: Row) -> Row:
+        kind = (plan.fields["global"], tuple((key.descending, key.nulls_first) for key in row.order))
+        moves = (*row.moves, Move(kind, tuple(key.cell for key in row.order), is_sort=True))
+        # SORT BY sorts each partition, and any row may be alone in the first.
+        return replace(row, moves=moves, order=row.order if is_total else ())
+
+    return list(map(moved, rows))
 
 
 def cut(run: Run, plan: Plan) -> list[Row]:
@@ -88,9 +100,18 @@ def cut(run: Run, plan: Plan) -> list[Row]:
     if plan.op == "GlobalLimit" and child.op == "LocalLimit" and run.side.limit(child) >= amount:
         child = child.children[0]
     rows = run.of(child)
+    run.side.cut_rows[plan].append([row.present for row in rows])
     if amount >= len(rows) or amount == 0:
         return rows if (amount == 0) == (plan.op == "Offset") else []
-    order, present = Order(run.side, rows), [row.present for row in rows]
+    # Whoever sorts and then cuts relies on the sort, even where SQL promises nothing.
+    relies_on_sort = any(move.is_sort and not row.order for row in rows for move in row.moves)
+    order, present = Order(run.side, rows, as_they_arrive=relies_on_sort), [row.present for row in rows]
+    # A sort has to see every row and key.
+    unsortable = (
+        all_of(row.present, any_of(row.doubt, *(key.cell.fault for key in row.order))) for row in rows if row.order
+    )
+    doubt = any_of(*unsortable)
+    rows = [row.only_if(TRUE, doubt) for row in rows]
     bound = number(amount)
     if plan.op == "LocalLimit":
         # It counts in each partition, so by itself it may keep more.

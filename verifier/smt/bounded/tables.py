@@ -9,6 +9,7 @@ from typing import TypeAlias
 from verifier.ir.case import Column, Database, Reference, Table
 from verifier.ir.trees import Plan, column
 from verifier.smt.cells import Cell
+from verifier.smt.constraints import Constraints
 from verifier.smt.logic import TRUE, Term, all_of, any_of, implies, no
 from verifier.smt.order import equal
 from verifier.smt.rows import names_read, unread
@@ -37,12 +38,17 @@ def given(theory: Theory, plan: Plan, database: Database) -> Stored:
     }
 
 
-def symbolic(theory: Theory, plans: Sequence[Plan], declared: Sequence[Table], size: int) -> Stored:
-    """`declared` has the keys and references, and the tables that only those lead to."""
+def rows_of(stored: Stored) -> list[tuple[str, Term, Sequence[Cell]]]:
+    return [(name, present, cells) for name, rows in stored.items() for present, cells in rows]
+
+
+def symbolic(theory: Theory, plans: Sequence[Plan], constraints: Constraints, size: int) -> Stored:
+    """With the tables that only references lead to."""
+    declared = constraints.tables
     tables = _read_by(plans) | {table.name: table for table in declared}
     linked = [(*ref.columns, *ref.targets) for table in declared for ref in table.references]
     keys = [key for table in declared for key in table.keys]
-    needed = {name.lower() for names in (names_read(*plans), *linked, *keys) for name in names}
+    needed = {name.lower() for names in (names_read(*plans), constraints.columns, *linked, *keys) for name in names}
 
     def cell(table: Table, row: int, c: Column) -> Cell:
         if c.name.lower() in needed:
@@ -53,8 +59,11 @@ def symbolic(theory: Theory, plans: Sequence[Plan], declared: Sequence[Table], s
         name: [(theory.flag((name, row)), [cell(table, row, c) for c in table.columns]) for row in range(size)]
         for name, table in tables.items()
     }
-    for rows in stored.values():
+    for name, rows in stored.items():
         theory.require(all_of(*(implies(later, earlier) for (earlier, _), (later, _) in pairwise(rows))))
+        for present, cells in rows:
+            columns = zip(tables[name].columns, cells, strict=True)
+            constraints.require(theory, name, present, {c.name: v for c, v in columns if c.name.lower() in needed})
     for fact in (fact for table in declared for fact in _constraints(theory, table, tables, stored)):
         theory.assumptions.add(CONSTRAINTS)
         theory.require(fact)

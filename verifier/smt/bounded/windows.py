@@ -16,12 +16,13 @@ from verifier.smt.bounded.sorting import Order, sorted_by, unordered
 from verifier.smt.call import Call
 from verifier.smt.cells import Cell, NotModelledError, choose
 from verifier.smt.logic import TRUE, Term, all_of, any_of, ite, no, resized, same, within
-from verifier.smt.rows import Row
+from verifier.smt.rows import Move, Row
 
 if TYPE_CHECKING:
     from verifier.smt.bounded.run import Run
 
 NO_OVERFLOW = "no bound of a RANGE frame overflows"
+_RANKS = ("RowNumber", "Rank", "DenseRank", "PercentRank", "CumeDist", "NTile")
 _UNBOUNDED = ("UnboundedPreceding", "UnboundedFollowing")
 
 
@@ -32,7 +33,13 @@ class _Partitions:
         keys = [[run.value(key, row) for key in plan.parts.get("partitionSpec", ())] for row in rows]
         groups = Groups(run, rows, keys)
         self.members = [groups.members(i) for i in range(len(rows))]
-        self.order = Order(run.side, rows)
+        functions = [e.args[0].op for root in plan.expressions for e in root.walk() if e.op == "WindowExpression"]
+        was_sorted = any(move.is_sort for row in rows for move in row.moves)
+        self.order = Order(run.side, rows, as_they_arrive=was_sorted or not {*functions} <= {*_RANKS})
+        self.keys = [(*key, *(part.cell for part in row.order)) for key, row in zip(keys, rows, strict=True)]
+        unplaced = [any_of(row.doubt, *(c.fault for c in key)) for row, key in zip(rows, self.keys, strict=True)]
+        self.faults = [any_of(*map(all_of, members, unplaced)) for members in self.members]
+        """For each row: where a row stands in its partition cannot be told without raising."""
 
     @cached_property
     def positions(self) -> list[Term]:
@@ -47,6 +54,10 @@ class _Partitions:
 
     def column(self, window: Expr) -> list[Cell]:
         function, frame = window.args[0], window.args[1].args[-1]
+        cells = self._values(function, frame)
+        return [cell.with_fault(any_of(cell.fault, fault)) for cell, fault in zip(cells, self.faults, strict=True)]
+
+    def _values(self, function: Expr, frame: Expr) -> list[Cell]:
         if function.op in _BY_PLACE:
             return [_BY_PLACE[function.op](self, function, i) for i in range(len(self.rows))]
         if function.op not in ("AggregateExpression", "NthValue") or frame.op != "SpecifiedWindowFrame":
@@ -124,9 +135,11 @@ def _shifted(of: _Partitions, function: Expr, i: int) -> Cell:
         for row, hit in zip(of.rows, hits, strict=True)
     ]
     absent = of.run.value(default, of.rows[i].only_if(no(any_of(*hits))))
-    return picked(
-        zip(hits, values, strict=True), absent if absent.type == function.type else of.run.theory.null(function.type)
+    fault = any_of(
+        all_of(no(any_of(*hits)), absent.fault), *(all_of(hit, v.fault) for hit, v in zip(hits, values, strict=True))
     )
+    otherwise = absent if absent.type == function.type else of.run.theory.null(function.type)
+    return picked(zip(hits, values, strict=True), otherwise).with_fault(fault)
 
 
 _BY_PLACE: dict[str, Callable[[_Partitions, Expr, int], Cell]] = {
@@ -153,8 +166,9 @@ def window(run: Run, plan: Plan) -> list[Row]:
     results: Sequence[Expr] = [e.replace(lift) for e in plan.parts.get("windowExpressions", ())]
     output = []
     for i, row in enumerate(partitions.rows):
-        row = Row(row.origin, row.present, {**row.cells, **{id: cells[i] for id, cells in columns.items()}})
-        output.append(Row(row.origin, row.present, {**row.cells, **run.project(results, row).cells}))
+        move = Move(("window", tuple((key.descending, key.nulls_first) for key in row.order)), partitions.keys[i])
+        row = row.with_cells({**row.cells, **{id: cells[i] for id, cells in columns.items()}}).moved(move)
+        output.append(row.with_cells({**row.cells, **run.project(results, row).cells}))
     return output
 
 
@@ -162,4 +176,5 @@ def group_limit(run: Run, plan: Plan) -> list[Row]:
     partitions, [function] = _Partitions(run, plan), plan.parts["rankLikeFunction"]
     limit = int(plan.fields["limit"])
     places = (_BY_PLACE[function.op](partitions, function, i) for i in range(len(partitions.rows)))
-    return unordered([row.only_if(place.data <= limit) for row, place in zip(partitions.rows, places, strict=True)])
+    rows = zip(partitions.rows, places, partitions.faults, strict=True)
+    return unordered([row.only_if(any_of(fault, place.data <= limit), fault) for row, place, fault in rows])

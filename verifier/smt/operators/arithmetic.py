@@ -11,7 +11,7 @@ from verifier.smt.call import Call
 from verifier.smt.cells import Cell, choose
 from verifier.smt.logic import FALSE, Term, all_of, ite, no, resized, within
 from verifier.smt.operators import decimals, floats
-from verifier.smt.table import operator
+from verifier.smt.table import EVAL_MODE, FAIL_ON_ERROR, operator
 
 _OPERATIONS: dict[str, Callable[[Term, Term], Term]] = {
     "Add": python.add,
@@ -37,9 +37,9 @@ def _written(symbol: str, attempt: str, small: tuple[int, int], large: tuple[int
     ]
 
 
-@operator("Add", _written("+", "try_add", (6, 2), (38, 17)))
-@operator("Subtract", _written("-", "try_subtract", (6, 2), (38, 17)))
-@operator("Multiply", _written("*", "try_multiply", (11, 4), (38, 6)))
+@operator("Add", _written("+", "try_add", (6, 2), (38, 17)), fields=EVAL_MODE)
+@operator("Subtract", _written("-", "try_subtract", (6, 2), (38, 17)), fields=EVAL_MODE)
+@operator("Multiply", _written("*", "try_multiply", (11, 4), (38, 6)), fields=EVAL_MODE)
 def ring(call: Call) -> Cell | None:
     if not call.type.is_numeric:
         return None
@@ -82,6 +82,7 @@ def _dividend_and_divisor(call: Call) -> tuple[Cell, Cell]:
     forms("try_divide({0}, {1})", (INTEGRALS[2], DOUBLE), (T, T), DOUBLE),
     [Form("({0} / {1})", (_SMALL, _SMALL), decimal(13, 8), exact=False)],
     limits="A decimal quotient is an unknown function, but for NULL and zero.",
+    fields=EVAL_MODE,
 )
 def divide(call: Call) -> Cell:
     left, right = _dividend_and_divisor(call)
@@ -95,6 +96,7 @@ def divide(call: Call) -> Cell:
     forms("({0} DIV {1})", INTEGRALS, (T, T), BIGINT),
     forms("({0} DIV {1})", [_SMALL], (T, T), BIGINT, exact=False),
     limits="As for `/`.",
+    fields=EVAL_MODE,
 )
 def integral_divide(call: Call) -> Cell | None:
     if not call.node.args[0].type.is_numeric:
@@ -112,12 +114,14 @@ def integral_divide(call: Call) -> Cell | None:
     forms("try_mod({0}, {1})", INTEGRALS, (T, T), since=(4, 0)),
     forms("({0} % {1})", (DOUBLE, _SMALL), (T, T), exact=False),
     limits="The remainder of floats or decimals is an unknown function, but for NULL and zero.",
+    fields=EVAL_MODE,
 )
 @operator(
     "Pmod",
     forms("pmod({0}, {1})", INTEGRALS, (T, T)),
     forms("pmod({0}, {1})", (DOUBLE, _SMALL), (T, T), exact=False),
     limits="As for `%`.",
+    fields=EVAL_MODE,
 )
 def remainder(call: Call) -> Cell:
     left, right = _dividend_and_divisor(call)
@@ -137,9 +141,12 @@ def _sign_changes(template: str) -> list[Form]:
 
 
 @operator(
-    "UnaryMinus", _sign_changes("(- {0})"), limits="Left open for a decimal of over 34 digits, which Spark rounds."
+    "UnaryMinus",
+    _sign_changes("(- {0})"),
+    limits="Left open for a decimal of over 34 digits, which Spark rounds.",
+    fields=FAIL_ON_ERROR,
 )
-@operator("Abs", _sign_changes("abs({0})"), limits="As for negation.")
+@operator("Abs", _sign_changes("abs({0})"), limits="As for negation.", fields=FAIL_ON_ERROR)
 def sign_change(call: Call) -> Cell | None:
     if not call.type.is_numeric:
         return None

@@ -9,7 +9,7 @@ from verifier.smt.cells import Cell, choose, sort_of
 from verifier.smt.logic import FALSE, Term, all_of, ite, no, resized, within
 from verifier.smt.operators import decimals
 from verifier.smt.operators.floats import NEAREST, saturated
-from verifier.smt.table import operator
+from verifier.smt.table import EVAL_MODE, operator
 from verifier.smt.theory import float_constant
 
 _SAFE_PLACES = 6
@@ -41,15 +41,16 @@ def _casts() -> list[Form]:
     limits="Exact among the numeric types and BOOLEAN, except that a finite float to DECIMAL goes through Java's "
     "`toString` and is an unknown function. So is any other cast, but for NULL, and a checked cast to INT or less of a "
     "long decimal within 0.000001 below an integer, which Spark may round up.",
+    fields=(*EVAL_MODE, "dataType", "timeZoneId"),
 )
 def cast(call: Call) -> Cell:
     value, target = call.strict()[0], call.type
     source = value.type
     if source.name == "void":
         return call.theory.null(target)
-    if source.name == target.name == "string" and call.node.fields["dataType"].startswith("string"):
+    if source.name == target.name == "string":
         return call.result(value.data)
-    if source == target and not source.parts and source.name != "string":
+    if source == target and not source.parts:
         return value
     if source == BOOLEAN and target.is_numeric:
         value = Cell(INT, value.null, ite(value.data, z3.BitVecVal(1, 32), z3.BitVecVal(0, 32)))

@@ -48,7 +48,7 @@ def ordering(call: Call) -> Cell:
     return call.result(no(strictly) if call.node.op.endswith("OrEqual") else strictly)
 
 
-@operator("In", forms("({0} IN ({1}, {2}))", _ORDERED, (T, T, T), BOOLEAN))
+@operator("In", forms("({0} IN ({1}, {2}))", _ORDERED, (T, T, T), BOOLEAN), fields=["ofNull"])
 @operator(
     "InSet",
     [
@@ -57,6 +57,7 @@ def ordering(call: Call) -> Cell:
         Form("({0} IN (-0.0F, 1F, 2F, 3F, 4F, 5F, 6F, 7F, 8F, 9F, 10F))", (FLOAT,), BOOLEAN),
         Form("({0} IN ('', 'a', 'b', 'c', 'd', 'e', 'f', 'g', 'h', 'i', 'ß'))", (STRING,), BOOLEAN),
     ],
+    fields=["ofNull"],
 )
 def membership(call: Call) -> Cell:
     if len(call.node.args) == 1:

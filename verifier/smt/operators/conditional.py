@@ -21,6 +21,7 @@ _COMMON = (BOOLEAN, INT, DOUBLE, STRING)
     forms("CASE WHEN {0} THEN {1} END", _COMMON, (BOOLEAN, T)),
     forms("CASE WHEN {0} THEN {1} ELSE {2} END", _COMMON, (BOOLEAN, T, T)),
     forms("CASE WHEN {0} THEN {1} WHEN {2} THEN {3} ELSE {4} END", (BOOLEAN, INT), (BOOLEAN, T, BOOLEAN, T, T)),
+    fields=["branches", "elseValue"],
 )
 def branches(call: Call) -> Cell:
     args, open_, taken = call.node.args, TRUE, []
@@ -47,7 +48,7 @@ def coalesce(call: Call) -> Cell:
     return result
 
 
-@operator("RaiseError", [Form("IF({0}, {1}, raise_error('boom'))", (BOOLEAN, INT), INT)])
+@operator("RaiseError", [Form("IF({0}, {1}, raise_error('boom'))", (BOOLEAN, INT), INT)], fields=["dataType"])
 def raise_error(call: Call) -> Cell:
     call.raises(TRUE)
     return call.theory.null(call.type)

@@ -10,7 +10,7 @@ from verifier.smt.call import Call
 from verifier.smt.cells import Cell
 from verifier.smt.logic import Term, all_of, any_of, ite, no, resized, within
 from verifier.smt.operators.floats import saturated
-from verifier.smt.table import operator
+from verifier.smt.table import FAIL_ON_ERROR, operator
 from verifier.smt.theory import Theory, float_constant
 
 _SMALL, _LARGE = DECIMALS
@@ -72,8 +72,8 @@ def _roundings(name: str) -> list[Form]:
     ]
 
 
-@operator("Round", _roundings("round"), limits="Integers and decimals, to a literal scale.")
-@operator("BRound", _roundings("bround"), limits="As for `round`.")
+@operator("Round", _roundings("round"), limits="Integers and decimals, to a literal scale.", fields=["ansiEnabled"])
+@operator("BRound", _roundings("bround"), limits="As for `round`.", fields=["ansiEnabled"])
 def rounded(call: Call) -> Cell | None:
     source, scale = call.node.args
     if source.type.is_floating or scale.op != "Literal" or scale.value is None or abs(scale.value) > 38:
@@ -95,8 +95,8 @@ def _wholes(name: str) -> list[Form]:
     return [Form(f"{name}({{0}})", (type,), result) for type, result in results.items()]
 
 
-@operator("Floor", _wholes("floor"))
-@operator("Ceil", _wholes("ceil"))
+@operator("Floor", _wholes("floor"), fields=FAIL_ON_ERROR)
+@operator("Ceil", _wholes("ceil"), fields=FAIL_ON_ERROR)
 def whole(call: Call) -> Cell | None:
     value, up = call.strict()[0], call.node.op == "Ceil"
     if value.type.is_floating:

@@ -10,9 +10,9 @@ from verifier.smt.logic import TRUE, all_of, no
 from verifier.smt.table import operator
 
 
-@operator("Rand", [Form("rand(1)", (), DOUBLE, exact=False)], limits="Any value from 0 up to 1.")
-@operator("Randn", [Form("randn(1)", (), DOUBLE, exact=False)], limits="Any value.")
-@operator("Uuid", [Form("uuid()", (), STRING, exact=False)], limits="Any value.")
+@operator("Rand", [Form("rand(1)", (), DOUBLE, exact=False)], limits="Any value from 0 up to 1.", fields=["hideSeed"])
+@operator("Randn", [Form("randn(1)", (), DOUBLE, exact=False)], limits="Any value.", fields=["hideSeed"])
+@operator("Uuid", [Form("uuid()", (), STRING, exact=False)], limits="Any value.", fields=["randomSeed"])
 @operator(
     "MonotonicallyIncreasingID", [Form("monotonically_increasing_id()", (), BIGINT, exact=False)], limits="Any value."
 )

@@ -10,7 +10,7 @@ from verifier.smt.call import Call
 from verifier.smt.cells import Cell, choose
 from verifier.smt.logic import all_of, any_of, ite, no, resized, same
 from verifier.smt.order import equal
-from verifier.smt.table import operator
+from verifier.smt.table import FAIL_ON_ERROR, operator
 
 
 @operator("CreateNamedStruct", [Form("named_struct('x', {0}, 'y', {1})", (INT, STRING), PAIR)])
@@ -18,18 +18,26 @@ def create_struct(call: Call) -> Cell:
     return call.theory.build(call.type, [call.take(value) for value in call.node.args[1::2]])
 
 
-@operator("GetStructField", [Form("({0}).x", (PAIR,), INT), Form("({0}).y", (PAIR,), STRING)])
+@operator(
+    "GetStructField", [Form("({0}).x", (PAIR,), INT), Form("({0}).y", (PAIR,), STRING)], fields=["ordinal", "name"]
+)
 def get_field(call: Call) -> Cell:
     struct = call.arg(0)
     return call.theory.field(struct, int(call.node.fields["ordinal"])).unless(struct.null)
 
 
-@operator("CreateArray", [Form("array({0})", (INT,), INT_ARRAY), Form("array({0}, {1})", (INT, INT), INT_ARRAY)])
+@operator(
+    "CreateArray",
+    [Form("array({0})", (INT,), INT_ARRAY), Form("array({0}, {1})", (INT, INT), INT_ARRAY)],
+    fields=["useStringTypeWhenEmpty"],
+)
 def create_array(call: Call) -> Cell:
     return call.theory.build(call.type, call.every())
 
 
-@operator("Size", [Form("size({0})", (INT_ARRAY,), INT), Form("size({0})", (INT_MAP,), INT)])
+@operator(
+    "Size", [Form("size({0})", (INT_ARRAY,), INT), Form("size({0})", (INT_MAP,), INT)], fields=["legacySizeOfNull"]
+)
 def size(call: Call) -> Cell:
     collection = call.arg(0)
     count = call.theory.size(collection)
@@ -38,7 +46,11 @@ def size(call: Call) -> Cell:
     return call.result(count, null=collection.null)
 
 
-@operator("GetArrayItem", [Form("({0})[{1}]", (INT_ARRAY, INT), INT), Form("get({0}, {1})", (INT_ARRAY, INT), INT)])
+@operator(
+    "GetArrayItem",
+    [Form("({0})[{1}]", (INT_ARRAY, INT), INT), Form("get({0}, {1})", (INT_ARRAY, INT), INT)],
+    fields=FAIL_ON_ERROR,
+)
 def get_item(call: Call) -> Cell:
     items, position = call.strict()
     index = resized(position.data, 32)
@@ -50,12 +62,11 @@ def get_item(call: Call) -> Cell:
     "ElementAt",
     [Form(f"{name}({{0}}, {{1}})", (INT_ARRAY, INT), INT) for name in ("element_at", "try_element_at")],
     [Form("element_at(map(1, {0}), {1})", (STRING, INT), STRING)],
+    fields=FAIL_ON_ERROR,
 )
 def element_at(call: Call) -> Cell | None:
     if call.node.args[0].type.name == "map":
         return lookup(call)
-    if "defaultValueOutOfBound" in call.node.fields:
-        return None
     items, position = call.strict()
     index, count = position.data, call.theory.size(items)
     call.raises(index == 0)
@@ -70,6 +81,7 @@ def element_at(call: Call) -> Cell | None:
         Form("map({0}, {1}, {2}, 'b')", (INT, STRING, INT), INT_MAP, exact=False),
     ],
     limits="Keys are integers, dates or plain strings, and a duplicate key raises, as it does by default.",
+    fields=["useStringTypeWhenEmpty", "duplicates"],
 )
 def create_map(call: Call) -> Cell | None:
     key_type = call.type.parts[0]

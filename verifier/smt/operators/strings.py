@@ -99,6 +99,7 @@ def holds_part(call: Call) -> Cell:
     ],
     forms("({0} LIKE 'a%')", [LOWERCASE_STRING], (T,), BOOLEAN),
     limits="With a collation, or a pattern that is not a literal, it is an unknown function but for NULL.",
+    fields=["escapeChar"],
 )
 def like(call: Call) -> Cell:
     text, pattern = call.strict()

@@ -61,6 +61,7 @@ class Direct(plan: LogicalPlan, generated: Boolean = false, lenient: Boolean = f
       val (input, keeps) = (compile(child), condition(test, child.output))
       () => input().filter(keeps)
     case join: Join => compileJoin(join)
+    case Stored(_, child) => compile(child)
   }
 
   private def compileJoin(join: Join): () => Rows = {
@@ -91,7 +92,7 @@ object Direct {
 
   def supports(plan: LogicalPlan): Boolean = !plan.exists {
     case node if node.expressions.exists(_.exists(_.isInstanceOf[PlanExpression[_]])) => true
-    case _: Slot | _: LocalRelation | _: OneRowRelation | _: Project | _: Filter => false
+    case _: Slot | _: LocalRelation | _: OneRowRelation | _: Project | _: Filter | _: Stored => false
     case join: Join => !JoinTypes(join.joinType)
     case _ => true
   }

@@ -7,7 +7,7 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, AggregateFunction}
 import org.apache.spark.sql.catalyst.expressions.codegen.{CodegenContext, ExprCode}
 import org.apache.spark.sql.catalyst.expressions.codegen.Block._
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Project}
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.catalyst.trees.CurrentOrigin
 import org.apache.spark.sql.internal.SQLConf
@@ -29,6 +29,9 @@ case class Counted(place: String, child: Expression) extends UnaryExpression {
 /** Nondeterministic expressions: their place in the source, their seeds and their counts. */
 object Draws {
   private val counts = mutable.Map.empty[String, Int]
+
+  /** Opens the key under which the rows that reach a draw's Project are counted. */
+  val RowsReaching = "rows "
 
   def note(place: String): Unit = synchronized(counts(place) = counts.getOrElse(place, 0) + 1)
 
@@ -63,15 +66,25 @@ object Draws {
     case _ => None
   }
 
-  /** The analyzer gives an unseeded draw a random 64-bit seed; people write small ones. */
-  private def isUnseeded(e: Expression): Boolean = seed(e).exists(s => s != s.toInt)
+  private val PinnedSeeds = 0x5eed5eed00000000L
 
-  /** Gives unseeded draws the same seeds in every analysis of a query. */
-  def pinSeeds(plan: LogicalPlan): LogicalPlan = {
+  private def isUnseeded(e: Expression): Boolean = seed(e).exists(s => s >> 32 == PinnedSeeds >> 32)
+
+  private def seeds(plan: LogicalPlan): Set[Long] =
+    plan.collectWithSubqueries { case node => node.expressions.flatMap(_.flatMap(seed)) }.flatten.toSet
+
+  /**
+   * Gives unseeded draws the same seeds in every analysis of a query. The analyzer makes up a 64-bit seed for each,
+   * which only a second analysis tells from one that was written.
+   */
+  def pinSeeds(plan: LogicalPlan, again: => LogicalPlan): LogicalPlan = {
+    val long = seeds(plan).filterNot(_.isValidInt)
+    val madeUp = if (long.isEmpty) long else long -- seeds(again)
+    require((long -- madeUp).forall(_ >> 32 != PinnedSeeds >> 32), "This seed is reserved. Choose another.")
     val pinned = mutable.Map.empty[Long, Long]
     plan.transformUpWithSubqueries { case node =>
-      node.transformExpressionsUp { case e: ExpressionWithRandomSeed if isUnseeded(e) =>
-        val fixed = pinned.getOrElseUpdate(seed(e).get, (pinned.size + 1L) << 40)
+      node.transformExpressionsUp { case e: ExpressionWithRandomSeed if seed(e).exists(madeUp) =>
+        val fixed = pinned.getOrElseUpdate(seed(e).get, PinnedSeeds + pinned.size)
         // `withNewSeed` loses the time zone of `uniform`, so a seed that is a child is replaced as one.
         if (e.children.exists(_ eq e.seedExpression)) e.mapChildren(c => if (c eq e.seedExpression) Literal(fixed) else c)
         else CurrentOrigin.withOrigin(e.origin)(e.withNewSeed(fixed))
@@ -88,7 +101,18 @@ object Draws {
   object Count extends Rule[LogicalPlan] {
     override def apply(plan: LogicalPlan): LogicalPlan =
       if (plan.deterministic) plan
-      else plan.transformUpWithSubqueries { case node => node.mapExpressions(counted) }
+      else plan.transformUpWithSubqueries {
+        case project: Project => project.mapExpressions(column => countingRows(counted(column)))
+        case node => node.mapExpressions(counted)
+      }
+
+    /** A draw in a branch is skipped on some rows, which have still reached it. */
+    private def countingRows(column: Expression): Expression = column match {
+      case Alias(Counted(place, _), _) if place.startsWith(RowsReaching) => column
+      case _ => column.mapChildren { child =>
+        child.collect { case Counted(place, _) => place }.distinct.foldLeft(child)((e, place) => Counted(RowsReaching + place, e))
+      }
+    }
 
     private def counted(e: Expression): Expression = e match {
       case _ if e.deterministic => e

@@ -11,6 +11,8 @@ object Errors {
   def describe(error: Throwable, withTrace: Boolean = false): Map[String, Any] = {
     val chain = Iterator.iterate(error)(_.getCause).takeWhile(_ != null).take(20).toList
     val named = chain.collectFirst {
+      case e: Refused => ("REFUSED", e: Throwable)
+      case e: TooLarge => ("TOO_LARGE", e: Throwable)
       case e: SparkThrowable
           if e.getErrorClass != null && !Wrappers.exists(e.getErrorClass.startsWith) =>
         (e.getErrorClass, e: Throwable)

@@ -12,7 +12,8 @@ import org.apache.spark.sql.types.{DataType, IntegerType, Metadata, NullType}
 
 /**
  * Trees as a flat list of nodes, children first, so that depth costs the reader nothing. Every
- * constructor argument is kept: two nodes export alike only if Catalyst holds them equal.
+ * constructor argument is kept: two nodes export alike only if Catalyst holds them equal. Python models a node only
+ * if it knows each of its fields.
  */
 class Export {
   import Export._
@@ -33,16 +34,27 @@ class Export {
     numbers.get(key)
   }
 
-  def plan(p: LogicalPlan): Int = once(p) {
+  private var context: Option[String] = None
+
+  /** Calls in two contexts are never alike. A context stands for settings that a function may read as it runs. */
+  def plan(p: LogicalPlan, in: Option[String]): Int = {
+    if (in != context) numbers.clear()
+    context = in
+    plan(p)
+  }
+
+  private def plan(p: LogicalPlan): Int = once(p) {
     val parts = mutable.Map.empty[String, Seq[Int]]
-    val fields = arguments(p).map { case (name, value) =>
+    val fields = Fields.of(p).map { case (name, value) =>
       val found = mutable.Buffer.empty[Expression]
-      val text = render(value, { case e: Expression => found += e; "_"; case c if p.children.exists(_ eq c) => "_" })
+      val text = render(value, { case e: Expression => found += e; Child; case c if p.children.exists(_ eq c) => Child })
       if (found.nonEmpty) parts(name) = found.toList.map(expression)
       name -> text
     }
     val rows = p match {
-      case local: LocalRelation => local.data.map(Values.writeRow(_, local.output.map(_.dataType)))
+      case local: LocalRelation => local.data.map(row => local.output.zipWithIndex.map {
+        case (column, i) => if (row.isNullAt(i)) null else literal(row.get(i, column.dataType), column.dataType)
+      })
       case _ => Nil
     }
     Map("plan" -> nameOf(p), "children" -> p.children.map(plan), "fields" -> fields.toMap,
@@ -78,12 +90,12 @@ class Export {
     if (members.nonEmpty) Map.empty else Map("ofNull" -> String.valueOf(In(Literal(null, IntegerType), Nil).eval()))
 
   private def literal(value: Any, t: DataType): Any =
-    Errors.attempt(Values.write(value, t)).getOrElse(render(value, PartialFunction.empty))
+    Errors.attempt(Values.write(value, t, exact = true)).getOrElse(Map("opaque" -> render(value, PartialFunction.empty)))
 
   /** Spark's own value for a constant, so that the prover need not model `double('NaN')` or `md5('a')`. */
   private def fold(e: Expression): Option[Either[Throwable, Any]] =
     if (!isScalar(e) || !Errors.attempt(e.foldable).contains(true) || e.exists(_.isInstanceOf[Clock])) None
-    else Some(Errors.attempt(Values.write(e.freshCopyIfContainsStatefulExpression().eval(), e.dataType))).filter {
+    else Some(Errors.attempt(Values.write(e.freshCopyIfContainsStatefulExpression().eval(), e.dataType, exact = true))).filter {
       case scala.util.Left(error: SparkThrowable) => !String.valueOf(error.getErrorClass).matches("INTERNAL_ERROR.*|_LEGACY.*|null")
       case result => result.isRight
     }
@@ -92,32 +104,42 @@ class Export {
     val plans = mutable.Buffer.empty[LogicalPlan]
     val children = java.util.Collections.newSetFromMap(new java.util.IdentityHashMap[AnyRef, java.lang.Boolean])
     e.children.foreach(children.add)
-    val fields = arguments(e).map { case (name, value) =>
-      name -> render(value, { case p: LogicalPlan => plans += p; "_"; case c if children.contains(c) => "_" })
-    }.filter { case (name, text) => text.exists(!"_,[]".contains(_)) || name == "joinCond" }
+    var readsHiddenColumns = false
+    val special: PartialFunction[AnyRef, String] = {
+      case p: LogicalPlan => plans += p; Child
+      case c if children.contains(c) => Child
+      case hidden: Expression if hidden.references.nonEmpty => readsHiddenColumns = true; "?"
+    }
+    val all = arguments(e) ++ Some(laterArguments(e)).filter(_.nonEmpty).map("otherCopyArgs" -> _)
+    val ofChildren = all.collect { case (name, value) if holdsOnly(value, c => children.contains(c) || c.isInstanceOf[LogicalPlan]) => name }
+    val (structure, fields) = all.map { case (name, value) => name -> render(value, special) }.partition(f => ofChildren.contains(f._1))
+    // With two lists or options of children, the arguments alone do not say which is whose.
+    val lists = structure.filter(_._2 != Child)
+    val layout = if (lists.size > 1) lists.map { case (name, text) => name -> text.count(_ == Child.head).toString } else Nil
     val constant = fold(e)
     val derived = Seq(
       constant.map(result => "folded" -> (if (result.isRight) "value" else "error")),
-      modeGetter(e.getClass).map(getter => "mode" -> getter.invoke(e).toString),
+      all.collectFirst { case (_, mode: Enumeration#Value) if EvalMode.values.exists(_ == mode) => "mode" -> mode.toString },
       if (Draws.isDraw(e)) Some("place" -> Draws.place(e)) else None,
       if (Draws.isDraw(e) && !Draws.isRepeatable(e)) Some("unseeded" -> "true") else None,
-      if (isScalar(e)) None else Some("scalar" -> "false"),
+      if (isScalar(e) && !readsHiddenColumns) None else Some("scalar" -> "false"),
       if (e.isInstanceOf[CreateMap]) Some("duplicates" -> SQLConf.get.getConfString(DedupPolicy)) else None,
-      if (Compat.declaresNullIntolerance(e)) Some("nullIntolerant" -> "true") else None)
-    Map("args" -> e.children.map(expression), "fields" -> (fields ++ derived.flatten ++ more).toMap,
+      if (Compat.declaresNullIntolerance(e)) Some("nullIntolerant" -> "true") else None,
+      context.map("context" -> _))
+    Map("args" -> e.children.map(expression), "fields" -> (fields ++ layout ++ derived.flatten ++ more).toMap,
       "value" -> constant.flatMap(_.toOption), "plans" -> plans.toList.map(plan), "name" -> Errors.attempt(e.prettyName).getOrElse(""))
   }
 
   private def render(value: Any, special: PartialFunction[AnyRef, String]): String = value match {
-    case null => "null"
+    case null => "<null>"
     case node: TreeNode[_] if special.isDefinedAt(node) => special(node)
     case _: String | _: Number | _: Boolean | _: Char | _: Enumeration#Value | _: Class[_] => value.toString
     case id: ExprId => id.id.toString
     case t: DataType => t.catalogString
     case m: Metadata => m.json
-    case option: Option[_] => option.map(render(_, special)).mkString("[", "", "]")
+    case option: Option[_] => render(option.toList, special)
     case items: Seq[_] => items.map {
-      case text: String => Json.write(text)
+      case text @ (_: String | _: Char) => Json.write(text.toString)
       case item => render(item, special)
     }.mkString("[", ",", "]")
     case (a, b) => render(Seq(a, b), special)
@@ -135,6 +157,15 @@ object Export {
     "org.apache.spark.sql.catalyst.expressions.objects", "org.apache.spark.sql.catalyst.plans.logical",
     getClass.getPackage.getName)
   private val ownJars = Set(classOf[Expression], classOf[Slot]).map(_.getProtectionDomain.getCodeSource)
+
+  private val Child = "_"
+
+  private def holdsOnly(value: Any, isChild: Any => Boolean): Boolean = value match {
+    case items: Seq[_] => items.forall(holdsOnly(_, isChild))
+    case option: Option[_] => option.forall(holdsOnly(_, isChild))
+    case (first, second) => holdsOnly(first, isChild) && holdsOnly(second, isChild)
+    case _ => isChild(value)
+  }
 
   private val DedupPolicy = "spark.sql.mapKeyDedupPolicy"
 
@@ -158,25 +189,14 @@ object Export {
     }
   }
 
-  private val parameterNames = new ClassValue[Seq[String]] {
-    // Constructors come in no set order. The primary one is that whose parameters are members.
-    override def computeValue(c: Class[_]): Seq[String] = {
-      val members = c.getDeclaredFields.map(f => (f.getName, f.getType: Any)).toSet ++
-        c.getMethods.filter(_.getParameterCount == 0).map(m => (m.getName, m.getReturnType: Any))
-      val primary = c.getDeclaredConstructors.sortBy(_.toString).maxBy { constructor =>
-        val kept = constructor.getParameters.count(p => members((p.getName, p.getType)))
-        (kept, kept - constructor.getParameterCount)
-      }
-      primary.getParameters.toSeq.map(_.getName).filter(_ != "$outer")
-    }
+  /** An expression's arguments. One that only groups others, as `evalContext` does, gives a field for each. */
+  private def arguments(node: Product): Seq[(String, Any)] = Fields.of(node).flatMap {
+    case plain @ (_, _: TreeNode[_] | _: Option[_] | _: Iterable[_] | _: DataType | _: ExprId) => Seq(plain)
+    case (name, group: Product) if group.productArity > 0 => arguments(group).map { case (part, value) => s"$name.$part" -> value }
+    case plain => Seq(plain)
   }
 
-  private val modeGetters = mutable.Map.empty[Class[_], Option[java.lang.reflect.Method]]
-  private def modeGetter(c: Class[_]) =
-    modeGetters.getOrElseUpdate(c, c.getMethods.find(m => m.getName == "evalMode" && m.getParameterCount == 0))
-
-  private def arguments(node: Product): Seq[(String, Any)] = {
-    val labels = parameterNames.get(node.getClass)
-    node.productIterator.toList.zipWithIndex.map { case (value, i) => labels.lift(i).getOrElse(s"_$i") -> value }
-  }
+  /** The arguments after the first list, which `productIterator` leaves out. */
+  private def laterArguments(e: Expression): Seq[Any] =
+    classOf[TreeNode[_]].getMethod("otherCopyArgs").invoke(e).asInstanceOf[Seq[Any]]
 }

@@ -6,7 +6,6 @@ import java.util.concurrent.atomic.AtomicLong
 import com.fasterxml.jackson.databind.JsonNode
 
 import org.apache.spark.api.python.SimplePythonFunction
-import org.apache.spark.sql.catalyst.QueryPlanningTracker
 import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.Cross
@@ -27,8 +26,10 @@ object Frames {
     field.get(holder.getField("MODULE$").get(null)).asInstanceOf[AtomicLong].addAndGet(1L << 40)
   }
 
-  def read(spark: Compat.Session, frame: JsonNode): LogicalPlan = {
-    val bytes = Base64.getDecoder.decode(frame.get("plan").asText)
+  /** A nondeterministic plan was built twice: see `Draws.pinSeeds`. */
+  def read(spark: Compat.Session, frame: JsonNode, attempt: Int): LogicalPlan = {
+    val plans = Json.strings(frame.get("plans"))
+    val bytes = Base64.getDecoder.decode(plans(attempt % plans.size))
     val marker = frame.get("marker").asText
     val sent = Utils.deserialize[LogicalPlan](bytes, getClass.getClassLoader)
     def tableOf(node: LogicalPlan): Option[String] = node match {
@@ -55,7 +56,7 @@ object Frames {
       case join: Join => sides(join.left) :+ join.right
       case _ => Nil
     }
-    names.zip(sides(spark.sessionState.analyzer.executeAndCheck(joined, new QueryPlanningTracker)))
+    names.zip(sides(Guard.analyze(spark, joined)))
   }
 
   private def runnable(udf: PythonUDF, frame: JsonNode): SimplePythonFunction = {

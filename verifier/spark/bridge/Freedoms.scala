@@ -7,24 +7,11 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.catalyst.plans.physical.{Partitioning, SinglePartition}
-import org.apache.spark.sql.catalyst.trees.TreePattern.CURRENT_LIKE
 import org.apache.spark.sql.execution.{SparkPlan, SparkStrategy, UnaryExecNode}
 import org.apache.spark.sql.types.DataType
 
 /** Uses the freedoms that SQL gives an engine, to tell whether a difference comes only of those. */
 object Freedoms extends PredicateHelper {
-  private val Noon2020 = 1577880000000000L
-
-  /** Stops the clock, so that all runs of a query see one time. */
-  def pinClock(plan: LogicalPlan): LogicalPlan =
-    if (!plan.containsPattern(CURRENT_LIKE)) plan else plan.transformUpWithSubqueries { case node =>
-      node.transformExpressionsUp {
-        case e @ (_: CurrentTimestampLike | _: LocalTimestamp) => Clock(Noon2020, e.dataType)
-        case e: CurrentDate => Clock((Noon2020 / 86400000000L).toInt, e.dataType)
-        case e if e.prettyName == "current_time" => Clock(0L, e.dataType)
-      }
-    }
-
   /** Evaluates all that no conditional guards: constants up front, and operands that AND, OR or a NULL would skip. */
   def eager(plan: LogicalPlan): LogicalPlan = plan.transformUpWithSubqueries { case node =>
     node.expressions.foreach(evaluateConstants)
@@ -61,6 +48,9 @@ object Freedoms extends PredicateHelper {
       node.mapChildren(Shuffled(number, _))
   }
 
+  /** Deals the rows of each table out to several partitions. */
+  def spread(plan: LogicalPlan): LogicalPlan = plan.transformUpWithSubqueries { case table @ (_: Slot | _: Stored) => Spread(table) }
+
   private def isSorted(plan: LogicalPlan): Boolean = plan match {
     case sort: Sort => sort.global
     case _: Project | _: Filter | _: GlobalLimit | _: LocalLimit | _: Offset => isSorted(plan.children.head)
@@ -70,16 +60,11 @@ object Freedoms extends PredicateHelper {
   object Strategy extends SparkStrategy {
     override def apply(plan: LogicalPlan): Seq[SparkPlan] = plan match {
       case Shuffled(number, child) => Seq(ShuffledExec(number, planLater(child)))
+      case Spread(child) => Seq(SpreadExec(planLater(child)))
+      case Stored(_, child) => Seq(ShuffledExec(ShuffledRows.InOrder, planLater(child)))
       case _ => Nil
     }
   }
-}
-
-/** A constant to Spark, as the time of a query is. The prover must not take it for one. */
-case class Clock(time: Any, dataType: DataType) extends LeafExpression with CodegenFallback {
-  override def foldable: Boolean = true
-  override def nullable: Boolean = false
-  override def eval(row: InternalRow): Any = time
 }
 
 /** Whether all its conjuncts hold. One that raises matters only if none of the others rejects the row. */
@@ -115,11 +100,37 @@ case class ShuffledExec(number: Int, child: SparkPlan) extends UnaryExecNode {
   override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
 }
 
-/** Order 1 is the reverse, 2 keeps the order but reads every row, and the rest are random. */
+object ShuffledRows {
+  val Reversed = 1
+  val InOrder = 2
+}
+
+/** It reads every row. Any number but the two with names gives a random order. */
 class ShuffledRows(input: RDD[InternalRow], number: Int, salt: Int) extends OnePartitionRDD(input.sparkContext) {
   override def compute(split: Partition, task: TaskContext): Iterator[InternalRow] = {
     val rows = input.partitions.toVector.flatMap(input.iterator(_, task).map(_.copy()))
     val random = new scala.util.Random(scala.util.hashing.byteswap64(number * 1000003L + salt))
-    (if (number == 1) rows.reverse else if (number == 2) rows else random.shuffle(rows)).iterator
+    (if (number == ShuffledRows.Reversed) rows.reverse else if (number == ShuffledRows.InOrder) rows else random.shuffle(rows)).iterator
   }
+}
+
+case class Spread(child: LogicalPlan) extends UnaryNode {
+  override def output: Seq[Attribute] = child.output
+  override protected def withNewChildInternal(newChild: LogicalPlan): LogicalPlan = copy(child = newChild)
+}
+
+case class SpreadExec(child: SparkPlan) extends UnaryExecNode {
+  override def output: Seq[Attribute] = child.output
+  override protected def doExecute(): RDD[InternalRow] = new SpreadRows(child.execute())
+  override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
+}
+
+case class NumberedPartition(index: Int) extends Partition
+
+class SpreadRows(input: RDD[InternalRow]) extends RDD[InternalRow](input.sparkContext, Nil) {
+  private val width = 4
+  private val whole = input.partitions(0)
+  override protected def getPartitions: Array[Partition] = Array.tabulate(width)(NumberedPartition)
+  override def compute(split: Partition, task: TaskContext): Iterator[InternalRow] =
+    input.iterator(whole, task).zipWithIndex.collect { case (row, i) if i % width == split.index => row }
 }

@@ -3,37 +3,37 @@ package org.apache.spark.sql.catalyst.verifier
 import com.fasterxml.jackson.databind.JsonNode
 
 import org.apache.spark.internal.config.ConfigEntry
-import org.apache.spark.sql.catalyst.QueryPlanningTracker
 import org.apache.spark.sql.catalyst.analysis.{UnresolvedAlias, UnresolvedRelation}
 import org.apache.spark.sql.catalyst.parser.CatalystSqlParser
 import org.apache.spark.sql.catalyst.plans.logical.{Filter, OneRowRelation, Project}
-import org.apache.spark.sql.catalyst.util.CharVarcharUtils
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.StructType
 
 /** Spark's own reading of the pieces that users give: schemas, expressions, settings and data. */
 object Language {
   private def describe(schema: StructType): Seq[Seq[Any]] = schema.map { field =>
-    Seq(field.name, Values.typeOf(CharVarcharUtils.replaceCharVarcharWithString(field.dataType)), field.nullable)
+    Seq(field.name, Values.declaredType(field.dataType), field.nullable)
   }
 
-  def columns(request: JsonNode): Seq[Seq[Any]] = describe(CatalystSqlParser.parseTableSchema(request.get("ddl").asText))
+  def columns(request: JsonNode): Seq[Seq[Any]] = {
+    Sessions.enter(request)
+    describe(CatalystSqlParser.parseTableSchema(request.get("ddl").asText))
+  }
 
   /** Analyzes an expression with no query around it, so that an error's position is within the user's own text. */
   def checkExpression(request: JsonNode): Boolean = {
     val open = Sessions.enter(request)
     Slots.define(open, request)
-    val state = open.spark.sessionState
-    val parsed = state.sqlParser.parseExpression(request.get("sql").asText)
+    val parsed = open.spark.sessionState.sqlParser.parseExpression(request.get("sql").asText)
     val table = if (request.get("table").isNull) OneRowRelation() else UnresolvedRelation(Seq(request.get("table").asText))
     val plan = if (request.get("predicate").asBoolean) Filter(parsed, table) else Project(Seq(UnresolvedAlias(parsed)), table)
-    state.analyzer.executeAndCheck(plan, new QueryPlanningTracker).resolved
+    Guard.analyze(open.spark, plan).resolved
   }
 
   /** Entering the session has already refused any bad value. */
   def checkSettings(request: JsonNode): Boolean = {
     val open = Sessions.enter(request)
-    open.settings.foreach { case (key, value) => open.spark.conf.set(key, value) }
+    open.settings.foreach { case (key, value) => open.spark.conf.set(key, Guard.Fixed.getOrElse(key, value)) }
     true
   }
 

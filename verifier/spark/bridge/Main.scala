@@ -40,6 +40,8 @@ object Main {
     case "rules" => Tracer.catalogue(Sessions.enter(request))
     case "plan" => Plans.plan(request)
     case "tree" => Plans.tree(request)
+    case "result" => Plans.result(request)
+    case "simplify" => Plans.simplify(request)
     case "run" => Plans.run(request)
     case "forget" => Plans.forget(request)
     case "query" => Ordinary.query(request)
@@ -52,6 +54,7 @@ object Main {
     case "mentions" => Classes.mentions(request)
     case "functions" => Registry.functions(request)
     case "sample" => Registry.sample(request)
+    case "statement" => Statements.parse(request)
     case "outline" => Outline.of(request.get("sql").asText)
   }
 }

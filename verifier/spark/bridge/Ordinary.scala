@@ -4,8 +4,7 @@ import scala.collection.mutable
 
 import com.fasterxml.jackson.databind.JsonNode
 
-import org.apache.spark.sql.catalyst.QueryPlanningTracker
-import org.apache.spark.sql.catalyst.plans.logical.{Command, LogicalPlan, ParsedStatement, UnresolvedWith}
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.execution.SQLExecution
 import org.apache.spark.sql.execution.datasources.FileStatusCache
 
@@ -13,29 +12,18 @@ import org.apache.spark.sql.execution.datasources.FileStatusCache
 object Ordinary {
   private val loaded = mutable.Map.empty[Sessions.Open, Seq[String]]
 
-  def execute(spark: Compat.Session, statement: String): Unit = spark.sql(statement).collect()
-
-  /** Only a query gets past this: nothing that a user wrote is ever executed as a command. */
+  /** The request's query or DataFrame, with its clock and its seeds pinned. */
   def analyze(spark: Compat.Session, request: JsonNode): LogicalPlan = {
-    val analyzed = if (!request.get("frame").isNull) Frames.read(spark, Json.read(request.get("frame").asText)) else {
-      val parsed = spark.sessionState.sqlParser.parsePlan(request.get("sql").asText)
-      require(!parsed.exists(writes), "not a query")
-      spark.sessionState.analyzer.executeAndCheck(parsed, new QueryPlanningTracker)
-    }
-    require(!analyzed.exists(writes), "not a query")
-    Freedoms.pinClock(Draws.pinSeeds(analyzed))
-  }
-
-  private def writes(plan: LogicalPlan): Boolean = plan match {
-    case _: Command | _: ParsedStatement => true
-    case cte: UnresolvedWith => cte.cteRelations.exists(_._2.exists(writes))
-    case _ => plan.nodeName.startsWith("InsertInto")
+    def analyzed(attempt: Int): LogicalPlan =
+      if (request.get("frame").isNull) Guard.analyze(spark, spark.sessionState.sqlParser.parsePlan(request.get("sql").asText))
+      else Guard.admit(Frames.read(spark, Json.read(request.get("frame").asText), attempt))
+    Views.markStored(Clocks.pin(Draws.pinSeeds(analyzed(0), Tracer.steps(analyzed(1))._1.fold(throw _, identity))), request.get("views"))
   }
 
   def query(request: JsonNode): Map[String, Any] = {
     val open = Sessions.enter(request)
     val spark = open.spark
-    load(open, Json.strings(request.get("statements")), Json.strings(request.get("views")))
+    load(open, Json.strings(request.get("statements")), request.get("views"))
     spark.experimental.extraOptimizations = if (request.get("count").asBoolean) Seq(Draws.Count) else Nil
     Draws.take()
     try {
@@ -49,7 +37,7 @@ object Ordinary {
     }
   }
 
-  private def load(open: Sessions.Open, statements: Seq[String], views: Seq[String]): Unit = {
+  private def load(open: Sessions.Open, statements: Seq[String], views: JsonNode): Unit = {
     Slots.clear(open)
     if (!loaded.get(open).contains(statements)) {
       loaded -= open
@@ -57,9 +45,9 @@ object Ordinary {
       catalog.listTables("default").foreach(catalog.dropTable(_, ignoreIfNotExists = true, purge = false))
       catalog.invalidateAllCachedTables()
       FileStatusCache.resetForTesting()
-      statements.foreach(execute(open.spark, _))
+      statements.foreach(Guard.define(open.spark, _))
       loaded(open) = statements
     }
-    views.foreach(execute(open.spark, _))
+    Views.define(open, views)
   }
 }

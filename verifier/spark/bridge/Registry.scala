@@ -2,7 +2,7 @@ package org.apache.spark.sql.catalyst.verifier
 
 import com.fasterxml.jackson.databind.JsonNode
 
-import org.apache.spark.sql.catalyst.{FunctionIdentifier, InternalRow, QueryPlanningTracker}
+import org.apache.spark.sql.catalyst.{FunctionIdentifier, InternalRow}
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAlias
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, AggregateFunction}
@@ -29,11 +29,10 @@ object Registry {
    * may stand there, and the classes that the call resolves to.
    */
   def sample(request: JsonNode): Map[String, Any] = {
-    val state = Sessions.enter(request).spark.sessionState
+    val spark = Sessions.enter(request).spark
     val texts = Json.strings(request.get("args"))
-    def analyze(sql: Seq[String], input: Seq[Attribute]): LogicalPlan = state.analyzer.executeAndCheck(
-      Project(sql.map(text => UnresolvedAlias(state.sqlParser.parseExpression(text))), LocalRelation(input)),
-      new QueryPlanningTracker)
+    def analyze(sql: Seq[String], input: Seq[Attribute]): LogicalPlan = Guard.analyze(
+      spark, Project(sql.map(text => UnresolvedAlias(spark.sessionState.sqlParser.parseExpression(text))), LocalRelation(input)))
     def call(input: Map[Int, Attribute]): Either[Throwable, LogicalPlan] = Errors.attempt {
       val sql = "\\{(\\d+)\\}".r.replaceAllIn(request.get("template").asText, hole => {
         val i = hole.group(1).toInt

@@ -25,7 +25,7 @@ object Sessions {
     val tracer = new Tracer(spark)
     val changesAnalysis: Boolean = injected.exists(rule => !OptimizerHooks(rule("hook").toString))
     var settings: Seq[(String, String)] = Nil
-    var defined: (String, Seq[String]) = ("", Nil)
+    var defined: String = ""
   }
 
   private val Warehouse = "spark.sql.warehouse.dir"
@@ -39,7 +39,7 @@ object Sessions {
   private val LanguageHooks = Set("parserBuilders", "injectedFunctions", "injectedTableFunctions")
 
   def start(request: JsonNode): Map[String, Any] = {
-    defaults = Json.pairs(request.get("settings")).toMap
+    defaults = Json.pairs(request.get("settings")).toMap ++ Guard.Fixed
     context = new SparkContext(new SparkConf(false).setAll(defaults))
     // Each RDD would otherwise search the stack for where it was made.
     Seq("callSite.short", "callSite.long").foreach(context.setLocalProperty(_, "verifier"))
@@ -64,7 +64,7 @@ object Sessions {
         case None => conf.unsetConf(key)
       }
       open.settings = settings
-      try settings.foreach { case (key, value) => conf.setConfString(key, value) } catch {
+      try settings.foreach { case (key, value) => conf.setConfString(key, Guard.Fixed.getOrElse(key, value)) } catch {
         case error: Exception => configure(open, Nil); throw error
       }
     }
@@ -93,6 +93,7 @@ object Sessions {
       }
     })
     spark.sharedState.externalCatalog  // Reads the warehouse setting now, before the next session changes it.
+    Guard.install(spark)
     spark.experimental.extraStrategies = Seq(Slots.Strategy, Freedoms.Strategy)
     new Open(spark, builders.map { case (hook, build) =>
       val built = build.asInstanceOf[SparkSession => Any](spark)

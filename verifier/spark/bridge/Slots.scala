@@ -13,7 +13,9 @@ import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeReference,
 import org.apache.spark.sql.catalyst.parser.CatalystSqlParser
 import org.apache.spark.sql.catalyst.plans.logical.{LeafNode, LogicalPlan, Statistics}
 import org.apache.spark.sql.catalyst.plans.physical.{Partitioning, SinglePartition}
+import org.apache.spark.sql.catalyst.util.CharVarcharUtils
 import org.apache.spark.sql.execution.{LeafExecNode, SparkPlan, SparkStrategy}
+import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.{DataType, StructField, StructType}
 
 /** A table whose rows the optimizer cannot see, so that one plan serves many databases. */
@@ -53,16 +55,20 @@ object Slots {
     }
   }
 
-  private val types = mutable.Map.empty[String, DataType]
+  private val fields = mutable.Map.empty[String, StructField]
   private val writers = mutable.Map.empty[Seq[DataType], UnsafeProjection]
 
   def schemas(tables: JsonNode): Map[String, StructType] = Json.items(tables).map { table =>
     table.get("name").asText -> StructType(Json.items(table.get("columns")).map { column =>
       val sql = column.get(1).asText
-      val dataType = types.getOrElseUpdate(sql, CatalystSqlParser.parseDataType(sql))
-      StructField(column.get(0).asText, dataType, column.get(2).asBoolean)
+      fields.getOrElseUpdate(sql, field(sql)).copy(name = column.get(0).asText, nullable = column.get(2).asBoolean)
     })
   }.toMap
+
+  /** CHAR and VARCHAR go into the metadata, where the analyzer looks for them. No setting changes what a type's name means. */
+  private def field(sql: String): StructField = SQLConf.withExistingConf(new SQLConf) {
+    CharVarcharUtils.replaceCharVarcharWithStringInSchema(new StructType().add("c", CatalystSqlParser.parseDataType(sql))).head
+  }
 
   def database(json: JsonNode, schemas: Map[String, StructType]): Database = schemas.map {
     case (name, schema) =>
@@ -73,26 +79,26 @@ object Slots {
 
   /** Makes the request's tables and views the only temporary views of the session. */
   def define(open: Sessions.Open, request: JsonNode): Unit = {
-    val views = Json.strings(request.get("views"))
+    val views = request.get("views")
     // A view keeps the settings under which it was made.
-    val key = request.get("tables").toString + (if (views.isEmpty) "" else open.settings.toString)
-    if (open.defined != ((key, views))) {
+    val key = request.get("tables").toString + (if (views.size == 0) "" else views.toString + open.settings)
+    if (open.defined != key) {
       clear(open)
       for ((name, schema) <- schemas(request.get("tables"))) {
-        val output = schema.map(f => AttributeReference(f.name, f.dataType, f.nullable)())
+        val output = schema.map(f => AttributeReference(f.name, f.dataType, f.nullable, f.metadata)())
         val meta = CatalogTable(
           TableIdentifier(name), CatalogTableType.VIEW, CatalogStorageFormat.empty, schema,
           properties = Map(CatalogTable.VIEW_STORING_ANALYZED_PLAN -> "true"))
         open.spark.sessionState.catalog
           .createTempView(name, TemporaryViewRelation(meta, Some(Slot(name, output))), true)
       }
-      views.foreach(Ordinary.execute(open.spark, _))
-      open.defined = (key, views)
+      Views.define(open, views)
+      open.defined = key
     }
   }
 
   def clear(open: Sessions.Open): Unit = {
-    open.defined = ("", Nil)
+    open.defined = ""
     open.spark.sessionState.catalog.clearTempTables()
   }
 }

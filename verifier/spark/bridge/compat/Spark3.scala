@@ -1,5 +1,7 @@
 package org.apache.spark.sql.catalyst.verifier
 
+import com.fasterxml.jackson.databind.JsonNode
+
 import org.apache.spark.SparkContext
 import org.apache.spark.sql.{SparkSession, SparkSessionExtensions}
 import org.apache.spark.sql.catalyst.expressions.{Expression, NullIntolerant}
@@ -14,9 +16,13 @@ object Compat {
 
   def collation(t: StringType): String = ""
 
+  def hasCollateClause(t: StringType): Boolean = false
+
   def declaresNullIntolerance(e: Expression): Boolean = e.isInstanceOf[NullIntolerant]
 
-  def parseVariant(json: Expression): Expression = throw new UnsupportedOperationException("VARIANT")
+  def writeVariant(value: Any, exact: Boolean): Any = throw new UnsupportedOperationException("VARIANT")
+
+  def readVariant(json: JsonNode): Any = throw new UnsupportedOperationException("VARIANT")
 
   val withAsLet: PartialFunction[Expression, Expression] = PartialFunction.empty
 }

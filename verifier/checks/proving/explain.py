@@ -19,7 +19,7 @@ def subexpressions(spark: Spark, setup: Setup, case: Case, database: Database) -
     """Innermost first, each evaluated by itself on all combinations of the rows in the FROM clause."""
     if case.frame:
         return ()
-    syntax = Syntax(spark, case.query)
+    syntax = Syntax(spark, case.query, Setup(case.settings))
     source = syntax.first("fromClause")
     relations = ", ".join(map(syntax.text, syntax.all("relationPrimary", within=source))) if source else ""
     spans = sorted((span for span in syntax.spans if _is_telling(span)), key=lambda span: (span.end, -span.start))

@@ -1,0 +1,174 @@
+"""Both sides of one task on Spark: where they differ, and the smallest rows that show it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from verifier.checks.compare import answer
+from verifier.checks.lab import Lab, Modelled, generated, interpreted
+from verifier.checks.proving.admissible import Admissible
+from verifier.checks.proving.explain import subexpressions
+from verifier.checks.proving.sides import AFTER, BEFORE, naming
+from verifier.checks.proving.task import Task
+from verifier.checks.simpler import simplest
+from verifier.errors import VerifierError
+from verifier.inputs.statements import DoesNotAnalyzeError
+from verifier.ir.case import ANSI, Database, script
+from verifier.ir.trees import Plan
+from verifier.ir.values import to_cell
+from verifier.report.model import Answer, Counterexample
+from verifier.smt.rows import names_read
+from verifier.spark.session import DRAWS_BY_SEED, PRUNE_UNREAD, Execution, Setup, Spark
+
+SETUP = Setup(DRAWS_BY_SEED + PRUNE_UNREAD)
+
+
+@dataclass(frozen=True)
+class Difference:
+    kind: str
+    database: Database
+    before: Execution
+    after: Execution
+
+
+class Runs(Lab):
+    def __init__(self, spark: Spark, task: Task) -> None:
+        super().__init__(spark, task.before, [], SETUP, strict=True)
+        self.task = task
+        self.after = interpreted(f"{self.written.plan}/after")
+        self.with_rows: set[int | None] = set()
+        """The columns in which BEFORE has given a value, and None once it has given a row."""
+        self.has_raised = False
+        analyzed = spark.plan(self.after.plan, task.after, SETUP, optimize=False, trees=False)
+        try:
+            for side, analyze in ((BEFORE, self.analyze), (AFTER, analyzed.wait)):
+                with naming(side):
+                    analyze()
+            self.admissible = Admissible(spark, self.written.plan, task)
+            old, new, *self.constraint_trees = self.exported(
+                self.written.plan, self.after.plan, *self.admissible.handles
+            )
+        except BaseException as error:
+            if isinstance(error, DoesNotAnalyzeError) and not task.after.views:
+                error.query = task.after.query
+            self.close()
+            raise
+        self.trees = old, new
+        self.columns = spark.result_columns(self.written.plan), spark.result_columns(self.after.plan)
+        self.leeway = self.leeway.shared_with(new)
+        self.admissible.focus(names_read(old, new))
+        self._optimized_after: str | None = None
+
+    def __enter__(self) -> Runs:
+        return self
+
+    def exported(self, before: str, after: str, *constraints: str) -> list[Plan]:
+        contexts = self.task.contexts
+        named = {before: contexts[0], after: contexts[1], **dict.fromkeys(constraints, contexts[2])} if contexts else {}
+        return [tree for tree in self.spark.trees(before, after, *constraints, contexts=named) if tree is not None]
+
+    def _mends(self, expected: Execution, actual: Execution, index: int) -> bool:
+        """Two queries that Spark answers differently do not agree, whoever is right."""
+        return False
+
+    def misread(self) -> str | None:
+        """The side on which the model contradicts Spark, on the counterexample."""
+        sides = {BEFORE: self.written, AFTER: self.after}
+        return next(
+            (name for name, run in sides.items() if self.leeway.lowered and self.differs(Modelled(run.plan), run, 0)),
+            None,
+        )
+
+    def optimized_sides(self) -> tuple[Execution, Execution]:
+        if self._optimized_after is None:
+            handle = f"{self.after.plan}/optimized"
+            self._optimized_after = self.spark.plan(
+                handle, self.task.after, SETUP, optimize=True, trees=False
+            ).value.handle
+        return generated(self.optimized(SETUP).value.handle), generated(self._optimized_after)
+
+    def differences(self, databases: Sequence[Database]) -> dict[str, Difference]:
+        """For each kind, on the smallest of these databases that shows it."""
+        self.use(self.admissible.admitted(databases))
+        if not self.databases:
+            return {}
+        self.start(self.written, self.after)
+        for side, execution in ((BEFORE, self.written), (AFTER, self.after)):
+            error = self.outcome(execution, 0).error
+            if not self.run(execution).planned and error is not None:
+                raise VerifierError(f"Spark cannot run {side}: {error.message}")
+        outcomes = self.run(self.written).outcomes
+        for row in (row for outcome in outcomes for row in outcome.cells or ()):
+            self.with_rows |= {None, *(i for i, cell in enumerate(row) if cell is not None)}
+        found = self._between(self.written, self.after)
+        has_local_sort = any(node.op == "Sort" and node.fields["global"] == "false" for node in self.trees[1].walk())
+        if has_local_sort and not self.leeway.draws:
+            found = self._between(self.written, replace(self.after, spread=True)) | found
+        # An error of the unoptimized query excuses nothing if Spark, left to itself, does not raise it.
+        raising = [db for db, o in zip(self.databases, outcomes, strict=True) if o.error and not o.error.is_too_large]
+        self.has_raised |= bool(raising)
+        if raising and found.keys() <= {"lost-error"}:
+            self.use(raising)
+            optimized = self._between(*self.optimized_sides())
+            found |= {kind: difference for kind, difference in optimized.items() if kind != "lost-error"}
+        return found
+
+    def _between(self, before: Execution, after: Execution) -> dict[str, Difference]:
+        self.start(before, after)
+        first = self.first_differences(before, after)
+        return {kind: Difference(kind, self.databases[i], before, after) for kind, i in first.items()}
+
+    def minimized(self, difference: Difference) -> Difference:
+        generated_cells, current = self.admissible.generated_positions, difference.database
+
+        def given(database: Database) -> str:
+            rows = ((name, row) for name in sorted(database) for row in database[name])
+            return repr(
+                [(name, [v for i, v in enumerate(row) if (name, i) not in generated_cells]) for name, row in rows]
+            )
+
+        def first_bad(candidates: list[Database]) -> Database | None:
+            nonlocal current
+            # Changing a generated column alone changes nothing.
+            self.use(self.admissible.admitted([c for c in candidates if given(c) != given(current)], repair=False))
+            shown = (
+                i
+                for i in range(len(self.databases))
+                if self.differs(difference.before, difference.after, i) == difference.kind
+            )
+            if (index := next(shown, None)) is None:
+                return None
+            current = self.databases[index]
+            return current
+
+        return replace(difference, database=simplest(difference.database, self.case.tables, first_bad))
+
+    def counterexample(self, difference: Difference, *, with_names: bool = False) -> Counterexample:
+        before, after, database = self.task.before, self.task.after, difference.database
+        self.use([database])
+        answers: list[Answer] = [
+            replace(answer(self.outcome(execution, 0)), names=tuple(c.name for c in columns) * with_names)
+            for execution, columns in zip((difference.before, difference.after), self.columns, strict=True)
+        ]
+        read = names_read(*self.trees)
+        return Counterexample(
+            kind=difference.kind,
+            ansi=dict(before.settings)[ANSI].lower() == "true",
+            tables={
+                table.name: tuple(
+                    {
+                        c.name: to_cell(value, c.type)
+                        for c, value in zip(table.columns, row, strict=True)
+                        if c.name in read
+                    }
+                    for row in database.get(table.name, ())
+                )
+                for table in before.tables
+            },
+            before=answers[0],
+            after=answers[1],
+            before_values=subexpressions(self.spark, self.reference, before, database),
+            after_values=subexpressions(self.spark, self.reference, after, database),
+            sql=script([*before.statements(database), *after.statements_after(before)]),
+        )

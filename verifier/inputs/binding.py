@@ -1,0 +1,214 @@
+"""Rewrites a query to read scratch tables and views in place of the user's."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from verifier.errors import VerifierError
+from verifier.inputs.catalog import Bound, Catalog, InputTable, LazyView, Obscured, WrittenTable, scratch_table
+from verifier.inputs.names import Name, dotted, folded, name_of
+from verifier.inputs.statements import NotUnderstoodError, Use
+from verifier.inputs.syntax import Syntax
+from verifier.ir.case import Case, Settings, View, merged
+from verifier.ir.types import quoted
+from verifier.spark.results import ResultColumn, Span
+from verifier.spark.session import Setup, Spark
+
+_CASE_SENSITIVE = "spark.sql.caseSensitive"
+_DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "now": 0, "tomorrow": 1}
+_TIME_LITERAL = re.compile(rf"""(?is)(date|timestamp\w*)\s*r?['"]\s*({"|".join(_DAYS_FROM_TODAY)})\b.*""")
+
+
+class Binder:
+    """With `exact`, views keep the settings that they were made under, and `DATE 'today'` is no constant."""
+
+    def __init__(self, spark: Spark, setup: Setup, catalog: Catalog, *, exact: bool) -> None:
+        self._spark, self._setup, self._catalog, self._exact = spark, setup, catalog, exact
+        self.spellings: defaultdict[Name, set[Name]] = defaultdict(set)
+        """For each table or view that was read, the full names that it was read by."""
+        self.targets: defaultdict[Name, set[Name]] = defaultdict(set)
+        """The same for each that was written to."""
+        self._open: list[Name] = []
+        self._views: dict[Name, Bound] = {}
+
+    def bind(self, syntax: Syntax, namespace: Use | None = None) -> Bound:
+        self._check_functions(syntax)
+        references = list(_references(syntax))
+        ctes = {_cte_name(syntax, span) for span in syntax.spans if span.rule == "namedQuery"}
+        aliases = _aliases(syntax, references)
+        changes, sources, qualifiers = list(self._clocks(syntax)), [], {}
+        for relation, reference, name in references:
+            if (source := self._source(name, namespace, ctes)) is None:
+                continue
+            sources.append(source)
+            alias = aliases.get(folded(name), name[-1])
+            if len(name) > 1 or source.sql.lower() != quoted(name[0].lower()):
+                changes.append((reference, source.sql))
+                if relation.label == "TableName" and not _has_alias(relation):
+                    changes += [(_after(relation), f" AS {quoted(alias)}")] * (source.sql != quoted(alias.lower()))
+                    qualifiers.update({folded(name[-length:]): alias for length in range(2, len(name) + 1)})
+        changes += _requalified(syntax, qualifiers)
+        return Bound.over(syntax.edited(changes), *sources)
+
+    def read(self, name: Name, namespace: Use | None = None) -> Bound | None:
+        """Its `sql` is the scratch name."""
+        key = self._catalog.find(name, namespace=namespace)
+        if key is None:
+            return None
+        self.spellings[key].add(self._catalog.key(name, namespace=namespace) if key[0] else key)
+        relation = self._catalog.relations[key]
+        if isinstance(relation, WrittenTable) and relation.unreadable:
+            raise NotUnderstoodError(f"{dotted(name)} is written and read back, and {relation.unreadable}.")
+        if not isinstance(relation, Obscured) and self._is_case_sensitive:
+            declared = relation.statement.name if isinstance(relation, LazyView) else relation.definition.name
+            if name[-1] != declared[-1]:
+                raise NotUnderstoodError(f"Under {_CASE_SENSITIVE}, {name[-1]} may not be {declared[-1]}.")
+        return self.read_key(key)
+
+    @property
+    def _is_case_sensitive(self) -> bool:
+        return dict(self._catalog.effective_settings).get(_CASE_SENSITIVE, "").lower() == "true"
+
+    def read_key(self, key: Name) -> Bound:
+        relation = self._catalog.relations[key]
+        if not self._open:
+            self._views.clear()
+        if isinstance(relation, Obscured):
+            raise NotUnderstoodError(f"{dotted(key).lstrip('.')} cannot be read: {relation.reason}.")
+        if isinstance(relation, InputTable):
+            return Bound(quoted(relation.scratch), (relation,))
+        if isinstance(relation, WrittenTable):
+            return relation.contents
+        if key not in self._views:
+            self._views[key] = self._lazy(key, relation)
+        return self._views[key]
+
+    def view(
+        self, name: Name, query: Bound, settings: Settings, columns: tuple[str, ...] = (), *, stored: bool = False
+    ) -> Bound:
+        unnamed = View("", query.sql, columns, settings if self._exact else None, stored)
+        view = replace(unnamed, name=self._catalog.scratch_names.of((folded(name), unnamed), name))
+        return Bound.over(quoted(view.name), query, Bound("", views=(view,)))
+
+    def columns(self, query: Bound, settings: Settings | None = None) -> list[ResultColumn]:
+        """Raises RejectedError if Spark does not take the query."""
+        settings = self._catalog.effective_settings if settings is None else settings
+        tables = tuple(replace(scratch_table(table), references=()) for table in query.tables)
+        with self._spark.scope() as scope:
+            case = Case(query.sql, tables, settings, query.views)
+            self._spark.plan(f"{scope}/columns", case, self._setup, optimize=False, trees=False).wait()
+            return self._spark.result_columns(f"{scope}/columns")
+
+    def _source(self, name: Name, namespace: Use | None, ctes: set[str]) -> Bound | None:
+        source = self.read(name, namespace)
+        if source is None and len(name) == 1 and name[0].lower() in self._catalog.scratch_names:
+            raise VerifierError(f"There is no table or view {name[0]} here.")
+        if source is None or name_of(source.sql)[0] not in ctes or folded(name) == name_of(source.sql):
+            return source
+        # A CTE of the same name would hide it.
+        view = View(self._catalog.scratch_names.of(source.sql, name, ctes), f"SELECT * FROM {source.sql}")
+        return Bound.over(quoted(view.name), source, Bound("", views=(view,)))
+
+    def _lazy(self, key: Name, view: LazyView) -> Bound:
+        name = view.statement.name
+        if key in self._open:
+            raise VerifierError(f"The view {dotted(name)} reads itself.")
+        self._open.append(key)
+        try:
+            query = self.bind(view.syntax, view.namespace)
+        finally:
+            self._open.pop()
+        settings = merged(self._catalog.defaults, view.settings)
+        if query != view.as_made and self.columns(query, settings) != self.columns(view.as_made, settings):
+            raise NotUnderstoodError(f"The columns under the view {dotted(name)} have changed since it was made.")
+        return self.view(name, query, settings, view.statement.columns, stored=view.statement.cached and self._exact)
+
+    def _check_functions(self, syntax: Syntax) -> None:
+        for span in syntax.spans if self._catalog.functions else ():
+            if (
+                span.rule == "functionName"
+                and (name := name_of(syntax.text(span))[-1].lower()) in self._catalog.functions
+            ):
+                raise NotUnderstoodError(f"It calls {name}, and functions that a script defines are not understood.")
+
+    def _clocks(self, syntax: Syntax) -> Iterator[tuple[Span, str]]:
+        """The parser would put in the day on which the verifier happens to run."""
+        for span in syntax.all("TypeConstructor") if self._exact else ():
+            if found := _TIME_LITERAL.fullmatch(syntax.text(span)):
+                word = found[2].lower()
+                day = f"date_add(current_date(), {_DAYS_FROM_TODAY[word]})"
+                yield span, f"CAST({'current_timestamp()' if word == 'now' else day} AS {found[1]})"
+
+
+def _cte_name(syntax: Syntax, definition: Span) -> str:
+    return name_of(syntax.text(definition.children[0]))[0].lower()
+
+
+def _references(syntax: Syntax) -> Iterator[tuple[Span, Span, Name]]:
+    """Each relation that names a table or a view, and not a CTE that is in scope."""
+    pending: list[tuple[Span, frozenset[str]]] = [(syntax.root, frozenset())]
+    while pending:
+        span, ctes = pending.pop()
+        if span.label in ("TableName", "Table"):
+            reference = syntax.all("identifierReference", "multipartIdentifier", within=span)[0]
+            if re.search(r"(?i)\bidentifier\s*\(", syntax.text(reference)):
+                raise NotUnderstoodError("It names a table through IDENTIFIER(). Write the name out.")
+            name = name_of(syntax.text(reference))
+            if len(name) > 1 or name[0].lower() not in ctes:
+                yield span, reference, name
+        scopes = []
+        for child in span.children:
+            if child.rule == "ctes":
+                definitions = [part for part in child.children if part.rule == "namedQuery"]
+                names = [_cte_name(syntax, part) for part in definitions]
+                own = syntax.text(child.children[1]).upper() == "RECURSIVE"
+                scopes += [(part, ctes.union(names[: i + own])) for i, part in enumerate(definitions)]
+                ctes = ctes.union(names)
+            elif child.rule:
+                scopes.append((child, ctes))
+        pending += reversed(scopes)
+
+
+def _has_alias(relation: Span) -> bool:
+    return any(child.rule == "tableAlias" for child in relation.children)
+
+
+def _after(span: Span) -> Span:
+    return replace(span, start=span.end)
+
+
+def _qualifiers(syntax: Syntax) -> Iterator[tuple[Span, Name]]:
+    """What stands before the dot of each `a.b` or `a.*`."""
+    for span in syntax.spans:
+        if span.label in ("Dereference", "Star") and len(span.children) > 2 and span.children[0].rule:
+            base = span.children[0]
+            if all(part.label != "Subscript" and syntax.text(part) != "(" for part in base.walk()):
+                yield base, folded(name_of(syntax.text(base)))
+
+
+def _aliases(syntax: Syntax, references: list[tuple[Span, Span, Name]]) -> dict[Name, str]:
+    """For tables whose last part does not tell them apart, as in `old.users.id = new.users.id`."""
+    names = {folded(name) for relation, _, name in references if not _has_alias(relation)}
+    used = {qualifier for _, qualifier in _qualifiers(syntax)} if any(len(name) > 1 for name in names) else set()
+    others = [
+        name_of(syntax.text(part))[0].lower()
+        for span in (syntax.spans if used else ())
+        if span.rule in ("tableAlias", "namedQuery")
+        for part in [next(child for child in span.children if child.rule)]
+    ]
+    lasts = [*others, *(name[-1] for name in names)]
+    clashing = {
+        name
+        for name in names
+        if lasts.count(name[-1]) > 1 and any(name[-length:] in used for length in range(2, len(name) + 1))
+    }
+    if name := next((name for name in clashing if name[-1:] in used), None):
+        raise NotUnderstoodError(f"Two tables go by {name[-1]} here. Give {dotted(name)} an alias.")
+    return {name: dotted(name) for name in clashing}
+
+
+def _requalified(syntax: Syntax, aliases: dict[Name, str]) -> list[tuple[Span, str]]:
+    return [(span, quoted(aliases[name])) for span, name in _qualifiers(syntax) if name in aliases] if aliases else []

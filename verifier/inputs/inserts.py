@@ -1,0 +1,106 @@
+"""The rows that an INSERT adds to a table, and those that it keeps, as queries."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from verifier.errors import VerifierError
+from verifier.inputs.names import dotted, folded
+from verifier.inputs.statements import Insert, NotUnderstoodError
+from verifier.inputs.tables import Generated, TableDefinition
+from verifier.ir.case import Column
+from verifier.ir.types import DataType, quoted
+from verifier.spark.results import ResultColumn
+
+
+def sources(table: TableDefinition, insert: Insert, given: Sequence[ResultColumn]) -> dict[str, int]:
+    """For each column that the query fills, by name in lower case, its position in the query."""
+    open_ = [column.name for column in table.columns if column.name.lower() not in insert.partitions]
+    names = folded(tuple(column.name for column in given) if insert.by_name else insert.columns or tuple(open_))
+    for name in (*names, *insert.partitions):
+        table.column(name)
+    if len(set(names)) != len(given) or len(names) != len(given) or not insert.partitions.keys().isdisjoint(names):
+        raise VerifierError(
+            f"The query gives {len(given)} columns, for these of {dotted(table.name)}: {', '.join(names)}."
+        )
+    return {name: position for position, name in enumerate(names)}
+
+
+def added_rows(table: TableDefinition, insert: Insert, given: Sequence[ResultColumn], source: str) -> str:
+    """`source` is the query's rows, as it would stand after FROM."""
+    values = {name: f"c{position}" for name, position in sources(table, insert, given).items()} | dict(
+        insert.partitions
+    )
+    labels = ", ".join(f"c{position}" for position in range(len(given)))
+    return f"SELECT {stored_values(table, values)} FROM {source} AS inserted ({labels})"
+
+
+def stored_values(table: TableDefinition, values: Mapping[str, str]) -> str:
+    """A select list of what each column holds once these values, or else its default, are written."""
+    generated = {c.column: c.expression for c in table.constraints if isinstance(c, Generated)}
+
+    def stored(column: Column) -> str:
+        name = column.name.lower()
+        # An identity or a generated column gets NULL, and `check_exact` refuses that.
+        value = values.get(name) or (None if name in generated else table.defaults.get(name)) or "NULL"
+        sql = _within_length(f"CAST({value} AS {column.type.sql})", column.stored_type)
+        if name in table.storage.partitions and column.type.is_text:
+            sql = f"IF({sql} IN ('', '__HIVE_DEFAULT_PARTITION__'), NULL, {sql})"
+        return f"{sql} AS {quoted(column.name)}"
+
+    return ", ".join(map(stored, table.columns))
+
+
+def _within_length(sql: str, type: DataType) -> str:
+    """Spaces at the end are cut to fit. Anything else that is too long raises."""
+    if type.length is None:
+        return sql
+    fitted = f"rpad({sql}, {type.length})" if type.is_padded else f"substring({sql}, 1, {type.length})"
+    too_long = f"length({sql}) > {type.length} AND length(rtrim({sql})) > {type.length}"
+    return f"IF({too_long}, raise_error('The value is too long for {type.name.upper()}.'), {fitted})"
+
+
+def converts(table: TableDefinition, insert: Insert, given: Sequence[ResultColumn]) -> bool:
+    return any(given[i].type != table.column(name).stored_type for name, i in sources(table, insert, given).items())
+
+
+def check_exact(table: TableDefinition, insert: Insert, given: Sequence[ResultColumn]) -> None:
+    """That `added_rows`, under ANSI, gives just what Spark would write."""
+    filled = sources(table, insert, given)
+    for column in table.columns:
+        name, label = column.name.lower(), f"{dotted(table.name)}.{column.name}"
+        if name in filled and not _is_assignable(given[filled[name]].type, column.stored_type):
+            raise NotUnderstoodError(
+                f"It writes {given[filled[name]].type.sql} to {label}, which is {column.stored_type.sql}. Add a CAST."
+            )
+        if name not in filled and name not in insert.partitions and table.defaults.get(name, "NULL") is None:
+            raise NotUnderstoodError(f"It leaves {label} to the table to fill, which is not understood.")
+
+
+def _is_assignable(source: DataType, target: DataType) -> bool:
+    if source.name == "void":
+        return True
+    if source.parts or target.parts:
+        alike = (source.name, folded(source.labels)) == (target.name, folded(target.labels))
+        return alike and all(
+            _is_assignable(one, other) and other.length is None
+            for one, other in zip(source.parts, target.parts, strict=True)
+        )
+    same_family = (source.is_numeric and target.is_numeric) or (source.is_instant and target.is_instant)
+    return source == target or same_family or target.is_text
+
+
+def kept_rows(table: TableDefinition, insert: Insert, old: str, added: str, *, dynamic: bool) -> str | None:
+    """None if it keeps none. A `dynamic` overwrite replaces only the partitions that it writes to."""
+    if not insert.overwrite:
+        return f"SELECT * FROM {old}"
+    partitions = [quoted(table.column(name).name) for name in table.storage.partitions]
+    if dynamic and len(insert.partitions) < len(partitions):
+        same = " AND ".join(f"kept.{name} <=> added.{name}" for name in partitions)
+        return f"SELECT * FROM {old} AS kept LEFT ANTI JOIN {added} AS added ON {same}"
+    tests = [
+        f"{quoted(column.name)} <=> CAST({value} AS {column.type.sql})"
+        for name, value in insert.partitions.items()
+        for column in [table.column(name)]
+    ]
+    return f"SELECT * FROM {old} WHERE NOT ({' AND '.join(tests)})" if tests else None

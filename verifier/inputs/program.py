@@ -1,0 +1,264 @@
+"""One side of a pair: all that its script does, as queries over the tables that it started with."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from verifier.errors import VerifierError
+from verifier.inputs import inserts
+from verifier.inputs import statements as st
+from verifier.inputs.catalog import Bound, Catalog, InputTable, LazyView, Obscured, WrittenTable
+from verifier.inputs.names import Name, dotted
+from verifier.inputs.reader import Reader
+from verifier.inputs.statements import DoesNotAnalyzeError, Mode, NotUnderstoodError, Statement
+from verifier.inputs.tables import TableDefinition
+from verifier.inputs.text import tokens
+from verifier.ir.case import ANSI, Settings, View, merged
+from verifier.ir.types import quoted
+from verifier.spark.session import RejectedError, Setup, Spark
+
+# What is written in these is what is read back. CSV, for one, turns '' into NULL.
+LOSSLESS = ("", "parquet", "orc", "delta", "iceberg", "hive parquet", "hive orc")
+_OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode"
+_ASSIGNMENT = "spark.sql.storeAssignmentPolicy"
+
+
+@dataclass(frozen=True)
+class Output:
+    """A query whose answer the script gives or leaves behind."""
+
+    bound: Bound
+    settings: Settings
+    namespace: st.Use
+    frame: str | None = None
+
+
+class Program(Reader):
+    def __init__(self, spark: Spark, setup: Setup, catalog: Catalog, samples: Collection[Name] = ()) -> None:
+        """The VALUES that it inserts into `samples` are passed over."""
+        super().__init__(spark, setup, catalog, exact=True)
+        self.initial = dict(catalog.relations)
+        self._samples = samples
+        self.queries: list[Output] = []
+        self.blind_writes: list[tuple[str, Output]] = []
+        """To directories, and to tables whose columns are not given: each INSERT's own words, and its query."""
+        self.declared: dict[Name, InputTable] = {}
+        """The tables that it lists the columns of and never writes to. They may hold any rows."""
+        self.created: dict[Name, Mode] = {}
+        self.dropped: set[Name] = set()
+        self.writes: list[View] = []
+        self.inserted_values: dict[Name, list[str | None]] = {}
+        """For each table that it declares and inserts into, the words of each INSERT, or None if that reads a table."""
+        self.left_out: dict[str, str] = {}
+        """Settings that are not in the session."""
+        self.notes: list[str] = []
+        self.assumptions: list[str] = []
+        self._empty: set[Name] = set()
+
+    def read(self, text: str) -> None:
+        for number, (line, statement) in enumerate(self.statements(text)):
+            where = f"line {line}: " if number or line > 1 else ""
+            try:
+                if isinstance(statement, VerifierError):
+                    raise statement
+                self._take(statement)
+            except VerifierError as error:
+                if type(error) is RejectedError:
+                    raise DoesNotAnalyzeError(f"{where}{error}", error.failure.name) from error
+                raise VerifierError(f"{where}{error}") from error
+
+    def output(self, bound: Bound) -> Output:
+        return Output(bound, self.catalog.effective_settings, self.catalog.namespace)
+
+    def outputs(self) -> list[Output]:
+        written = [key for key, table in self.catalog.relations.items() if isinstance(table, WrittenTable)]
+        return [*self.queries, *(output for _, output in self.blind_writes), *map(self.contents, written)]
+
+    def contents(self, key: Name) -> Output:
+        """Of a table or a view, as the script leaves it."""
+        source = self.binder.read_key(key)
+        return self.output(replace(source, sql=f"SELECT * FROM {source.sql}"))
+
+    def _take(self, statement: Statement) -> None:
+        match statement:
+            case st.Select(syntax):
+                self.queries.append(self.output(self.binder.bind(syntax)))
+            case st.CreateTableLike():
+                self._take(self.spelled_out(statement))
+            case st.CreateTable(definition, mode) if not self.is_skipped(definition.name, mode):
+                self._declare(statement)
+            case st.CreateTableAs(definition, query, mode) if not self.is_skipped(definition.name, mode):
+                self._create_as(definition, self.bound(query), mode)
+            case st.CreateView() if not self.is_skipped(statement.name, statement.mode):
+                self._create_view_now(statement)
+            case st.Cache(name):
+                self._cache(name)
+            case st.Insert():
+                self._insert(statement)
+            case st.Truncate(name):
+                key, definition = self._table(name)
+                self._write(key, definition, _no_rows(definition))
+            case st.Drop(name):
+                self._drop(name)
+            case st.Alter(name) if self.catalog.find(name, fuller=False) in self.declared:
+                self._alter_declared(statement)
+            case st.Set(key, value):
+                self._set(key, value)
+            case st.Use() | st.Reset() | st.Harmless() | st.CreateTable() | st.CreateTableAs() | st.CreateView():
+                self.define(statement)
+            case st.Obscure(names, reason):
+                raise NotUnderstoodError(f"{dotted(names[0])} cannot be compared: {reason}.")
+            case _:
+                raise NotUnderstoodError(f"{_kind(statement)} cannot be compared. Take it out of both sides.")
+
+    def _set(self, key: str, value: str) -> None:
+        if (reason := self.set_exactly(key, value)) and key.startswith("spark.sql."):
+            raise NotUnderstoodError(f"SET {key} is not understood: {reason}")
+        if dict(self.catalog.settings).get(key) != value:
+            self.left_out[key] = value
+
+    def _begin(self, name: Name, mode: Mode, *, temporary: bool = False) -> Name:
+        """The key of a table or view that is about to be made."""
+        key = self.catalog.key(name, temporary=True) if temporary else self.catalog.find(name, fuller=False)
+        key = key if key and (temporary or key[0]) else self.catalog.key(name)
+        if mode is Mode.CREATE and key in self.created and key in self.catalog.relations:
+            raise VerifierError(f"{dotted(name)} is there already, so Spark would refuse to create it.")
+        self.created.setdefault(key, Mode.REPLACE if key in self.dropped else mode)
+        return key
+
+    def _declare(self, statement: st.CreateTable) -> None:
+        definition = statement.definition
+        key = self._begin(definition.name, statement.mode)
+        if key in self.initial and self.created[key] is Mode.REPLACE and not definition.storage.location:
+            self._write(key, definition, _no_rows(definition))
+            return
+        self.define(statement)
+        key = self.catalog.key(definition.name)
+        self.declared[key] = self.catalog.inputs[key]
+        if statement.mode is not Mode.IF_ABSENT and not definition.storage.location:
+            self._empty.add(key)
+
+    def _alter_declared(self, statement: st.Alter) -> None:
+        key = self.catalog.find(statement.name, fuller=False) or ()
+        if key in self.binder.spellings:
+            raise NotUnderstoodError("ALTER TABLE cannot be compared once the table has been read.")
+        self.alter(statement)
+        self.declared[key] = self.catalog.inputs[key]
+
+    def _create_as(self, table: TableDefinition, query: Bound, mode: Mode) -> None:
+        given = self.binder.columns(query)
+        for column in given:
+            table = table.with_column(column.name, column.type)
+        if table.storage.partitions:
+            source = self.binder.view(
+                (*table.name[:-1], f"{table.name[-1]}_query"), query, self.catalog.effective_settings
+            )
+            values = {column.name.lower(): quoted(column.name) for column in given}
+            query = replace(source, sql=f"SELECT {inserts.stored_values(table, values)} FROM {source.sql}")
+        self._write(self._begin(table.name, mode), table, query)
+        if mode is Mode.IF_ABSENT:
+            self.assumptions.append(f"{dotted(table.name)} is not there yet")
+
+    def _create_view_now(self, view: st.CreateView) -> None:
+        key = self._begin(view.name, view.mode, temporary=view.temporary)
+        self.binder.columns(self.bound(view.query))
+        self.define(view)
+        if view.mode is Mode.IF_ABSENT:
+            self.assumptions.append(f"{dotted(view.name)} is not there yet")
+        if view.cached:
+            self._note_cached(key)
+
+    def _cache(self, name: Name) -> None:
+        key = self.catalog.find(name) or ()
+        if isinstance(view := self.catalog.relations.get(key), LazyView):
+            self.catalog.relations[key] = replace(view, statement=replace(view.statement, cached=True))
+            self._note_cached(key)
+        elif not key:
+            raise VerifierError(f"There is no table or view {dotted(name)}.")
+
+    def _note_cached(self, key: Name) -> None:
+        self.writes.append(self.binder.read_key(key).views[-1])
+
+    def _drop(self, name: Name) -> None:
+        key = self.catalog.find(name, fuller=False) or self.catalog.key(name)
+        self.dropped.add(key)
+        self.catalog.drop(key)
+
+    def _table(self, name: Name) -> tuple[Name, TableDefinition]:
+        key = self.catalog.find(name) or ()
+        table = self.catalog.relations.get(key)
+        if isinstance(table, Obscured):
+            raise NotUnderstoodError(f"{dotted(name)} cannot be compared: {table.reason}.")
+        if not isinstance(table, InputTable | WrittenTable):
+            raise VerifierError(f"There is no table {dotted(name)} to write to.")
+        self.binder.targets[key].add(self.catalog.key(name))
+        return key, table.definition
+
+    def _insert(self, insert: st.Insert) -> None:
+        query, current = self.bound(insert.query), self.catalog.effective_settings
+        given = self.binder.columns(query)
+        if insert.name is None or self.catalog.find(insert.name) is None:
+            mode = dict(current).get(_OVERWRITE_MODE, "static").lower() * insert.overwrite
+            head = " ".join(t[0] if t.lastgroup == "quoted" else t[0].upper() for t in tokens(insert.head))
+            target = dotted(self.catalog.key(insert.name)) if insert.name else ""
+            self.blind_writes.append((f"{head} ({', '.join(filter(None, (target, mode)))})", self.output(query)))
+            return
+        key, table = self._table(insert.name)
+        if key in self._samples:
+            return
+        if insert.unusual:
+            raise NotUnderstoodError(f"{insert.unusual} cannot be compared: only INTO and OVERWRITE are understood.")
+        if dict(current).get(_ASSIGNMENT, "ansi").lower() != "ansi":
+            raise NotUnderstoodError(f"An INSERT cannot be compared under this {_ASSIGNMENT}.")
+        inserts.check_exact(table, insert, given)
+        if key in self._empty or key in self.inserted_values:
+            words = (
+                None if query.tables or query.views else " ".join(t[0] for t in tokens(insert.head + " " + query.sql))
+            )
+            self.inserted_values.setdefault(key, []).append(words)
+        source = self.binder.view((f"{key[-1]}_query",), query, current)
+        rows = replace(source, sql=inserts.added_rows(table, insert, given, source.sql))
+        # Whatever the mode, a value that does not fit its column raises.
+        strict: Settings = ((ANSI, "true"),) if inserts.converts(table, insert, given) else ()
+        added = self.binder.view((f"{key[-1]}_added",), rows, merged(current, strict))
+        self._write(key, table, self._after_insert(key, table, insert, added))
+
+    def _after_insert(self, key: Name, table: TableDefinition, insert: st.Insert, added: Bound) -> Bound:
+        everything = replace(added, sql=f"SELECT * FROM {added.sql}")
+        if key in self._empty:
+            return everything
+        has_open_partition = insert.overwrite and len(insert.partitions) < len(table.storage.partitions)
+        if has_open_partition and (
+            table.storage.format.startswith("hive") or "overwritemode" in str(table.storage).lower()
+        ):
+            raise NotUnderstoodError(f"Which partitions of {dotted(table.name)} this replaces is not understood.")
+        old = self.binder.read_key(key)
+        dynamic = dict(self.catalog.effective_settings).get(_OVERWRITE_MODE, "").lower() == "dynamic"
+        kept = inserts.kept_rows(table, insert, old.sql, added.sql, dynamic=dynamic)
+        return everything if kept is None else Bound.over(f"{kept} UNION ALL {everything.sql}", old, added)
+
+    def _write(self, key: Name, table: TableDefinition, rows: Bound) -> None:
+        contents = self.binder.view(key[-1:], rows, self.catalog.effective_settings, stored=True)
+        self.writes.append(contents.views[-1])
+        self.catalog.relations[key] = WrittenTable(table, contents, _why_unreadable(table))
+        self.declared.pop(key, None)
+        self._empty.discard(key)
+
+
+def _why_unreadable(table: TableDefinition) -> str | None:
+    if table.storage.format not in LOSSLESS:
+        return f"its format, {table.storage.format}, can change values"
+    padded = next((c.name for c in table.columns if any(part.is_padded for part in c.stored_type.walk())), None)
+    return padded and f"the padding of its CHAR column {padded} is not followed through that"
+
+
+def _no_rows(table: TableDefinition) -> Bound:
+    columns = ", ".join(f"CAST(NULL AS {column.type.sql}) AS {quoted(column.name)}" for column in table.columns)
+    return Bound(f"SELECT {columns} WHERE false")
+
+
+def _kind(statement: Statement) -> str:
+    if isinstance(statement, st.Other):
+        return statement.what
+    return {st.CreateFunction: "CREATE FUNCTION", st.DropIndex: "DROP INDEX"}.get(type(statement), "ALTER TABLE")

@@ -1,0 +1,191 @@
+"""What reading any script takes: its statements in turn, and their effect on the catalog."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import reduce
+
+from verifier.errors import VerifierError
+from verifier.inputs import settings
+from verifier.inputs import statements as st
+from verifier.inputs.binding import Binder
+from verifier.inputs.catalog import Bound, Catalog, InputTable, LazyView, Obscured, WrittenTable
+from verifier.inputs.foreign import dialects
+from verifier.inputs.foreign.ddl import ForeignDdl
+from verifier.inputs.foreign.dialects import Dialect
+from verifier.inputs.names import Name, dotted, folded
+from verifier.inputs.spark_statements import statement_of
+from verifier.inputs.statements import Mode, NotUnderstoodError, Statement
+from verifier.inputs.syntax import Syntax
+from verifier.inputs.tables import TableDefinition
+from verifier.ir.case import merged
+from verifier.spark.session import RejectedError, Setup, Spark
+
+
+class Reader:
+    def __init__(self, spark: Spark, setup: Setup, catalog: Catalog, *, exact: bool) -> None:
+        """`exact` is for proofs: see `Binder`."""
+        self.spark, self.setup, self.catalog = spark, replace(setup, settings=()), catalog
+        catalog.defaults = merged(setup.settings, catalog.defaults)
+        self.binder = Binder(spark, self.setup, catalog, exact=exact)
+        self.used_variables: set[str] = set()
+        self._foreign = ForeignDdl(self._by_spark)
+
+    def statements(self, text: str) -> Iterator[tuple[int, Statement | VerifierError]]:
+        """With their lines. Each is parsed only when it is reached, since a SET can change how."""
+        dialect, found = dialects.split(text, self._spark_takes)
+        for statement in found:
+            try:
+                yield statement.line, self._parsed(statement.sql, dialect)
+            except VerifierError as error:
+                yield statement.line, error
+
+    def substituted(self, sql: str) -> str:
+        catalog = self.catalog
+        values = {**settings.variables_of(catalog.defaults), **catalog.variables, **dict(catalog.settings)}
+        return settings.substituted(sql, values, self.used_variables)
+
+    def syntax(self, sql: str) -> Syntax:
+        return Syntax(self.spark, sql, self.setup.with_settings(self.catalog.effective_settings))
+
+    def bound(self, query: str) -> Bound:
+        return self.binder.bind(self.syntax(query))
+
+    def _by_spark(self, sql: str) -> Statement:
+        return statement_of(self.syntax(sql))
+
+    def _spark_takes(self, sql: str) -> bool:
+        try:
+            self.syntax(self.substituted(sql))
+        except VerifierError:
+            return False
+        return True
+
+    def _parsed(self, sql: str, dialect: Dialect) -> Statement:
+        if not dialects.is_for_spark(sql, dialect) and (statement := self._foreign.statement(sql, dialect)):
+            return statement
+        sql = self.substituted(sql)
+        try:
+            return self._by_spark(sql)
+        except RejectedError as error:
+            try:
+                statement = self._foreign.statement(sql, Dialect.SPARK)
+            except VerifierError:
+                raise error from None
+            if statement is None:
+                raise
+            return statement
+
+    def is_skipped(self, name: Name, mode: Mode) -> bool:
+        return mode is Mode.IF_ABSENT and self.catalog.find(name, fuller=False) is not None
+
+    def define(self, statement: Statement) -> None:
+        """Applies a statement that writes no rows and sets nothing."""
+        catalog = self.catalog
+        match statement:
+            case st.CreateTableLike():
+                self.define(self.spelled_out(statement))
+            case st.CreateTable(definition, mode) if not self.is_skipped(definition.name, mode):
+                if not definition.columns:
+                    name = definition.name
+                    raise VerifierError(
+                        f"{dotted(name)} lists no columns. List them, or give --data {name[-1]}=PARQUET."
+                    )
+                catalog.declare(definition)
+            case st.CreateView() if not self.is_skipped(statement.name, statement.mode):
+                self._create_view(statement)
+            case st.Drop(name) if key := catalog.find(name, fuller=False):
+                catalog.change_references(key, None)
+                catalog.drop(key)
+            case st.DropIndex(name):
+                self._drop_index(name)
+            case st.Alter():
+                self.alter(statement)
+            case st.Rename(name, new_name):
+                self._rename(name, new_name)
+            case st.Obscure(names, reason):
+                for name in names:
+                    catalog.relations[catalog.find(name, fuller=False) or catalog.key(name)] = Obscured(reason)
+            case st.CreateFunction(name):
+                catalog.functions.add(name.lower())
+            case st.Use(database, name):
+                catalog.namespace = st.Use(database, name or catalog.namespace.catalog)
+            case st.Reset(key):
+                catalog.settings = tuple(pair for pair in catalog.settings if key not in (None, pair[0]))
+
+    def spelled_out(self, like: st.CreateTableLike) -> st.CreateTable:
+        source = self.catalog.relations.get(self.catalog.find(like.source) or ())
+        if not isinstance(source, InputTable | WrittenTable):
+            raise VerifierError(f"The table {dotted(like.source)} is not defined above this.")
+        old = source.definition
+        storage = replace(old.storage, format=like.storage.format or old.storage.format, location=like.storage.location)
+        # Spark copies no constraints.
+        return st.CreateTable(replace(old, name=like.name, constraints=(), storage=storage), like.mode)
+
+    def _create_view(self, view: st.CreateView) -> None:
+        catalog, syntax = self.catalog, self.syntax(view.query)
+        key = catalog.key(view.name, temporary=view.temporary)
+        try:
+            made: LazyView | Obscured = LazyView(
+                view, syntax, catalog.namespace, catalog.settings, self.binder.bind(syntax)
+            )
+        except NotUnderstoodError as error:
+            made = Obscured(str(error).rstrip("."))
+        catalog.drop(key)
+        catalog.relations[key] = made
+
+    def alter(self, statement: st.Alter) -> None:
+        catalog = self.catalog
+        key = catalog.find(statement.name, fuller=False) or ()
+        table = catalog.relations.get(key)
+        if table is None:
+            raise VerifierError(f"The table {dotted(statement.name)} is not defined above this.")
+        if isinstance(table, InputTable):
+            new = reduce(lambda definition, change: change(definition), statement.changes, table.definition)
+            catalog.relations[key] = replace(table, definition=new)
+            lost = [column.name.lower() for column in table.definition.columns if not new.has(column.name)]
+            if lost:
+                catalog.change_references(key, key, lost)
+
+    def _drop_index(self, name: str) -> None:
+        for key, table in self.catalog.inputs.items():
+            if any((c.name or "").lower() == name.lower() for c in table.definition.constraints):
+                self.catalog.relations[key] = replace(table, definition=table.definition.without_constraint(name))
+
+    def _rename(self, name: Name, new_name: Name) -> None:
+        catalog = self.catalog
+        key = catalog.find(name, fuller=False)
+        if key is None:
+            raise VerifierError(f"The table {dotted(name)} is not defined above this.")
+        new_key = key[:-1] + folded(new_name) if len(new_name) == 1 else catalog.key(new_name)
+        catalog.change_references(key, new_key)
+        relation = catalog.relations.pop(key)
+        if isinstance(relation, InputTable):
+            definition: TableDefinition = replace(relation.definition, name=(*new_key[:-1], new_name[-1]))
+            scratch, relation = relation.scratch, InputTable(catalog.scratch_names.of(new_key, new_key), definition)
+            catalog.rows[relation.scratch] = catalog.rows.pop(scratch, ())
+            catalog.private |= {relation.scratch} if scratch in catalog.private else set()
+        catalog.relations[new_key] = relation
+
+    def set_exactly(self, key: str, value: str) -> str | None:
+        """Spark takes a setting in other letter case for an unknown one, and does nothing."""
+        if (known := self.spark.setting_names.get(key.lower(), key)) != key:
+            raise VerifierError(f"SET {key} does nothing in Spark. Did you mean {known}?")
+        return self.set(key, value)
+
+    def set(self, key: str, value: str) -> str | None:
+        """Says why it does not go into the session, if it is a setting of Spark's that does not."""
+        catalog = self.catalog
+        self.define(st.Reset(settings.variable_name(key)))
+        if not settings.may_be_set(key, value):
+            catalog.variables = {**catalog.variables, settings.variable_name(key): value}
+            return "queries run only against scratch tables" if key.startswith("spark.") else None
+        try:
+            self.spark.check_settings(self.setup.with_settings(((key, value),)))
+        except RejectedError as error:
+            if "CANNOT_MODIFY" not in error.failure.name:
+                raise
+            return str(error)
+        catalog.settings = (*catalog.settings, (key, value))
+        return None
