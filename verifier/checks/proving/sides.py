@@ -153,6 +153,8 @@ def _expression_in(program: Program, text: str) -> str | None:
 def _bound(program: Program, expression: str) -> Bound:
     try:
         bound = program.bound(_SELECT + expression)
-    except RejectedError:
+    except RejectedError as error:
+        if error.failure.is_internal:
+            raise
         return Bound(expression)  # Checking it by itself gives the error's place in the user's own text.
     return replace(bound, sql=bound.sql.removeprefix(_SELECT))
