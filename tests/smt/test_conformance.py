@@ -1,5 +1,6 @@
 """Every form of every modelled operator against Spark's interpreter, on edge values, random ones and errors."""
 
+from decimal import Decimal
 from itertools import permutations, product
 from math import prod
 from random import Random
@@ -10,7 +11,7 @@ import z3
 from strategies.values import any_value, edge_values
 from verifier.checks.options import MODES
 from verifier.ir.case import Case, Column, Table
-from verifier.ir.types import BOOLEAN
+from verifier.ir.types import BOOLEAN, DECIMALS, INT
 from verifier.smt.expressions import Evaluator
 from verifier.smt.logic import all_of, any_of, no
 from verifier.smt.table import OPERATORS
@@ -118,8 +119,13 @@ def identical(theory, cell, value):
     return any_of(*(cell.identical(theory.constant(v, cell.type)) for v in values))
 
 
-def disagreements(spark, form, change=lambda tree: tree):
-    rows, seen = inputs(form), set()
+def crashes_spark(spark, form, row):
+    """Spark 3.5 reads outside the array for this index, and the JVM dies."""
+    return spark.installation.release < (4, 0) and form.op == "ElementAt" and row[1] == INT.bounds[0]
+
+
+def disagreements(spark, form, change=lambda tree: tree, rows=None):
+    rows, seen = [row for row in rows or inputs(form) if not crashes_spark(spark, form, row)], set()
     for mode in MODES["both"]:
         case = case_of(form, mode)
         with spark.scope() as scope:
@@ -158,6 +164,13 @@ def test_operator_is_reached_by_its_forms(spark, op):
     with spark.scope() as scope:
         spark.plan(f"{scope}/q", case_of(form, MODES["on"][0]), Setup(), optimize=op == "InSet").wait()
         assert op in {node.op for node in spark.trees(f"{scope}/q")[0].nodes()}
+
+
+def test_a_long_product_is_rounded_as_this_release_rounds_it(spark):
+    """Its fraction is .00100046, which Spark 3.5.0 rounds to seven places and then to six."""
+    form = next(form for form in OPERATORS["Multiply"].forms if form.args == (DECIMALS[1],) * 2)
+    row = Decimal("1000000000000000.000000000000000001"), Decimal("1000460000000000.000000000000000000")
+    assert list(disagreements(spark, form, rows=[row, (-row[1], row[0])])) == []
 
 
 def test_a_wrong_order_of_evaluation_would_be_noticed(spark):

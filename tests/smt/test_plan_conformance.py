@@ -42,6 +42,7 @@ FRAMES = (
     "ORDER BY b NULLS LAST RANGE BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING",
     "ORDER BY b RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING",
 )
+SINCE_4 = "SELECT (SELECT y FROM u WHERE x = a) FROM t"
 QUERIES = [
     *(f"SELECT sum({c}), min({c}), max({c}), count(DISTINCT {c}), sum(DISTINCT {c}) FROM t" for c in "aldn"),
     *(f"SELECT b, avg({c}), try_sum({c}) FILTER (WHERE a > 0) FROM t GROUP BY b" for c in "ald"),
@@ -62,12 +63,16 @@ QUERIES = [
     "SELECT s FROM t ORDER BY s DESC LIMIT 2 OFFSET 1",
     "SELECT a FROM t WHERE (a, b) NOT IN (SELECT x, y FROM u) AND (b > 0 OR EXISTS (SELECT 1 FROM u WHERE x = a))",
     "SELECT (SELECT count(*) FROM u WHERE x = a), (SELECT max(y) FROM u) FROM t",
-    "SELECT (SELECT y FROM u WHERE x = a) FROM t",
+    SINCE_4,
     "SELECT a, z FROM t LEFT JOIN LATERAL (SELECT y + a AS z FROM u WHERE x > b) ON z > 0",
     "WITH c AS (SELECT /*+ REPARTITION(2), REBALANCE */ x FROM u DISTRIBUTE BY x) "
     "SELECT * FROM c FULL JOIN c e USING (x)",
     "SELECT id, v, (SELECT 1) FROM range(1, 4) LEFT JOIN VALUES (1), (1), (5) AS w (v) ON id = v",
 ]
+
+
+def is_taken(spark, query):
+    return query != SINCE_4 or spark.installation.release >= (4, 0)
 
 
 def judged(lab, seen):
@@ -94,6 +99,8 @@ def judged(lab, seen):
 # Spark averages a short decimal in doubles, on which z3 is slow.
 @pytest.mark.parametrize("query", [*QUERIES, pytest.param("SELECT avg(n) FROM t", marks=pytest.mark.thorough)])
 def test_node_means_what_spark_does(spark, query):
+    if not is_taken(spark, query):
+        pytest.skip("not in this Spark")
     seen = Counter()
     for seed, mode in enumerate(MODES["both"]):
         [rows] = sample(databases(TABLES, count=8, bags=True), seed=(query, seed), count=1)
@@ -104,7 +111,7 @@ def test_node_means_what_spark_does(spark, query):
 
 def test_every_node_and_function_has_a_query(spark):
     reached = set()
-    for query in QUERIES:
+    for query in (query for query in QUERIES if is_taken(spark, query)):
         with Lab(spark, Case(query, TABLES), [], Setup()) as lab:
             steps = lab.optimized(Setup(), ["*"], trees=True).value.steps
             for plan in (lab.tree, *(step.after for step in steps)):

@@ -1,4 +1,5 @@
 import shutil
+import signal
 
 import pytest
 
@@ -16,7 +17,8 @@ from verifier.spark.archive import Archiver
 from verifier.spark.cache import publish
 from verifier.spark.compiler import archive_path, bridge_jar
 from verifier.spark.install import find_spark
-from verifier.spark.session import RejectedError, Setup
+from verifier.spark.jvm import SparkDiedError
+from verifier.spark.session import Execution, RejectedError, Setup
 
 TABLES = (Table("t", (Column("a", INT), Column("b", INT))),)
 
@@ -42,6 +44,13 @@ def test_as_written_a_definition_is_evaluated_only_when_reached(spark):
 def test_subqueries_and_broadcasts_see_each_database(spark):
     query = "SELECT (SELECT max(b) FROM t), count(u.a) FROM t LEFT JOIN t u ON t.a < u.b"
     assert outcomes(spark, query, [(1, 2), (5, 3)], generated) == [[(2, 1)], [(3, 0)]]
+
+
+def test_a_limit_over_several_partitions_sees_each_database(spark):
+    def spread(handle):
+        return Execution(handle, spread=True)
+
+    assert outcomes(spark, "SELECT a FROM t LIMIT 1", [(1, 2), (5, 3)], spread) == [[(1,)], [(5,)]]
 
 
 def test_the_export_tells_apart_what_prints_alike(spark):
@@ -99,3 +108,11 @@ def test_a_folder_with_no_spark_is_refused(tmp_path):
         find_spark(tmp_path)
     (tmp_path / "spark-catalyst_2.12-3.4.1.jar").rename(tmp_path / "spark-catalyst_2.13-5.0.0-SNAPSHOT.jar")
     assert "newer than" in find_spark(tmp_path).warning
+
+
+def test_a_jvm_that_crashes_is_not_taken_to_have_answered(spark):
+    jvm = spark.start()
+    jvm.process.send_signal(signal.SIGSEGV)
+    with pytest.raises(SparkDiedError):
+        while True:
+            assert spark.outline("SELECT 1").rule == "singleStatement"

@@ -35,6 +35,7 @@ _FLAGS = (
     "-Dlog4j2.contextSelector=org.apache.logging.log4j.core.selector.BasicContextSelector",
     "-Xmx1600m",
     "-XX:+ExitOnOutOfMemoryError",
+    "-XX:-CreateCoredumpOnCrash",
     "-XX:-UsePerfData",
     "-XX:+DisplayVMOutputToStderr",
     "-Xlog:disable",
@@ -103,7 +104,8 @@ class Jvm:
         assert self.process.stdout is not None
         with self.process.stdout as lines:
             for line in lines:
-                if line.endswith(b"\n"):
+                # A JVM that crashes writes its last words here too, and they are no answer.
+                if line.startswith((b'{"ok":', b'{"failed":')) and line.endswith(b"}\n"):
                     self._lines.put(line)
         self._lines.put(b"")
 

@@ -154,6 +154,8 @@ class Decision:
     def _refuted(self, proof: Proof, difference: Difference) -> ProofResult:
         runs, notes = self._runs, self._renames()
         difference = runs.minimized(difference)
+        if not runs.shows(difference):
+            return ProofResult("", "unknown", reason="the sides differed on Spark once, but not when run again")
         blocking, unchecked = runs.admissible.unchecked(difference.database)
         if blocking:
             reason = f"the sides differ on rows that may break a constraint which cannot be read: {blocking[0]}"

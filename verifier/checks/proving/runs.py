@@ -144,6 +144,11 @@ class Runs(Lab):
 
         return replace(difference, database=simplest(difference.database, self.case.tables, first_bad))
 
+    def shows(self, difference: Difference) -> bool:
+        """On its rows alone."""
+        self.use([difference.database])
+        return self.differs(difference.before, difference.after, 0) == difference.kind
+
     def counterexample(self, difference: Difference, *, with_names: bool = False) -> Counterexample:
         before, after, database = self.task.before, self.task.after, difference.database
         self.use([database])

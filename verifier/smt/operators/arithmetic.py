@@ -39,7 +39,7 @@ def _written(symbol: str, attempt: str, small: tuple[int, int], large: tuple[int
 
 @operator("Add", _written("+", "try_add", (6, 2), (38, 17)), fields=EVAL_MODE)
 @operator("Subtract", _written("-", "try_subtract", (6, 2), (38, 17)), fields=EVAL_MODE)
-@operator("Multiply", _written("*", "try_multiply", (11, 4), (38, 6)), fields=EVAL_MODE)
+@operator("Multiply", _written("*", "try_multiply", (11, 4), (38, 6)), fields=(*EVAL_MODE, "productDigits"))
 def ring(call: Call) -> Cell | None:
     if not call.type.is_numeric:
         return None

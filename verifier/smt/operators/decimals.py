@@ -1,6 +1,7 @@
 """DECIMAL, as its unscaled integer, and rounding."""
 
 from collections.abc import Callable
+from functools import partial
 
 import z3
 
@@ -55,11 +56,23 @@ def ring(call: Call, left: Cell, right: Cell, operation: Callable[[Term, Term], 
     if call.node.op == "Multiply":
         width = left.type.bits + right.type.bits
         product = call.theory.costly("times", operation, resized(left.data, width), resized(right.data, width))
+        most, digits = int(call.node.fields.get("productDigits", 0)), left.type.precision + right.type.precision
+        if 0 < most < digits:
+            product = call.theory.costly("significant", partial(_significant, call.theory, most, digits), product)
         return fitted(call, product, left.type.scale + right.type.scale)
     scale = max(left.type.scale, right.type.scale)
     aligned = [rescaled(call.theory, cell.data, scale - cell.type.scale) for cell in (left, right)]
     width = max(digits.size() for digits in aligned) + 1
     return fitted(call, operation(*(resized(digits, width) for digits in aligned)), scale)
+
+
+def _significant(theory: Theory, most: int, digits: int, value: Term) -> Term:
+    """A number of up to `digits` digits, rounded to its first `most`."""
+    result = value
+    for cut in range(1, digits - most + 1):
+        rounded = resized(rescaled(theory, rescaled(theory, value, -cut), cut), value.size())
+        result = ite(within(value, (1 - 10 ** (most + cut - 1), 10 ** (most + cut - 1) - 1)), result, rounded)
+    return result
 
 
 def _roundings(name: str) -> list[Form]:

@@ -8,7 +8,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression,
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.catalyst.trees.TreeNode
 import org.apache.spark.sql.internal.SQLConf
-import org.apache.spark.sql.types.{DataType, IntegerType, Metadata, NullType}
+import org.apache.spark.sql.types.{DataType, Decimal, DecimalType, IntegerType, Metadata, NullType}
 
 /**
  * Trees as a flat list of nodes, children first, so that depth costs the reader nothing. Every
@@ -124,6 +124,7 @@ class Export {
       if (Draws.isDraw(e) && !Draws.isRepeatable(e)) Some("unseeded" -> "true") else None,
       if (isScalar(e) && !readsHiddenColumns) None else Some("scalar" -> "false"),
       if (e.isInstanceOf[CreateMap]) Some("duplicates" -> SQLConf.get.getConfString(DedupPolicy)) else None,
+      if (e.isInstanceOf[Multiply] && e.dataType.isInstanceOf[DecimalType] && RoundsProducts) Some("productDigits" -> "38") else None,
       if (Compat.declaresNullIntolerance(e)) Some("nullIntolerant" -> "true") else None,
       context.map("context" -> _))
     Map("args" -> e.children.map(expression), "fields" -> (fields ++ layout ++ derived.flatten ++ more).toMap,
@@ -166,6 +167,9 @@ object Export {
     case (first, second) => holdsOnly(first, isChild) && holdsOnly(second, isChild)
     case _ => isChild(value)
   }
+
+  /** Spark 3.5.0 rounds a product to 38 digits, and then again to its scale. */
+  private val RoundsProducts = (Decimal("0." + "9" * 20) * Decimal("0." + "9" * 20)).toJavaBigDecimal.precision <= 38
 
   private val DedupPolicy = "spark.sql.mapKeyDedupPolicy"
 

@@ -36,6 +36,8 @@ class Physical(spark: Compat.Session, logical: LogicalPlan) extends Engine {
   }
   // These three compute once and keep their result, so each database needs a copy of the plan.
   val keepsResults: Boolean = shuffles || planned.subqueriesAll.nonEmpty || planned.exists(_.isInstanceOf[BroadcastExchangeExec])
+  // A sort keeps its sorter, after which Spark cannot serialize the join above it.
+  private val sorts = planned.exists(_.isInstanceOf[SortExec])
   private lazy val shared = local(planned).execute()
 
   private def local(plan: SparkPlan): SparkPlan = plan.transformUp {
@@ -57,7 +59,9 @@ class Physical(spark: Compat.Session, logical: LogicalPlan) extends Engine {
   }
 
   override def run(): Seq[InternalRow] =
-    Physical.collect(if (keepsResults) local(if (shuffles) planned.clone() else planned).execute() else shared)
+    if (keepsResults) Physical.collect(local(if (shuffles || sorts) planned.clone() else planned).execute())
+    // A limit over several partitions shuffles by itself, and Spark would reuse the first database's output.
+    else Physical.collect(if (Physical.needsShuffle(shared)) local(planned.clone()).execute() else shared)
 }
 
 object Physical {
