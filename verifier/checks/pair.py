@@ -11,10 +11,10 @@ from verifier.checks.compare import answer
 from verifier.checks.lab import Lab
 from verifier.checks.options import MODES, Options
 from verifier.checks.proving.decision import Decision
-from verifier.checks.proving.doubts import unrepeatable
 from verifier.checks.proving.matching import matched
 from verifier.checks.proving.runs import SETUP, Runs
 from verifier.checks.proving.sides import AFTER, BEFORE, Sides, naming
+from verifier.checks.proving.staging import recomputed
 from verifier.checks.proving.task import Task, case_of, task_of
 from verifier.checks.tally import VERDICTS
 from verifier.errors import VerifierError
@@ -24,7 +24,6 @@ from verifier.inputs.program import Program
 from verifier.inputs.schema import read_schema
 from verifier.inputs.statements import DoesNotAnalyzeError
 from verifier.ir.case import ANSI, Settings
-from verifier.ir.trees import Plan
 from verifier.report.model import Answer, Counterexample, ProofResult, Report
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.session import Setup, Spark
@@ -138,7 +137,8 @@ class Prover:
             results.append(replace(result, assumptions=assumptions, notes=(*where, *result.notes, *matching.notes)))
             if result.verdict == "refuted":
                 return name, results[-1:]
-        return name, results + _recomputed(trees)
+        reason = recomputed([([pair[i] for pair in trees], side.cached) for i, side in enumerate((before, after))])
+        return name, results + [ProofResult("", "unknown", reason=reason)] * bool(reason)
 
     def _without_after(self, pair: Pair, before: Program, mode: Settings, error: DoesNotAnalyzeError) -> ProofResult:
         """AFTER is refuted if it is SQL in just the other mode. If it is SQL in neither, it is bad input."""
@@ -180,11 +180,3 @@ class Prover:
                 continue
             return True
         return False
-
-
-def _recomputed(trees: Sequence[tuple[Plan, Plan]]) -> list[ProofResult]:
-    """Each reading of a written table is modelled by itself, which hides that all of them see the same rows."""
-    old, new = (unrepeatable([pair[side] for pair in trees]) for side in (0, 1))
-    names = [name for name in old if old[name] > 1 and old[name] != new[name]]
-    reason = "BEFORE computes {} once and reads it several times, and computing it again may give other rows"
-    return [ProofResult("", "unknown", reason=reason.format(name)) for name in names]

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from verifier.errors import VerifierError
+from verifier.inputs import clocks
 from verifier.inputs.catalog import Bound, Catalog, InputTable, LazyView, Obscured, WrittenTable, scratch_table
 from verifier.inputs.names import Name, dotted, folded, name_of
 from verifier.inputs.statements import NotUnderstoodError, Use
@@ -18,8 +19,6 @@ from verifier.spark.results import ResultColumn, Span
 from verifier.spark.session import Setup, Spark
 
 _CASE_SENSITIVE = "spark.sql.caseSensitive"
-_DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "now": 0, "tomorrow": 1}
-_TIME_LITERAL = re.compile(rf"""(?is)(date|timestamp\w*)\s*r?['"]\s*({"|".join(_DAYS_FROM_TODAY)})\b.*""")
 
 
 class Binder:
@@ -31,6 +30,8 @@ class Binder:
         """For each table or view that was read, the full names that it was read by."""
         self.targets: defaultdict[Name, set[Name]] = defaultdict(set)
         """The same for each that was written to."""
+        self.reads: list[Name] = []
+        """Each reading of a table or a view, in order. Reading a view reads what it reads."""
         self._open: list[Name] = []
         self._views: dict[Name, Bound] = {}
 
@@ -39,7 +40,8 @@ class Binder:
         references = list(_references(syntax))
         ctes = {_cte_name(syntax, span) for span in syntax.spans if span.rule == "namedQuery"}
         aliases = _aliases(syntax, references)
-        changes, sources, qualifiers = list(self._clocks(syntax)), [], {}
+        changes = list(clocks.unfolded(syntax, self._spark.installation)) if self._exact else []
+        sources, qualifiers = [], {}
         for relation, reference, name in references:
             if (source := self._source(name, namespace, ctes)) is None:
                 continue
@@ -59,6 +61,7 @@ class Binder:
         if key is None:
             return None
         self.spellings[key].add(self._catalog.key(name, namespace=namespace) if key[0] else key)
+        self.reads.append(key)
         relation = self._catalog.relations[key]
         if isinstance(relation, WrittenTable) and relation.unreadable:
             raise NotUnderstoodError(f"{dotted(name)} is written and read back, and {relation.unreadable}.")
@@ -87,10 +90,18 @@ class Binder:
         return self._views[key]
 
     def view(
-        self, name: Name, query: Bound, settings: Settings, columns: tuple[str, ...] = (), *, stored: bool = False
+        self,
+        name: Name,
+        query: Bound,
+        settings: Settings,
+        columns: tuple[str, ...] = (),
+        *,
+        stored: bool = False,
+        repeat: int = 0,
     ) -> Bound:
+        """`repeat` tells apart the times that the same query is computed and stored."""
         unnamed = View("", query.sql, columns, settings if self._exact else None, stored)
-        view = replace(unnamed, name=self._catalog.scratch_names.of((folded(name), unnamed), name))
+        view = replace(unnamed, name=self._catalog.scratch_names.of((folded(name), unnamed, repeat), name))
         return Bound.over(quoted(view.name), query, Bound("", views=(view,)))
 
     def columns(self, query: Bound, settings: Settings | None = None) -> list[ResultColumn]:
@@ -133,14 +144,6 @@ class Binder:
                 and (name := name_of(syntax.text(span))[-1].lower()) in self._catalog.functions
             ):
                 raise NotUnderstoodError(f"It calls {name}, and functions that a script defines are not understood.")
-
-    def _clocks(self, syntax: Syntax) -> Iterator[tuple[Span, str]]:
-        """The parser would put in the day on which the verifier happens to run."""
-        for span in syntax.all("TypeConstructor") if self._exact else ():
-            if found := _TIME_LITERAL.fullmatch(syntax.text(span)):
-                word = found[2].lower()
-                day = f"date_add(current_date(), {_DAYS_FROM_TODAY[word]})"
-                yield span, f"CAST({'current_timestamp()' if word == 'now' else day} AS {found[1]})"
 
 
 def _cte_name(syntax: Syntax, definition: Span) -> str:

@@ -17,6 +17,7 @@ from verifier.ir.values import Row
 
 _TEMPORARY = ""
 """Opens the key of a temporary view, which hides a table of its name."""
+_GLOBAL = "global_temp"
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,8 @@ class Catalog:
     """Those of the command line, which a SET overrides."""
     variables: Mapping[str, str] = field(default_factory=dict)
     scratch_names: ScratchNames = field(default_factory=ScratchNames)
+    made: set[Name] = field(default_factory=set)
+    """What one side of a pair creates. Its full name is known, so no other name finds it."""
 
     def copy(self) -> Catalog:
         copied = Catalog(*(copy.copy(value) for value in vars(self).values()))
@@ -126,7 +129,7 @@ class Catalog:
         """The full name of a table or view that is made under this name."""
         current, name = namespace or self.namespace, folded(name)
         if temporary:
-            return name if name[0] == "global_temp" and name[1:] else (_TEMPORARY, name[-1])
+            return name if name[0] == _GLOBAL and name[1:] else (_TEMPORARY, name[-1])
         *catalog, database = current.database or ("default",)
         qualifiers = (*(catalog or [current.catalog or "spark_catalog"]), database)
         full = folded(qualifiers[: max(3 - len(name), 0)]) + name
@@ -143,7 +146,8 @@ class Catalog:
         alike = [
             key
             for key in self.relations
-            if key[0] != _TEMPORARY and end_alike(key, full) and (fuller or len(key) > len(full))
+            if key[0] not in (_TEMPORARY, _GLOBAL) and key not in self.made
+            if end_alike(key, full) and (fuller or len(key) > len(full))
         ]
         if len(alike) > 1:
             raise VerifierError(f"{dotted(name)} could be {' or '.join(map(dotted, alike))}. Say which.")

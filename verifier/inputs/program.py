@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from verifier.errors import VerifierError
-from verifier.inputs import inserts
+from verifier.inputs import inserts, storing
 from verifier.inputs import statements as st
 from verifier.inputs.catalog import Bound, Catalog, InputTable, LazyView, Obscured, WrittenTable
 from verifier.inputs.names import Name, dotted
@@ -18,8 +18,6 @@ from verifier.ir.case import ANSI, Settings, View, merged
 from verifier.ir.types import quoted
 from verifier.spark.session import RejectedError, Setup, Spark
 
-# What is written in these is what is read back. CSV, for one, turns '' into NULL.
-LOSSLESS = ("", "parquet", "orc", "delta", "iceberg", "hive parquet", "hive orc")
 _OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode"
 _ASSIGNMENT = "spark.sql.storeAssignmentPolicy"
 
@@ -46,10 +44,21 @@ class Program(Reader):
         self.declared: dict[Name, InputTable] = {}
         """The tables that it lists the columns of and never writes to. They may hold any rows."""
         self.created: dict[Name, Mode] = {}
-        self.dropped: set[Name] = set()
+        self.dropped: dict[Name, st.Drop] = {}
         self.writes: list[View] = []
+        self.cached: set[str] = set()
+        """The names of those of its writes that only fill a cache."""
+        self.paths: set[tuple[str, ...]] = set()
+        """The locations of the tables that it makes and fills. Their files outlast a DROP."""
+        self.under_views: dict[Name, set[Name]] = {}
+        """For each lasting view that it makes, the tables beneath it that it has made or written."""
+        self.hazards: list[str] = []
+        """What it does that Spark may refuse, in words that follow the side's name."""
         self.inserted_values: dict[Name, list[str | None]] = {}
-        """For each table that it declares and inserts into, the words of each INSERT, or None if that reads a table."""
+        """For each table that it declares and inserts into, the words of each INSERT.
+
+        None stands for one that reads a table, or that comes after the table was read.
+        """
         self.left_out: dict[str, str] = {}
         """Settings that are not in the session."""
         self.notes: list[str] = []
@@ -80,6 +89,10 @@ class Program(Reader):
         source = self.binder.read_key(key)
         return self.output(replace(source, sql=f"SELECT * FROM {source.sql}"))
 
+    def is_temporary(self, key: Name) -> bool:
+        view = self.catalog.relations.get(key)
+        return isinstance(view, LazyView) and view.statement.temporary
+
     def _take(self, statement: Statement) -> None:
         match statement:
             case st.Select(syntax):
@@ -99,13 +112,19 @@ class Program(Reader):
             case st.Truncate(name):
                 key, definition = self._table(name)
                 self._write(key, definition, _no_rows(definition))
-            case st.Drop(name):
-                self._drop(name)
+            case st.Drop():
+                self._drop(statement)
             case st.Alter(name) if self.catalog.find(name, fuller=False) in self.declared:
                 self._alter_declared(statement)
-            case st.Set(key, value):
+            case st.Set(key, value, assumption):
                 self._set(key, value)
-            case st.Use() | st.Reset() | st.Harmless() | st.CreateTable() | st.CreateTableAs() | st.CreateView():
+                self.assumptions += filter(None, [assumption])
+            case st.Uncache(needed, name):
+                self._need(needed)
+                self._uncache(name)
+            case st.Harmless(name):
+                self._need(name)
+            case st.Use() | st.Reset() | st.CreateTable() | st.CreateTableAs() | st.CreateView():
                 self.define(statement)
             case st.Obscure(names, reason):
                 raise NotUnderstoodError(f"{dotted(names[0])} cannot be compared: {reason}.")
@@ -118,13 +137,24 @@ class Program(Reader):
         if dict(self.catalog.settings).get(key) != value:
             self.left_out[key] = value
 
-    def _begin(self, name: Name, mode: Mode, *, temporary: bool = False) -> Name:
+    def _need(self, name: Name) -> None:
+        if name and self.catalog.find(name) is None:
+            self.hazards.append(f"needs {dotted(self.catalog.key(name))} to be there")
+
+    def _reading(self, query: str) -> tuple[Bound, list[Name]]:
+        """With the tables and views that it reads."""
+        start = len(self.binder.reads)
+        return self.bound(query), self.binder.reads[start:]
+
+    def _begin(self, name: Name, mode: Mode, *, temporary: bool = False, is_view: bool = False) -> Name:
         """The key of a table or view that is about to be made."""
         key = self.catalog.key(name, temporary=True) if temporary else self.catalog.find(name, fuller=False)
         key = key if key and (temporary or key[0]) else self.catalog.key(name)
         if mode is Mode.CREATE and key in self.created and key in self.catalog.relations:
             raise VerifierError(f"{dotted(name)} is there already, so Spark would refuse to create it.")
-        self.created.setdefault(key, Mode.REPLACE if key in self.dropped else mode)
+        was_dropped = key in self.dropped and (temporary or self.dropped[key].is_view == is_view)
+        self.created.setdefault(key, Mode.REPLACE if was_dropped else mode)
+        self.catalog.made |= {key} - self.initial.keys()
         return key
 
     def _declare(self, statement: st.CreateTable) -> None:
@@ -161,8 +191,14 @@ class Program(Reader):
             self.assumptions.append(f"{dotted(table.name)} is not there yet")
 
     def _create_view_now(self, view: st.CreateView) -> None:
-        key = self._begin(view.name, view.mode, temporary=view.temporary)
-        self.binder.columns(self.bound(view.query))
+        self._need(view.name if view.alters else ())
+        key = self._begin(view.name, view.mode, temporary=view.temporary, is_view=True)
+        query, read = self._reading(view.query)
+        self.binder.columns(query)
+        if not view.temporary:
+            if temporary := next(filter(self.is_temporary, read), None):
+                raise VerifierError(f"Spark refuses a lasting view that reads the temporary view {temporary[-1]}.")
+            self.under_views[key] = {table for table in read if isinstance(self.catalog.relations[table], WrittenTable)}
         self.define(view)
         if view.mode is Mode.IF_ABSENT:
             self.assumptions.append(f"{dotted(view.name)} is not there yet")
@@ -177,12 +213,23 @@ class Program(Reader):
         elif not key:
             raise VerifierError(f"There is no table or view {dotted(name)}.")
 
+    def _uncache(self, name: Name) -> None:
+        for key in [self.catalog.find(name) or ()] if name else [*self.catalog.relations]:
+            if isinstance(view := self.catalog.relations.get(key), LazyView) and view.statement.cached:
+                self.catalog.relations[key] = replace(view, statement=replace(view.statement, cached=False))
+
     def _note_cached(self, key: Name) -> None:
         self.writes.append(self.binder.read_key(key).views[-1])
+        self.cached.add(self.writes[-1].name)
 
-    def _drop(self, name: Name) -> None:
-        key = self.catalog.find(name, fuller=False) or self.catalog.key(name)
-        self.dropped.add(key)
+    def _drop(self, drop: st.Drop) -> None:
+        key = self.catalog.find(drop.name, fuller=False) or self.catalog.key(drop.name)
+        relation = self.catalog.relations.get(key)
+        if not drop.if_exists:
+            self._need(drop.name)
+        if relation and isinstance(relation, LazyView) != drop.is_view and not self.is_temporary(key):
+            self.hazards.append(f"drops {dotted(key)} as a {'view' if drop.is_view else 'table'}")
+        self.dropped[key] = drop
         self.catalog.drop(key)
 
     def _table(self, name: Name) -> tuple[Name, TableDefinition]:
@@ -196,7 +243,7 @@ class Program(Reader):
         return key, table.definition
 
     def _insert(self, insert: st.Insert) -> None:
-        query, current = self.bound(insert.query), self.catalog.effective_settings
+        (query, read), current = self._reading(insert.query), self.catalog.effective_settings
         given = self.binder.columns(query)
         if insert.name is None or self.catalog.find(insert.name) is None:
             mode = dict(current).get(_OVERWRITE_MODE, "static").lower() * insert.overwrite
@@ -213,10 +260,12 @@ class Program(Reader):
             raise NotUnderstoodError(f"An INSERT cannot be compared under this {_ASSIGNMENT}.")
         inserts.check_exact(table, insert, given)
         if key in self._empty or key in self.inserted_values:
-            words = (
-                None if query.tables or query.views else " ".join(t[0] for t in tokens(insert.head + " " + query.sql))
-            )
-            self.inserted_values.setdefault(key, []).append(words)
+            is_plain = not read and key not in self.binder.spellings
+            words = " ".join(t[0] for t in tokens(f"{insert.head} {query.sql}"))
+            self.inserted_values.setdefault(key, []).append(words if is_plain else None)
+        if insert.overwrite and key in read and not storing.can_overwrite_itself(table):
+            is_dynamic = self._is_dynamic and len(insert.partitions) < len(table.storage.partitions)
+            self.hazards += [f"overwrites {dotted(key)} with a query that reads it"] * (not is_dynamic)
         source = self.binder.view((f"{key[-1]}_query",), query, current)
         rows = replace(source, sql=inserts.added_rows(table, insert, given, source.sql))
         # Whatever the mode, a value that does not fit its column raises.
@@ -224,33 +273,33 @@ class Program(Reader):
         added = self.binder.view((f"{key[-1]}_added",), rows, merged(current, strict))
         self._write(key, table, self._after_insert(key, table, insert, added))
 
+    @property
+    def _is_dynamic(self) -> bool:
+        return dict(self.catalog.effective_settings).get(_OVERWRITE_MODE, "").lower() == "dynamic"
+
     def _after_insert(self, key: Name, table: TableDefinition, insert: st.Insert, added: Bound) -> Bound:
         everything = replace(added, sql=f"SELECT * FROM {added.sql}")
         if key in self._empty:
             return everything
         has_open_partition = insert.overwrite and len(insert.partitions) < len(table.storage.partitions)
-        if has_open_partition and (
-            table.storage.format.startswith("hive") or "overwritemode" in str(table.storage).lower()
-        ):
+        has_own_mode = table.storage.format.startswith("hive") or "overwritemode" in str(table.storage).lower()
+        has_hidden_partition = insert.overwrite and table.storage.has_hidden_partitions
+        if (has_open_partition and has_own_mode) or (has_hidden_partition and self._is_dynamic):
             raise NotUnderstoodError(f"Which partitions of {dotted(table.name)} this replaces is not understood.")
         old = self.binder.read_key(key)
-        dynamic = dict(self.catalog.effective_settings).get(_OVERWRITE_MODE, "").lower() == "dynamic"
-        kept = inserts.kept_rows(table, insert, old.sql, added.sql, dynamic=dynamic)
+        kept = inserts.kept_rows(table, insert, old.sql, added.sql, dynamic=self._is_dynamic)
         return everything if kept is None else Bound.over(f"{kept} UNION ALL {everything.sql}", old, added)
 
     def _write(self, key: Name, table: TableDefinition, rows: Bound) -> None:
-        contents = self.binder.view(key[-1:], rows, self.catalog.effective_settings, stored=True)
+        repeat = sum(view.query == rows.sql for view in self.writes)
+        contents = self.binder.view(key[-1:], rows, self.catalog.effective_settings, stored=True, repeat=repeat)
+        if key in self.created:
+            self.hazards += storing.hazards(table)
+            self.paths |= {table.storage.location} if table.storage.has_path else set()
         self.writes.append(contents.views[-1])
-        self.catalog.relations[key] = WrittenTable(table, contents, _why_unreadable(table))
+        self.catalog.relations[key] = WrittenTable(table, contents, storing.why_unreadable(table))
         self.declared.pop(key, None)
         self._empty.discard(key)
-
-
-def _why_unreadable(table: TableDefinition) -> str | None:
-    if table.storage.format not in LOSSLESS:
-        return f"its format, {table.storage.format}, can change values"
-    padded = next((c.name for c in table.columns if any(part.is_padded for part in c.stored_type.walk())), None)
-    return padded and f"the padding of its CHAR column {padded} is not followed through that"
 
 
 def _no_rows(table: TableDefinition) -> Bound:

@@ -37,9 +37,18 @@ class Reader:
         dialect, found = dialects.split(text, self._spark_takes)
         for statement in found:
             try:
-                yield statement.line, self._parsed(statement.sql, dialect)
+                parsed = self._parsed(statement.sql, dialect)
+                for part in parsed.statements if isinstance(parsed, st.Several) else [parsed]:
+                    yield statement.line, self._aimed(part)
             except VerifierError as error:
                 yield statement.line, error
+
+    def _aimed(self, statement: Statement) -> Statement:
+        if isinstance(statement, st.CreateView) and statement.alters:
+            view = self.catalog.relations.get(self.catalog.find(statement.name) or ())
+            if isinstance(view, LazyView):
+                return replace(statement, temporary=view.statement.temporary)
+        return statement
 
     def substituted(self, sql: str) -> str:
         catalog = self.catalog
@@ -98,8 +107,8 @@ class Reader:
             case st.Drop(name) if key := catalog.find(name, fuller=False):
                 catalog.change_references(key, None)
                 catalog.drop(key)
-            case st.DropIndex(name):
-                self._drop_index(name)
+            case st.DropIndex():
+                self._drop_index(statement)
             case st.Alter():
                 self.alter(statement)
             case st.Rename(name, new_name):
@@ -148,10 +157,13 @@ class Reader:
             if lost:
                 catalog.change_references(key, key, lost)
 
-    def _drop_index(self, name: str) -> None:
-        for key, table in self.catalog.inputs.items():
-            if any((c.name or "").lower() == name.lower() for c in table.definition.constraints):
-                self.catalog.relations[key] = replace(table, definition=table.definition.without_constraint(name))
+    def _drop_index(self, drop: st.DropIndex) -> None:
+        catalog = self.catalog
+        tables = {key: t for key, t in catalog.inputs.items() if not drop.table or key == catalog.find(drop.table)}
+        owners = {key: table for key, table in tables.items() if table.definition.has_constraint(drop.name)}
+        for key, table in (owners or tables).items():
+            if (definition := table.definition.without_index(drop.name)) != table.definition:
+                catalog.relations[key] = replace(table, definition=definition)
 
     def _rename(self, name: Name, new_name: Name) -> None:
         catalog = self.catalog

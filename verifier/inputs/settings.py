@@ -25,7 +25,7 @@ _ONLY_SPEED = re.compile(
     r"|optimizer\.(excludedRules|dynamicPartitionPruning\..*|runtime\..*)|(parquet|orc)\.compression\.codec"
     r"|inMemoryColumnarStorage\..*|leafNodeDefaultParallelism)"
     r"|spark\.databricks\.(io\.cache|delta\.(optimizeWrite|autoCompact))\..*"
-    r"|hive\.exec\.(max\.)?dynamic\.partition.*|mapred\.reduce\.tasks"
+    r"|mapred\.reduce\.tasks"
 )
 KEPT_BY_A_VIEW = frozenset(
     {ANSI, TIME_ZONE, _SUBSTITUTE}

@@ -9,7 +9,14 @@ from typing import Any
 
 from verifier.inputs import statements as st
 from verifier.inputs.parsed import Fields, mode_of, name_in
-from verifier.inputs.spark_tables import ALTERATIONS, alter_table, create_table, table_like, temporary_table
+from verifier.inputs.spark_tables import (
+    ALTERATIONS,
+    alter_table,
+    create_table,
+    delta_checks,
+    table_like,
+    temporary_table,
+)
 from verifier.inputs.statements import Mode, NotUnderstoodError, Statement
 from verifier.inputs.syntax import Syntax
 from verifier.ir.values import string_literal
@@ -19,11 +26,12 @@ _HARMLESS = re.compile(
     r"Show\w+|Describe\w+|Explain\w+|Analyze\w+|Refresh\w+|CommentOn\w+|List(Files|Jars|Archives)Command|UncacheTable"
     r"|ClearCacheCommand|CreateIndex|(Un)?[sS]etViewProperties"
 )
+_TABLE = re.compile("Unresolved(Table|TableOrView|View|Relation)")
 _ROWS_OR_VARIABLES = (
     *("MergeIntoTable", "UpdateTable", "DeleteFromTable", "TruncatePartition", "LoadData", "OverwriteByExpression"),
     *("AddPartitions", "DropPartitions", "RenamePartitions", "RecoverPartitions", "RepairTable", "SetTableLocation"),
     *("SetTableProperties", "UnsetTableProperties", "SetTableSerDeProperties", "AlterTableClusterBy"),
-    *("CreateVariable", "SetVariable", "DropVariable", "DropNamespace", "DropIndex"),
+    *("CreateVariable", "SetVariable", "DropVariable", "DropNamespace"),
 )
 
 
@@ -32,12 +40,28 @@ def statement_of(syntax: Syntax) -> Statement:
     if plan.kind == "Query":
         return st.Select(syntax)
     if _HARMLESS.fullmatch(plan.kind):
-        return st.Harmless()
+        return _harmless(plan)
     if plan.kind in ALTERATIONS:
         return alter_table(plan)
     if plan.kind in _READERS:
         return _READERS[plan.kind](plan, syntax)
     return _other(syntax)
+
+
+def _harmless(plan: ParsedNode) -> st.Harmless:
+    targets = (node for node in plan.fields.values() if isinstance(node, ParsedNode) and _TABLE.fullmatch(node.kind))
+    name = next(map(name_in, targets), ())
+    needed = () if plan.fields.get("ifExists") else name
+    return st.Uncache(needed, name) if plan.kind in ("UncacheTable", "ClearCacheCommand") else st.Harmless(needed)
+
+
+def _drop(plan: ParsedNode, syntax: Syntax) -> Statement:
+    return st.Drop(name_in(plan.fields["child"]), plan.fields["ifExists"], is_view=plan.kind == "DropView")
+
+
+def _properties(plan: ParsedNode, syntax: Syntax) -> Statement:
+    changes = delta_checks(plan)
+    return st.Alter(name_in(plan.fields["table"]), changes) if changes else _other(syntax)
 
 
 def _other(syntax: Syntax) -> st.Other:
@@ -60,8 +84,9 @@ def _view(plan: ParsedNode, syntax: Syntax) -> Statement:
         if fields.take("collation"):
             return st.Obscure((name,), "DEFAULT COLLATION on a view is not understood")
         columns = tuple(column for column, _ in fields.take("userSpecifiedColumns") or ())
-        mode = Mode.REPLACE if plan.kind == "AlterViewAs" else mode_of(fields)
-        return st.CreateView(name, syntax.last_query, columns, mode, temporary=cached or "Temp" in kind, cached=cached)
+        alters, temporary = plan.kind == "AlterViewAs", cached or "Temp" in kind
+        mode = Mode.REPLACE if alters else mode_of(fields)
+        return st.CreateView(name, syntax.last_query, columns, mode, temporary=temporary, cached=cached, alters=alters)
 
 
 def _insert(plan: ParsedNode, syntax: Syntax) -> Statement:
@@ -92,7 +117,8 @@ def _insert(plan: ParsedNode, syntax: Syntax) -> Statement:
 
 def _set(plan: ParsedNode, syntax: Syntax) -> Statement:
     key, values = plan.fields["kv"] or ("", ())
-    return st.Set(key, values[0]) if values else st.Harmless()
+    is_local = syntax.first("SetTimeZone") is not None and syntax.text(syntax.spans[-1]).upper() == "LOCAL"
+    return st.Set(key, values[0], f"the local time zone is {values[0]}" * is_local) if values else st.Harmless()
 
 
 def _use(plan: ParsedNode, syntax: Syntax) -> Statement:
@@ -121,7 +147,9 @@ _READERS: dict[str, Callable[[ParsedNode, Syntax], Statement]] = {
     **_each("InsertIntoStatement InsertIntoDir UnresolvedInsert OverwriteByExpression", _insert),
     **_each("SetCatalogAndNamespace SetNamespaceCommand SetCatalogCommand", _use),
     **_each("CreateFunction CreateFunctionCommand CreateSQLFunctionCommand CreateUserDefinedFunction", _function),
-    **_each("DropTable DropView", lambda plan, _: st.Drop(name_in(plan.fields["child"]))),
+    **_each("DropTable DropView", _drop),
+    **_each("SetTableProperties UnsetTableProperties", _properties),
+    "DropIndex": lambda plan, _: st.DropIndex(plan.fields["indexName"], name_in(plan.fields["table"])),
     "CreateTempViewUsing": temporary_table,
     "CacheTable": lambda plan, _: st.Cache(name_in(plan.fields["table"])),
     "TruncateTable": lambda plan, _: st.Truncate(name_in(plan.fields["table"])),

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
 from verifier.inputs import statements as st
 from verifier.inputs.names import folded, unquoted
@@ -27,7 +28,7 @@ def create_table(plan: ParsedNode, syntax: Syntax) -> Statement:
         for column in schema.fields["of"] if schema else fields.take("columns") or ():
             table = _new_column(column)(table)
         constraints = [_constraint(node)(table) for node in spec.take("constraints") or ()]
-        constraints += [_check(table, text) for key, text in properties.items() if key.startswith(_DELTA_CHECK)]
+        constraints += [_delta_check(table, *pair) for pair in properties.items() if _is_delta_check(pair[0])]
         table, mode = _with_generated_inputs(table).with_constraints(constraints), mode_of(fields)
     if not plan.kind.endswith("AsSelect"):
         return st.CreateTable(table, mode)
@@ -38,12 +39,16 @@ def create_table(plan: ParsedNode, syntax: Syntax) -> Statement:
 
 def _storage(transforms: list[ParsedNode], spec: Fields, properties: dict[str, str]) -> Storage:
     identities = [t for t in transforms if t.kind == "IdentityTransform"]
-    serde, options = spec.take("serde"), spec.take("optionExpression").fields["options"]
+    others = [t for t in transforms if t not in identities]
+    serde, options, path = spec.take("serde"), spec.take("optionExpression").fields["options"], spec.take("location")
+    format = (spec.take("provider") or ("hive " + str(serde.fields["storedAs"]) if serde else "")).lower()
     return Storage(
-        format=(spec.take("provider") or ("hive " + str(serde.fields["storedAs"]) if serde else "")).lower(),
-        location=tuple(map(str, filter(None, [spec.take("location"), *options, serde]))),
+        format=format,
+        location=tuple(map(str, filter(None, [path, *options, serde]))),
         partitions=tuple(t.fields["ref"].fields["parts"][0].lower() for t in identities),
-        layout=(*(str(t) for t in transforms if t not in identities), *map(str, sorted(properties.items()))),
+        layout=(*map(str, others), *map(str, sorted(properties.items()))),
+        has_path=bool(path) or any(key.lower() == "path" for key, _ in options),
+        has_hidden_partitions=any(format == "iceberg" or not re.search("Bucket|ClusterBy", t.kind) for t in others),
     )
 
 
@@ -90,6 +95,25 @@ def _with_generated_inputs(table: TableDefinition) -> TableDefinition:
 
 def _check(table: TableDefinition, condition: str) -> Check:
     return Check(columns=table.columns_in(condition), text=f"CHECK ({condition})", condition=condition)
+
+
+def _is_delta_check(key: str) -> bool:
+    return key.lower().startswith(_DELTA_CHECK)
+
+
+def _delta_check(table: TableDefinition, key: str, condition: str) -> Check:
+    return replace(_check(table, condition), name=key[len(_DELTA_CHECK) :])
+
+
+def delta_checks(plan: ParsedNode) -> list[Change]:
+    """What SET or UNSET TBLPROPERTIES does to the CHECK constraints that Delta keeps there."""
+
+    def change(key: str, condition: str | None, table: TableDefinition) -> TableDefinition:
+        table = table.without_constraint(key[len(_DELTA_CHECK) :])
+        return table.with_constraints([_delta_check(table, key, condition)] if condition else [])
+
+    given = dict(plan.fields.get("properties") or ()) | dict.fromkeys(plan.fields.get("propertyKeys") or ())
+    return [partial(change, key, condition) for key, condition in given.items() if _is_delta_check(key)]
 
 
 def _constraint(node: ParsedNode) -> Callable[[TableDefinition], Constraint]:

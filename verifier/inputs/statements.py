@@ -76,6 +76,8 @@ class CreateView(Statement):
     mode: Mode = Mode.CREATE
     temporary: bool = False
     cached: bool = False
+    alters: bool = False
+    """ALTER VIEW, which means whichever view has that name."""
 
 
 @dataclass(frozen=True)
@@ -107,11 +109,19 @@ class Truncate(Statement):
 @dataclass(frozen=True)
 class Drop(Statement):
     name: Name
+    if_exists: bool = False
+    is_view: bool = False
 
 
 @dataclass(frozen=True)
 class DropIndex(Statement):
     name: str
+    table: Name = ()
+
+
+@dataclass(frozen=True)
+class Several(Statement):
+    statements: Sequence[Statement]
 
 
 @dataclass(frozen=True)
@@ -143,6 +153,8 @@ class CreateFunction(Statement):
 class Set(Statement):
     key: str
     value: str
+    assumption: str = ""
+    """What the value rests on, if Spark takes it from the machine."""
 
 
 @dataclass(frozen=True)
@@ -159,6 +171,15 @@ class Use(Statement):
 @dataclass(frozen=True)
 class Harmless(Statement):
     """It changes no table's columns or rows, and no query's answer."""
+
+    table: Name = ()
+    """One without which it fails."""
+
+
+@dataclass(frozen=True)
+class Uncache(Harmless):
+    name: Name = ()
+    """Empty for every cache."""
 
 
 @dataclass(frozen=True)

@@ -76,6 +76,9 @@ class Storage:
     """The columns whose values name folders, in lower case."""
     layout: tuple[str, ...] = ()
     """Buckets, clustering and properties, none of which changes its rows."""
+    has_path: bool = False
+    has_hidden_partitions: bool = False
+    """As by `days(ts)`, which is no column."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,8 @@ class TableDefinition:
     """By column: what a proof assumes, where no type of Spark's holds all its values."""
     loose: frozenset[str] = frozenset()
     """Columns whose strings their own database may hold equal where Spark does not."""
+    unenforced: tuple[type[Constraint], ...] = ()
+    """The kinds of constraint that its database takes, and does not check."""
 
     def column(self, name: str) -> Column:
         found = next((column for column in self.columns if column.name.lower() == name.lower()), None)
@@ -133,7 +138,7 @@ class TableDefinition:
         return replace(self, columns=tuple(new if column is old else column for column in self.columns))
 
     def with_nullability(self, name: str, nullable: bool) -> TableDefinition:
-        return self._changed(name, replace(self.column(name), nullable=nullable))
+        return self._changed(name, replace(self.column(name), nullable=nullable or Constraint in self.unenforced))
 
     def with_type(self, name: str, type: DataType) -> TableDefinition:
         old = self.column(name)
@@ -183,7 +188,8 @@ class TableDefinition:
                 )
             for name in constraint.columns if isinstance(constraint, Key) and constraint.primary else ():
                 table = table.with_nullability(name, nullable=False)
-            table = replace(table, constraints=(*table.constraints, constraint))
+            added = replace(constraint, assumed=False) if isinstance(constraint, self.unenforced) else constraint
+            table = replace(table, constraints=(*table.constraints, added))
         return table
 
     def without_constraint(self, name: str) -> TableDefinition:
@@ -192,6 +198,24 @@ class TableDefinition:
         if len(kept) < len(self.constraints):
             return replace(self, constraints=kept)
         return self._doubting(c for c in self.constraints if c.name is None)
+
+    def has_constraint(self, name: str) -> bool:
+        return any((c.name or "").lower() == name.lower() for c in self.constraints)
+
+    def without_index(self, name: str) -> TableDefinition:
+        """If none has that name, it may be one that the database gave to a key."""
+        if self.has_constraint(name):
+            return self.without_constraint(name)
+        keys = (c for c in self.constraints if isinstance(c, Key) and c.primary == (name.upper() == "PRIMARY"))
+        return self._doubting(key for key in keys if key.name is None or key.primary)
+
+    def with_constraint_renamed(self, old: str, new: str) -> TableDefinition:
+        renamed = (replace(c, name=new) if (c.name or "").lower() == old.lower() else c for c in self.constraints)
+        return replace(self, constraints=tuple(renamed))
+
+    def not_enforcing(self, kind: type[Constraint]) -> TableDefinition:
+        table = replace(self, unenforced=(*self.unenforced, kind))
+        return table._doubting(c for c in self.constraints if isinstance(c, kind))
 
     def _on(self, column: str) -> list[Constraint]:
         return [constraint for constraint in self.constraints if column.lower() in constraint.columns]

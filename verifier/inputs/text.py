@@ -27,8 +27,8 @@ _SPARK_QUOTES = r"""(?<!\w)[rR]'[^']*'|(?<!\w)[rR]"[^"]*"|'(?:[^'\\]|\\.)*+'|"(?
 _OPENERS, _CLOSERS, _PREFIXES = ("(", "CASE"), (")", "END"), ("NOT", "!", "-", "+", "~")
 
 
-def lexer(quotes: str = _SPARK_QUOTES, blanks: str = r"--[^\n]*") -> re.Pattern[str]:
-    """A function's body may stand between dollar signs in any dialect."""
+def lexer(quotes: str = _SPARK_QUOTES, blanks: str = r"--(?:\\\n|[^\r\n])*") -> re.Pattern[str]:
+    """A function's body may stand between dollar signs in any dialect. Spark's `--` goes on after a backslash."""
     return re.compile(
         rf"""(?P<blank>\s+|{blanks})
           |(?P<comment>/\*(?!\+))

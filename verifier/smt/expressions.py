@@ -52,6 +52,9 @@ class Evaluator:
     def has_evaluated(self, node: Expr) -> bool:
         return node in self._known
 
+    def evaluated(self) -> list[tuple[Expr, Cell]]:
+        return [(node, outcome.cell) for node, outcome in self._known.items()]
+
     def _evaluate(self, node: Expr) -> Outcome:
         if node.fields.get("folded") == "error":
             return Outcome(self.theory.null(node.type), TRUE)

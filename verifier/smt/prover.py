@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +14,8 @@ from verifier.ir.case import Database
 from verifier.ir.trees import Plan
 from verifier.ir.values import Row
 from verifier.smt import isolation, unbounded, witness
-from verifier.smt.bounded import limits, rewrite, vacuity
+from verifier.smt.bounded import limits, rewrite
+from verifier.smt.bounded.coverage import Coverage
 from verifier.smt.bounded.reach import reach_of
 from verifier.smt.bounded.run import TooLargeError
 from verifier.smt.cells import NotModelledError
@@ -109,39 +111,60 @@ def _for_any_size(before: Plan, after: Plan, question: Question) -> Proof:
 
 def _up_to_bound(before: Plan, after: Plan, question: Question) -> Proof:
     """From one row upward, so that a witness is the smallest. If a size is too hard, the one before stands."""
-    reads_tables = any(node.op == "Slot" for plan in (before, after) for node in plan.walk())
+    if not any(node.op == "Slot" for plan in (before, after) for node in plan.walk()):
+        return _on_size(before, after, 1, question)
     held: list[Proof] = []
-    for size in range(1, question.bound + 1 if reads_tables else 2):
-        goal = rewrite.Goal(before, after, size, question.constraints)
-        try:
-            proof = _holds(goal, replace(question, seek_lost_errors=question.seek_lost_errors and size == 1))
-        except TooLargeError as error:
-            proof = Proof("unknown", reason=f"not modelled: {error}")
-        if proof.verdict != "proved" and (proof.witnesses or size <= LEAST_BOUND):
+    wanted = question.bound
+    while True:
+        for size in range(len(held) + 1, wanted + 1):
+            proof = _on_size(before, after, size, question)
+            if proof.verdict != "proved" and (proof.witnesses or size <= LEAST_BOUND):
+                return proof
+            if proof.verdict != "proved":
+                break
+            held.append(proof)
+        proof = replace(_combined(held), verdict="bounded", bound=len(held))
+        shortfall = _shortfall(before, after, len(held), question)
+        if shortfall is None:
             return proof
-        if proof.verdict != "proved":
-            break
-        held.append(proof)
-    if not reads_tables:
-        return held[0]
-    proof = replace(_combined(held), verdict="bounded", bound=len(held))
-    reason = _out_of_reach((before, after), len(held), question)
-    return replace(proof, verdict="unknown", assumptions=(), reason=reason) if reason else proof
+        if not shortfall.raises_bound or len(held) < wanted:
+            remedy = f" (it takes --bound {shortfall.rows:.0f})" * (wanted < shortfall.rows <= MOST_BOUND)
+            reason = f"tables of up to {len(held)} rows do not reach {shortfall.place}{remedy}"
+            return replace(proof, verdict="unknown", assumptions=(), reason=reason)
+        wanted = int(shortfall.rows)
 
 
-def _out_of_reach(plans: Sequence[Plan], size: int, question: Question) -> str | None:
+def _on_size(before: Plan, after: Plan, size: int, question: Question) -> Proof:
+    goal = rewrite.Goal(before, after, size, question.constraints)
+    try:
+        return _holds(goal, replace(question, seek_lost_errors=question.seek_lost_errors and size == 1))
+    except TooLargeError as error:
+        return Proof("unknown", reason=f"not modelled: {error}")
+
+
+@dataclass(frozen=True)
+class _Shortfall:
+    place: str
+    rows: float = math.inf
+    raises_bound: bool = False
+
+
+def _shortfall(before: Plan, after: Plan, size: int, question: Question) -> _Shortfall | None:
+    """A place that tables of this size do not reach."""
+    plans, checked = (before, after), question.constraints.columns
     scaled = next(iter(limits.scaled_down(plans, size)), {}) if question.same_answers else {}
-    reaches = {plan: reach_of(plan, size) for plan in plans}
+    reaches = {plan: reach_of(plan, other, checked) for plan, other in (plans, plans[::-1])}
     needs = [pair for plan in plans for pair in (reaches[plan].rows | limits.rows_needed(plan, scaled)).items()]
     place, rows = max(needs, key=lambda need: need[1], default=("", 0))
     if rows > size:
-        remedy = f" (it takes --bound {rows:.0f})" if question.bound < rows <= MOST_BOUND else ""
-        return f"tables of up to {size} rows do not reach {place}{remedy}"
-    for plan, reach in reaches.items():
-        theory = Theory(exact=False)
-        for place, reached in vacuity.places(plan, reach, question.constraints, size, scaled, theory):
-            if solve(theory, reached, question.effort).model is None:
-                return f"tables of up to {size} rows do not reach {place}"
+        return _Shortfall(place, rows)
+    coverages = [Coverage(p, reach, question.constraints, scaled, question.effort) for p, reach in reaches.items()]
+    if not question.same_answers:
+        return next((_Shortfall(missed) for coverage in coverages if (missed := coverage.missed(size))), None)
+    for coverage in coverages:
+        place, rows = coverage.rows_needed(size)
+        if rows > size:
+            return _Shortfall(place, rows, raises_bound=rows < math.inf)
     return None
 
 

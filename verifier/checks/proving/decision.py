@@ -17,13 +17,12 @@ from verifier.smt.prover import Proof, Question, find, prove
 from verifier.smt.rows import names_read
 from verifier.smt.solver import Effort
 
-_SEARCH, _SPOT_CHECK = 200, 12
+_SEARCH, _GUARD_CHECK, _SPOT_CHECK = 200, 60, 12
 _GRAVEST_FIRST = ("wrong-result", "new-error", "extra-evaluation", "lost-error")
 _UDFS_ARE_TOTAL = "no Python UDF raises on a row that a condition spares it, since Spark runs it there too"
 _LOST_ERROR = "BEFORE raises on some input where AFTER does not, which only --strict refuses."
 _DISAGREEMENT = "THE MODEL AND SPARK DISAGREE: this was proved, yet Spark refutes it. Please report it."
 _SPREAD = "AFTER was run with each of these rows in a partition of its own."
-_OPTIMIZED = "Unoptimized, BEFORE raises on these rows. Spark's optimizer avoids that, so both were run optimized."
 
 
 class Decision:
@@ -52,6 +51,8 @@ class Decision:
             self._search = _SPOT_CHECK
         if not self._is_refuted(proof.witnesses) and proof.verdict != "proved":
             self._try(large_rows_for(runs.case.tables, runs.trees, seed=self._options.seed))
+        if not self._kind:
+            self._found |= runs.exposed_errors(self._drawn(_GUARD_CHECK))
         doubt = (
             next(doubts(runs, proof, self._question), None) if proof.verdict != "unknown" and not self._kind else None
         )
@@ -59,7 +60,7 @@ class Decision:
             return self._refuted(proof, self._found[self._kind])
         notes = (*self._renames(), *[_LOST_ERROR] * ("lost-error" in self._found))
         if doubt or proof.verdict == "unknown":
-            return ProofResult("", "unknown", reason=doubt or proof.reason, notes=notes)
+            return ProofResult("", "unknown", reason=doubt or proof.reason, notes=(*notes, *self._unassumed(proof)))
         return ProofResult("", proof.verdict, proof.bound, (*proof.assumptions, *self._assumptions()), notes=notes)
 
     @property
@@ -137,6 +138,16 @@ class Decision:
             "", "refuted", counterexample=runs.counterexample(difference, with_names=True), notes=(note,)
         )
 
+    def _unassumed(self, proof: Proof) -> list[str]:
+        """A likely reason why the solver had a witness that Spark did not confirm."""
+        read = {name.lower() for name in names_read(*self._runs.trees)}
+        return [
+            f"{table.scratch}: {c.text} may not be enforced, so no proof relies on it, and no witness may break it."
+            for table in (self._runs.task.tables if proof.witnesses else ())
+            for c in table.definition.constraints
+            if not c.assumed and not read.isdisjoint(c.columns)
+        ]
+
     def _assumptions(self) -> list[str]:
         runs, read = self._runs, {name.lower() for name in names_read(*self._runs.trees)}
         caveats = [
@@ -166,8 +177,8 @@ class Decision:
             difference.kind == "wrong-result"
             and 0 < max(map(len, difference.database.values()), default=0) <= (proof.bound or 0)
         )
-        if difference.before != runs.written:
-            notes.append(_OPTIMIZED)
+        if difference.why_optimized:
+            notes.append(difference.why_optimized)
         elif misread := runs.misread():
             notes.append(f"Spark's answer to {misread} is not SQL's. `verifier query` names the rule at fault.")
         elif is_covered and not proof.takes_declarations_on_trust and not self._has_udf:

@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from verifier.checks.proving import staging
 from verifier.checks.proving.runs import Runs
 from verifier.inputs import settings
-from verifier.ir.trees import Plan
+from verifier.ir.text import expression_text
+from verifier.ir.trees import Expr, Plan
 from verifier.smt.bounded import vacuity
 from verifier.smt.cells import NotModelledError
 from verifier.smt.prover import LEAST_BOUND, Proof, Question, find, prove
 
-_OPEN_TO_CHOICE = ("GlobalLimit", "Offset", "Sample", "Window", "Deduplicate")
-_SETTLED_AGGREGATES = ("Count", "Min", "Max", "Sum", "Average")
+_CONDITIONALS = ("If", "CaseWhen", "Coalesce", "NaNvl")
 
 
 def doubts(runs: Runs, proof: Proof, question: Question) -> Iterator[str]:
     yield from _about_settings(runs)
+    yield from staging.doubts(runs.trees, runs.task)
+    if runs.joins_sorted_rows:
+        yield "AFTER evaluates a subquery on sorted rows. Spark makes a join of that, which need not keep their order"
+    if not any(_failing_constants(runs.trees[0])) and (constant := next(_failing_constants(runs.trees[1]), None)):
+        yield f"{expression_text(constant)} raises, and only CASE or IF keeps Spark from evaluating a constant"
     yield from _about_emptiness(runs, proof, question)
     if proof.may_raise:
         yield from _about_needless_errors(runs, question)
@@ -28,11 +33,23 @@ def doubts(runs: Runs, proof: Proof, question: Question) -> Iterator[str]:
 def _about_settings(runs: Runs) -> Iterator[str]:
     for key in runs.task.differing:
         # The values of a draw follow the partitions.
-        if key not in settings.UNDERSTOOD and (runs.leeway.draws or not settings.is_only_about_speed(key)):
+        is_known = key in settings.UNDERSTOOD and not runs.task.is_blind
+        if not is_known and (runs.leeway.draws or not settings.is_only_about_speed(key)):
             yield f"the sides differ in the setting {key}, whose bearing on answers is not known"
     # The analyzed plan shows what a setting does to an expression, but not how Spark will then run a subquery.
     if runs.task.unusual and any(node.plans for tree in runs.trees for node in tree.nodes()):
         yield f"the bearing of the setting {runs.task.unusual[0]} on subqueries is not known"
+
+
+def _failing_constants(plan: Plan) -> Iterator[Expr]:
+    """Those that Spark may fold before it sees any row."""
+    pending = [root for node in plan.walk() for root in node.expressions]
+    while pending:
+        e = pending.pop()
+        if e.fields.get("folded") == "error":
+            yield e
+        elif e.op != "TryEval":
+            pending += e.args[:1] if e.op in _CONDITIONALS else e.args
 
 
 def _about_emptiness(runs: Runs, proof: Proof, question: Question) -> Iterator[str]:
@@ -70,23 +87,3 @@ def _about_needless_errors(runs: Runs, question: Question) -> Iterator[str]:
     if proof.verdict == "unknown":
         question.refuted(proof.witnesses)
         yield "BEFORE has an error that Spark need not raise, and without it the rewrite was not proved"
-
-
-def unrepeatable(trees: list[Plan]) -> Counter[str]:
-    """How often the plans read each written table whose rows could come out otherwise if it were computed again."""
-    reads: Counter[str] = Counter()
-    for tree in trees:
-        shared = {node.fields["cteId"] for node in tree.walk() if node.op == "CTERelationRef"}
-        in_ctes = {n for d in tree.walk() if d.op == "CTERelationDef" and d.fields["id"] in shared for n in d.walk()}
-        for stored in (node for node in tree.walk() if node.op == "Stored" and _is_open(node)):
-            reads[stored.fields["name"].rstrip("_0123456789")] += 1 + (stored in in_ctes)
-    return reads
-
-
-def _is_open(plan: Plan) -> bool:
-    aggregates = (e.args[0].op for e in plan.nodes() if e.op == "AggregateExpression")
-    return (
-        any(node.op in _OPEN_TO_CHOICE for node in plan.walk())
-        or any(e.draws for e in plan.nodes())
-        or any(op not in _SETTLED_AGGREGATES for op in aggregates)
-    )

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from verifier.checks.proving.sides import AFTER, BEFORE
 from verifier.errors import VerifierError
+from verifier.inputs import storing
 from verifier.inputs.catalog import InputTable, LazyView, Obscured
 from verifier.inputs.names import Name, dotted
-from verifier.inputs.program import LOSSLESS, Output, Program
+from verifier.inputs.program import Output, Program
 from verifier.inputs.statements import Mode
 from verifier.inputs.tables import TableDefinition
 from verifier.report.wording import plural
@@ -21,6 +23,8 @@ class Match:
     after: Output
     is_stored: bool = False
     """It is a table or a view, which others read by its columns' names."""
+    is_blind: bool = False
+    """Its rows are written to where we cannot see what becomes of them."""
 
 
 @dataclass
@@ -42,7 +46,11 @@ def matched(before: Program, after: Program) -> Matching:
         _match_relation(key, before, after, found)
     if not found.matches:
         raise VerifierError("There is no query, and no table is written.")
-    _check_spellings(before, after)
+    found.assumptions += _alike_spellings(before, after)
+    if hazard := next((hazard for hazard in after.hazards if hazard not in before.hazards), None):
+        raise VerifierError(f"Only AFTER {hazard}, so Spark may refuse it.")
+    if paths := before.paths ^ after.paths:
+        raise VerifierError(f"Only one side writes files to {min(paths)[0]}.")
     compared = {view for match in found.matches for view in match.after.bound.views}
     if dead := next((view for view in after.writes if view not in compared and view not in before.writes), None):
         raise VerifierError(f"AFTER computes rows for {dead.name} that it never reads or keeps, and that may raise.")
@@ -57,7 +65,8 @@ def _match_blind_writes(before: Program, after: Program, found: Matching) -> Non
             "To compare what a table then holds, give its columns with --schema."
         )
     for (words, one), (_, other) in zip(before.blind_writes, after.blind_writes, strict=True):
-        found.matches.append(Match(words, one, other, is_stored="BY NAME" in words or "DIRECTORY" in words))
+        is_by_name = "BY NAME" in words or "DIRECTORY" in words
+        found.matches.append(Match(words, one, other, is_stored=is_by_name, is_blind=True))
 
 
 def _touched(side: Program) -> list[Name]:
@@ -82,21 +91,29 @@ def _match_relation(key: Name, before: Program, after: Program, found: Matching)
             _check_modes(key, before, after)
     elif old is None and new is None:
         _check_drops(key, before, after)
+        modes = [side.created.get(key) for side in (before, after)]
+        if key[0] and modes[0] != modes[1] and {*modes} - {None, Mode.CREATE}:
+            found.assumptions.append(f"{_name(key)} is only for staging, and holds no rows that must be kept")
     elif old is None or new is None:
         _match_one_sided(key, before, after, found)
     elif isinstance(old, LazyView) != isinstance(new, LazyView):
         raise VerifierError(f"{_name(key)} is a table on one side and a view on the other, which cannot be compared.")
-    elif not (_is_temporary(key, before) and all(key in side.binder.spellings for side in (before, after))):
-        if not _is_temporary(key, before):
+    elif not (before.is_temporary(key) and all(key in side.binder.spellings for side in (before, after))):
+        if not before.is_temporary(key):
             _check_modes(key, before, after)
+            found.assumptions += _beneath_view(key, before, after)
         if not isinstance(old, LazyView) and not isinstance(new, LazyView):
             found.notes += _compare_tables(key, old.definition, new.definition)
         found.matches.append(Match(_name(key), before.contents(key), after.contents(key), is_stored=True))
 
 
-def _is_temporary(key: Name, side: Program) -> bool:
-    view = side.catalog.relations.get(key)
-    return isinstance(view, LazyView) and view.statement.temporary
+def _beneath_view(key: Name, before: Program, after: Program) -> list[str]:
+    """A view outlasts the rows that its tables have now."""
+    old, new = (side.under_views.get(key, set()) for side in (before, after))
+    if old != new:
+        table = _name(min(old ^ new))
+        raise VerifierError(f"Only one side writes {table} and leaves the view {_name(key)} reading it.")
+    return [f"nothing else writes to {_name(table)}, which the view {_name(key)} reads" for table in old]
 
 
 def _check_modes(key: Name, before: Program, after: Program) -> None:
@@ -126,9 +143,9 @@ def _match_one_sided(key: Name, before: Program, after: Program, found: Matching
     is_staging = key in side.binder.spellings
     if isinstance(relation, InputTable) and is_staging:
         return
-    if not is_staging and not _is_temporary(key, side):
+    if not is_staging and not side.is_temporary(key):
         raise VerifierError(f"Only {name} leaves {_name(key)} behind, so there is nothing to compare it with.")
-    if not (is_staging and _is_temporary(key, side)):
+    if not (is_staging and side.is_temporary(key)):
         found.assumptions.append(f"nothing else reads {_name(key)}, which only {name} leaves behind")
 
 
@@ -137,7 +154,7 @@ def _compare_tables(key: Name, old: TableDefinition, new: TableDefinition) -> li
     formats = {old.storage.format, new.storage.format}
     differences = {
         "location or options": old.storage.location != new.storage.location,
-        "format": len(formats) > 1 and not formats <= set(LOSSLESS),
+        "format": len(formats) > 1 and not all(map(storing.keeps_values, (old, new))),
         "constraints": set(old.constraints) != set(new.constraints),
         "defaults": (old.defaults, old.collation) != (new.defaults, new.collation),
         "NOT NULL, CHAR or VARCHAR": any(
@@ -150,7 +167,7 @@ def _compare_tables(key: Name, old: TableDefinition, new: TableDefinition) -> li
     return [] if is_laid_out_alike else [f"{_name(key)} is stored in another format or layout."]
 
 
-def _check_spellings(before: Program, after: Program) -> None:
+def _alike_spellings(before: Program, after: Program) -> Iterator[str]:
     """`prod.t` may stand for the schema's `t`. But then `dev.t` does not, and `t` may not."""
     records = [record for side in (before, after) for record in (side.binder.spellings, side.binder.targets)]
     for key in {key for record in records for key in record}:
@@ -160,3 +177,5 @@ def _check_spellings(before: Program, after: Program) -> None:
                 f"{' and '.join(map(dotted, names))} may be different tables, and the schema has only {dotted(key)}. "
                 "Declare each by its full name."
             )
+        if len(names) > 1:
+            yield f"{' and '.join(map(dotted, names))} are the same table"

@@ -22,6 +22,9 @@ from verifier.smt.rows import names_read
 from verifier.spark.session import DRAWS_BY_SEED, PRUNE_UNREAD, Execution, Setup, Spark
 
 SETUP = Setup(DRAWS_BY_SEED + PRUNE_UNREAD)
+_AVOIDS_ERROR = "Unoptimized, BEFORE raises on these rows. Spark's optimizer avoids that, so both were run optimized."
+_EXPOSES_ERROR = "Unoptimized, AFTER does not raise on these rows. Both were run optimized, as Spark runs them."
+_JOINS_SORTED_ROWS = "Both were run optimized. Spark makes a join of AFTER's subquery, which loses the order beneath."
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Difference:
     database: Database
     before: Execution
     after: Execution
+    why_optimized: str = ""
 
 
 class Runs(Lab):
@@ -58,7 +62,8 @@ class Runs(Lab):
         self.columns = spark.result_columns(self.written.plan), spark.result_columns(self.after.plan)
         self.leeway = self.leeway.shared_with(new)
         self.admissible.focus(names_read(old, new))
-        self._optimized_after: str | None = None
+        self.joins_sorted_rows = _joins_over_sorts(new) > _joins_over_sorts(old)
+        self._optimized: str | None = None
 
     def __enter__(self) -> Runs:
         return self
@@ -81,12 +86,13 @@ class Runs(Lab):
         )
 
     def optimized_sides(self) -> tuple[Execution, Execution]:
-        if self._optimized_after is None:
+        return generated(self.optimized(SETUP).value.handle), self._optimized_after()
+
+    def _optimized_after(self) -> Execution:
+        if self._optimized is None:
             handle = f"{self.after.plan}/optimized"
-            self._optimized_after = self.spark.plan(
-                handle, self.task.after, SETUP, optimize=True, trees=False
-            ).value.handle
-        return generated(self.optimized(SETUP).value.handle), generated(self._optimized_after)
+            self._optimized = self.spark.plan(handle, self.task.after, SETUP, optimize=True, trees=False).value.handle
+        return generated(self._optimized)
 
     def differences(self, databases: Sequence[Database]) -> dict[str, Difference]:
         """For each kind, on the smallest of these databases that shows it."""
@@ -101,6 +107,8 @@ class Runs(Lab):
         outcomes = self.run(self.written).outcomes
         for row in (row for outcome in outcomes for row in outcome.cells or ()):
             self.with_rows |= {None, *(i for i, cell in enumerate(row) if cell is not None)}
+        if self.joins_sorted_rows:
+            return self._between(*self.optimized_sides(), _JOINS_SORTED_ROWS)
         found = self._between(self.written, self.after)
         has_local_sort = any(node.op == "Sort" and node.fields["global"] == "false" for node in self.trees[1].walk())
         if has_local_sort and not self.leeway.draws:
@@ -110,14 +118,25 @@ class Runs(Lab):
         self.has_raised |= bool(raising)
         if raising and found.keys() <= {"lost-error"}:
             self.use(raising)
-            optimized = self._between(*self.optimized_sides())
+            optimized = self._between(*self.optimized_sides(), _AVOIDS_ERROR)
             found |= {kind: difference for kind, difference in optimized.items() if kind != "lost-error"}
         return found
 
-    def _between(self, before: Execution, after: Execution) -> dict[str, Difference]:
+    def exposed_errors(self, databases: Sequence[Database]) -> dict[str, Difference]:
+        """Spark folds constants and shares subexpressions ahead of the AND that guards them, but not of a CASE."""
+        self.use(self.admissible.admitted(databases))
+        after = self._optimized_after()
+        outcomes = self.run(after).outcomes if self.databases else []
+        raising = [db for db, o in zip(self.databases, outcomes, strict=True) if o.error and not o.error.is_internal]
+        self.use(raising)
+        self.use([db for i, db in enumerate(raising) if not self.outcome(self.written, i).error])
+        found = self._between(*self.optimized_sides(), _EXPOSES_ERROR) if self.databases else {}
+        return {kind: difference for kind, difference in found.items() if kind == "new-error"}
+
+    def _between(self, before: Execution, after: Execution, why_optimized: str = "") -> dict[str, Difference]:
         self.start(before, after)
         first = self.first_differences(before, after)
-        return {kind: Difference(kind, self.databases[i], before, after) for kind, i in first.items()}
+        return {kind: Difference(kind, self.databases[i], before, after, why_optimized) for kind, i in first.items()}
 
     def minimized(self, difference: Difference) -> Difference:
         generated_cells, current = self.admissible.generated_positions, difference.database
@@ -177,3 +196,15 @@ class Runs(Lab):
             after_values=subexpressions(self.spark, self.reference, after, database),
             sql=script([*before.statements(database), *after.statements_after(before)]),
         )
+
+
+def _joins_over_sorts(plan: Plan) -> int:
+    """The subqueries that become joins, and whose rows come from an ORDER BY."""
+    sorted_ = (node for node in plan.walk() if node.op in ("Filter", "Project") and node.children[0].is_ordered)
+    return sum(
+        e.op != "ScalarSubquery" or bool(e.args)
+        for node in sorted_
+        for root in node.expressions
+        for e in root.walk()
+        if e.plans
+    )

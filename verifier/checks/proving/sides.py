@@ -72,7 +72,8 @@ class Sides:
             return []
         unwritten = self._read(BEFORE, self._schema.copy(), own)
         after = self._read(AFTER, self._shared(unwritten))
-        return [key for key in own if key not in after.created or after.inserted_values.get(key) == own[key]]
+        written = {*after.created, *after.binder.targets}
+        return [key for key in own if key not in written or after.inserted_values.get(key) == own[key]]
 
     def _read(self, side: str, catalog: Catalog, samples: Collection[Name] = ()) -> Program:
         program, source = Program(self._spark, self._setup, catalog, samples), self._sources[side]

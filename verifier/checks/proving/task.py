@@ -28,6 +28,7 @@ class Task:
     unusual: Sequence[str] = ()
     """Those of Spark's that either side changes, and that are not understood."""
     is_stored: bool = False
+    is_blind: bool = False
 
 
 def case_of(side: Program, output: Output, tables: Sequence[InputTable]) -> Case:
@@ -71,6 +72,7 @@ def task_of(match: Match, before: Program, after: Program, table_settings: Setti
         differing,
         unusual,
         match.is_stored,
+        match.is_blind,
     )
 
 

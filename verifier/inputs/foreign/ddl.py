@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
 from verifier.errors import VerifierError
 from verifier.inputs import statements as st
@@ -14,9 +14,9 @@ from verifier.inputs.foreign.cursor import Cursor
 from verifier.inputs.foreign.dialects import Dialect
 from verifier.inputs.foreign.elements import ColumnElement, Pending
 from verifier.inputs.foreign.types import ForeignType, enum, foreign_type
-from verifier.inputs.names import Name, dotted
+from verifier.inputs.names import Name, dotted, folded
 from verifier.inputs.statements import Mode, NotUnderstoodError, Statement
-from verifier.inputs.tables import Change, Check, Constraint, Key, TableDefinition
+from verifier.inputs.tables import Change, Check, Constraint, ForeignKey, Key, TableDefinition
 from verifier.ir.types import STRING, quoted
 from verifier.ir.values import string_literal
 
@@ -37,13 +37,14 @@ _HARMLESS_ELSEWHERE = re.compile(
 _NO_BEARING_ON_ROWS = (
     *("OWNER TO", "REPLICA IDENTITY", "CLUSTER ON", "ENABLE", "FORCE ROW", "NO FORCE", "DISABLE KEYS", "DISABLE ROW"),
     *("DISABLE RULE", "ATTACH PARTITION", "SET (", "RESET (", "SET TABLESPACE", "SET LOGGED", "SET UNLOGGED"),
-    *("VALIDATE CONSTRAINT", "AUTO_INCREMENT", "ENGINE", "COMMENT"),
+    *("VALIDATE CONSTRAINT", "AUTO_INCREMENT", "COMMENT"),
 )
 _TABLE_OPTIONS = (
     *("ENGINE", "AUTO_INCREMENT", "CHARSET", "CHARACTER SET", "COLLATE", "COMMENT", "ROW_FORMAT", "KEY_BLOCK_SIZE"),
     *("STATS_PERSISTENT", "STATS_AUTO_RECALC", "PAGE_CHECKSUM", "TRANSACTIONAL", "MAX_ROWS", "PACK_KEYS", "CHECKSUM"),
     *("WITH", "TABLESPACE", "USING", "SERVER", "OPTIONS"),
 )
+_DROPS = ("DROP INDEX", "DROP TABLE", "DROP FOREIGN TABLE", "DROP VIEW", "DROP MATERIALIZED VIEW")
 _OF_TYPE = "of its type"
 """The name of a constraint that stands for the range of a column's type."""
 
@@ -53,7 +54,7 @@ class ForeignDdl:
 
     def __init__(self, by_spark: Callable[[str], Statement]) -> None:
         self._by_spark = by_spark
-        self._types: dict[str, ForeignType] = {}
+        self._types: dict[Name, ForeignType] = {}
 
     def statement(self, sql: str, dialect: Dialect) -> Statement | None:
         """None for one that is not in this grammar."""
@@ -67,19 +68,13 @@ class ForeignDdl:
             return st.Use((cursor.token().strip("'\""),))
         if cursor.takes("ALTER TABLE", "ALTER FOREIGN TABLE"):
             return self._alter(cursor)
-        if cursor.takes("DROP INDEX"):
-            cursor.takes("IF EXISTS")
-            return st.DropIndex(cursor.name()[-1])
-        if cursor.takes("DROP TABLE", "DROP VIEW", "DROP MATERIALIZED VIEW"):
-            cursor.takes("IF EXISTS")
-            name = cursor.name()
-            cursor.takes("CASCADE", "RESTRICT")
-            return st.Drop(name) if cursor.done else None
+        if kind := cursor.takes(*_DROPS):
+            return _drops(kind, cursor)
         return self._create(cursor) if cursor.takes("CREATE") else None
 
     def _create(self, cursor: Cursor) -> Statement | None:
         mode = Mode.REPLACE if cursor.takes("OR REPLACE") else Mode.CREATE
-        cursor.takes("UNLOGGED", "TEMPORARY", "TEMP", "FOREIGN", "EXTERNAL")
+        is_foreign = cursor.takes("UNLOGGED", "TEMPORARY", "TEMP", "FOREIGN", "EXTERNAL") == "FOREIGN"
         kind = cursor.takes("TABLE", "UNIQUE INDEX", "TYPE", "DOMAIN", "VIEW", "MATERIALIZED VIEW")
         if kind == "UNIQUE INDEX":
             return _unique_index(cursor)
@@ -88,7 +83,7 @@ class ForeignDdl:
         mode = Mode.IF_ABSENT if cursor.takes("IF NOT EXISTS") else mode
         name = cursor.name()
         if kind in ("TYPE", "DOMAIN"):
-            self._types[name[-1].lower()] = self._own_type(kind, cursor)
+            self._types[folded(name)] = self._own_type(kind, cursor)
             return st.Harmless()
         if cursor.dialect is Dialect.SPARK:
             return self._spark_table(cursor) if cursor.sees("(") else None
@@ -97,7 +92,7 @@ class ForeignDdl:
         try:
             if kind == "VIEW" or cursor.sees("AS", "LIKE"):
                 return self._by_spark(cursor.text)
-            return self._table(name, mode, cursor)
+            return self._table(name, mode, cursor, is_foreign=is_foreign)
         except VerifierError as error:
             # A dump has many tables. One that cannot be read stops only the queries that read it.
             return st.Obscure((name,), f"in its definition, {str(error).splitlines()[0]}")
@@ -119,18 +114,23 @@ class ForeignDdl:
         # An outer join can put NULL into a NOT NULL domain.
         return replace(base, checks=(*base.checks, *checks))
 
-    def _table(self, name: Name, mode: Mode, cursor: Cursor) -> Statement:
+    def _table(self, name: Name, mode: Mode, cursor: Cursor, *, is_foreign: bool) -> Statement:
         columns, pending = _elements(cursor)
+        table = TableDefinition(name)
+        if is_foreign:
+            # Its rows are on another server, and PostgreSQL takes all its constraints on trust.
+            table, columns = table.not_enforcing(Constraint), [replace(column, nullable=True) for column in columns]
         if cursor.takes("INHERITS"):
             parents = tuple(item.name() for item in cursor.bracketed().items())
             return st.Obscure((name, *parents), f"{dotted(name)} INHERITS, so rows of one table show in another")
         while not cursor.done and not cursor.sees("PARTITION BY"):
             cursor.takes(",")
             cursor.takes("DEFAULT")
-            cursor.expect(*_TABLE_OPTIONS)
+            option = cursor.expect(*_TABLE_OPTIONS)
             cursor.takes("=")
+            table = _with_engine(table, cursor.peek()) if option == "ENGINE" else table
             cursor.step()
-        table = reduce(lambda t, column: self._with_column(t, column, cursor.dialect), columns, TableDefinition(name))
+        table = reduce(lambda t, column: self._with_column(t, column, cursor.dialect), columns, table)
         return st.CreateTable(_constrained(table, columns, pending), mode)
 
     def _spark_table(self, cursor: Cursor) -> Statement:
@@ -179,6 +179,9 @@ class ForeignDdl:
     def _action(self, action: Cursor) -> Iterator[Change]:
         if action.sees(*_NO_BEARING_ON_ROWS):
             return
+        if action.takes("ENGINE =", "ENGINE"):
+            yield partial(_with_engine, engine=action.token())
+            return
         verb = action.expect("ADD", "ALTER", "DROP", "RENAME", "MODIFY", "CHANGE")
         if verb == "ADD" and elements.is_index(action):
             return
@@ -188,9 +191,9 @@ class ForeignDdl:
         elif verb == "DROP":
             yield _dropped(action)
         elif verb == "RENAME":
-            action.takes("COLUMN")
+            is_column = action.takes("CONSTRAINT", "INDEX", "KEY", "COLUMN") in ("COLUMN", "")
             old, _, new = action.identifier(), action.expect("TO"), action.identifier()
-            yield lambda table: table.with_column_renamed(old, new)
+            yield lambda table: (table.with_column_renamed if is_column else table.with_constraint_renamed)(old, new)
         elif verb == "ALTER":
             action.takes("COLUMN")
             yield from self._altered_column(action, action.identifier())
@@ -282,6 +285,23 @@ def _of_type(table: TableDefinition, name: str, found: ForeignType, dialect: Dia
     for check in found.checks:
         on_column = re.sub(r"(?i)('[^']*')|\bvalue\b", lambda match: match[1] or own, check)
         yield from (replace(c, name=_OF_TYPE) for c in elements.check(on_column, dialect)(table))
+
+
+def _drops(kind: str, cursor: Cursor) -> Statement | None:
+    cursor.takes("CONCURRENTLY")
+    if_exists, names = bool(cursor.takes("IF EXISTS")), [cursor.name()]
+    while cursor.takes(","):
+        names.append(cursor.name())
+    if kind == "DROP INDEX":
+        table = cursor.name() if cursor.takes("ON") else ()
+        return st.Several([st.DropIndex(name[-1], table) for name in names])
+    cursor.takes("CASCADE", "RESTRICT")
+    return st.Several([st.Drop(name, if_exists, "VIEW" in kind) for name in names]) if cursor.done else None
+
+
+def _with_engine(table: TableDefinition, engine: str) -> TableDefinition:
+    """MySQL's other engines take a foreign key, and forget it."""
+    return table if engine.strip("'`").upper() == "INNODB" else table.not_enforcing(ForeignKey)
 
 
 def _dropped(action: Cursor) -> Change:

@@ -24,7 +24,7 @@ class Dialect(StrEnum):
 _LEXERS = {
     # A backslash escapes nothing in a plain string, and opens a command of psql.
     Dialect.POSTGRES: lexer(
-        r"""(?<!\w)[eE]'(?:[^'\\]|\\.|'')*+'|'(?:[^']|'')*+'|"(?:[^"]|"")*+\"""", r"--[^\n]*|\\[^\n]*"
+        r"""(?<!\w)[eE]'(?:[^'\\]|\\.|'')*+'|'(?:[^']|'')*+'|"(?:[^"]|"")*+\"""", r"--[^\r\n]*|\\[^\n]*"
     ),
     Dialect.MYSQL: lexer(r"""'(?:[^'\\]|\\.|'')*+'|"(?:[^"\\]|\\.)*+"|`(?:[^`]|``)*+`""", r"--[^\n]*|\#[^\n]*"),
 }

@@ -202,11 +202,13 @@ def _reference(element: Cursor, own: str | None) -> Pending:
     target = element.name()
     targets = _names(element) if element.sees("(") else ()
     all_or_none = element.takes("MATCH FULL")
+    # MySQL reads a REFERENCES in a column's definition, and does nothing with it.
+    is_ignored = own is not None and element.dialect is Dialect.MYSQL
 
     def read(table: TableDefinition) -> Iterator[Constraint]:
         # Where case is ignored, 'a' refers to 'A'.
         is_loose = not table.loose.isdisjoint(columns)
-        yield ForeignKey(columns=columns, text="", table=target, targets=targets, assumed=not is_loose)
+        yield ForeignKey(columns=columns, text="", table=target, targets=targets, assumed=not (is_loose or is_ignored))
         if all_or_none and len(columns) > 1:
             tests = [f"({quoted(columns[0])} IS NULL) = ({quoted(name)} IS NULL)" for name in columns[1:]]
             yield Check(columns=columns, text="", condition=" AND ".join(tests))

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from verifier.inputs.foreign.dialects import Dialect
+from verifier.inputs.names import Name, end_alike
 from verifier.inputs.statements import NotUnderstoodError
 from verifier.ir import types
 from verifier.ir.types import DataType
@@ -53,8 +54,8 @@ class ForeignType:
     """A domain's conditions on VALUE."""
 
 
-def foreign_type(text: str, dialect: Dialect, defined: Mapping[str, ForeignType]) -> ForeignType:
-    """`defined` has the file's own enums and domains, by the last part of their names."""
+def foreign_type(text: str, dialect: Dialect, defined: Mapping[Name, ForeignType]) -> ForeignType:
+    """`defined` has the file's own enums and domains, by their names in lower case."""
     if element := re.fullmatch(r"(?is)(.*?)(?:\s*\[\s*\d*\s*\])+|(.*?)\s+array", text):
         inner = foreign_type(element[1] or element[2], dialect, defined)
         return ForeignType(types.array(inner.type), caveat=inner.caveat)
@@ -65,13 +66,21 @@ def foreign_type(text: str, dialect: Dialect, defined: Mapping[str, ForeignType]
     name = name.removeprefix("pg_catalog.")
     if name == "enum":
         return enum(arguments[1] if arguments else "", dialect)
-    if (own := name.rpartition(".")[2].strip('"')) in defined and name not in _BITS and name not in _BY_NAME:
-        return defined[own]
+    if name not in _BITS and name not in _BY_NAME and (own := _defined(name, defined)):
+        return own
     sizes = [int(size) for size in re.findall(r"-?\d+", arguments[1])] if arguments and name != "set" else []
     found = _number(name, sizes, dialect, unsigned=unsigned) or _other(name, sizes, dialect)
     if found is None:
         raise NotUnderstoodError(f"the type {text} is not known")
     return replace(found, bounds=found.bounds or (0, None)) if unsigned else found
+
+
+def _defined(name: str, defined: Mapping[Name, ForeignType]) -> ForeignType | None:
+    parts = tuple(part.strip('"') for part in name.split("."))
+    found = [defined[parts]] if parts in defined else [type for key, type in defined.items() if end_alike(key, parts)]
+    if len(found) > 1:
+        raise NotUnderstoodError(f"several types are named {name}")
+    return next(iter(found), None)
 
 
 def enum(labels: str, dialect: Dialect) -> ForeignType:

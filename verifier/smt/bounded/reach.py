@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import astuple, dataclass, field
 from enum import IntEnum
 from functools import reduce
 
 from verifier.ir.text import expression_text
 from verifier.ir.trees import Expr, Plan
+from verifier.ir.types import DataType
+from verifier.smt.bounded.counting import MOST_ROWS
 from verifier.smt.bounded.side import whole_number
 from verifier.smt.nodes import as_groups
 from verifier.smt.table import OPERATORS
@@ -23,6 +24,9 @@ _ONE_OF_ITS_ARGUMENTS = (
 )
 _FIRST_ARGUMENT = ("AggregateExpression", "WindowExpression", "NthValue")
 _BLIND_TO_SIZE = ("IsNull", "IsNotNull", "DateAdd", "DateSub", "Concat", "ConcatWs", "RaiseError")
+_CLAMPS = ("Least", "Remainder", "Pmod", "BitwiseAnd")
+_HUGE = 1e300
+_READS = ("Slot", "CTERelationRef")
 _COMPARES_ROWS = ("Distinct", "Deduplicate", "Intersect", "Except")
 
 
@@ -45,9 +49,13 @@ class Flow:
     constant: float = 0
     """The largest of the constants that it may be, by magnitude."""
     data: bool = False
+    confined: bool = False
+    """A CHECK may keep the data small, so that no large value can stand for many rows."""
+    shifted: bool = False
+    """A count, plus or minus one."""
 
     def __or__(self, other: Flow) -> Flow:
-        return Flow(max(self.growth, other.growth), max(self.constant, other.constant), self.data or other.data)
+        return Flow(*map(max, astuple(self), astuple(other)))
 
 
 _DATA = Flow(data=True)
@@ -55,11 +63,11 @@ _DATA = Flow(data=True)
 
 @dataclass(frozen=True)
 class Probe:
-    """On some row, an argument of `node` must be greater than `limit` by magnitude, or than the argument `rival`."""
+    """On some row, an argument of `node` must lie beyond one of `edges`, or be greater than the argument `rival`."""
 
     node: Expr
     position: int
-    limit: float = 0
+    edges: tuple[float, ...] = ()
     rival: int | None = None
 
 
@@ -68,34 +76,20 @@ class Reach:
     rows: dict[str, float] = field(default_factory=dict)
     """For each place that needs them, the fewest rows in a table. Infinite if no number is known to do."""
     probes: list[Probe] = field(default_factory=list)
-    cuts: list[Plan] = field(default_factory=list)
-    """Limits whose input has passed a test of a count, and so may have few rows."""
-    conjunctions: list[Expr] = field(default_factory=list)
-    """Those that must be true on some row, in a plan that reads one table many times."""
+    counts: set[str] = field(default_factory=set)
+    """The ids of the columns that hold a count or a rank."""
 
 
-def reach_of(plan: Plan, size: int) -> Reach:
-    walker = _Walker({node.fields["id"]: node for node in plan.walk() if node.op == "CTERelationDef"})
+def reach_of(plan: Plan, other: Plan, checked: Collection[str]) -> Reach:
+    """`other` is the side that it is compared with, and `checked` has the names of the columns under a CHECK."""
+    walker = _Walker(plan, {e.type for e in other.nodes() if e.op in ("Sum", "Cast") and _is_total(e, other)}, checked)
     walker.of(plan)
-    if max(_scans(plan, walker.definitions).values(), default=0) > size:
-        roots = [root for node in plan.walk() if node.op not in ("Aggregate", "Window") for root in node.expressions]
-        inner = {arg for root in roots for e in root.walk() if e.op == "And" for arg in e.args}
-        conditions = [node.condition for node in plan.walk() if node.condition]
-        chains = [e for root in roots for e in root.walk() if e.op == "And" and e not in inner]
-        walker.reach.conjunctions = [e for e in dict.fromkeys([*conditions, *chains]) if e.value is None]
     return walker.reach
 
 
-def _scans(plan: Plan, definitions: Mapping[str, Plan]) -> Counter[str]:
-    """How many rows of each table can go into one row of the result."""
-    if plan.op == "Slot":
-        return Counter([plan.fields["table"]])
-    if plan.op == "CTERelationRef" and plan.fields["cteId"] in definitions:
-        return _scans(definitions[plan.fields["cteId"]], definitions)
-    below = [_scans(child, definitions) for child in plan.children if child.op != "CTERelationDef"]
-    inner = [_scans(p, definitions) for root in plan.expressions for e in root.walk() for p in e.plans]
-    own: Counter[str] = reduce(Counter.__or__ if plan.op == "Union" else Counter.__add__, below, Counter())
-    return sum(inner, own)
+def _is_total(e: Expr, plan: Plan) -> bool:
+    """A sum, or a cast of what has the type of one."""
+    return e.op == "Sum" or any(total.op == "Sum" and total.type == e.args[0].type for total in plan.nodes())
 
 
 def _magnitude(value: object) -> float:
@@ -112,29 +106,36 @@ def _merged(flows: Iterable[Flow]) -> Flow:
     return reduce(Flow.__or__, flows, Flow())
 
 
+def _largest(type: DataType) -> float:
+    return math.inf if type.is_floating else type.bounds[1] / 10**type.scale
+
+
 class _Walker:
-    def __init__(self, definitions: Mapping[str, Plan]) -> None:
-        self.definitions = definitions
+    def __init__(self, plan: Plan, shared_ranges: Collection[DataType], checked: Collection[str]) -> None:
+        """The other side too keeps a sum within each of the `shared_ranges`."""
+        self.definitions = {node.fields["id"]: node for node in plan.walk() if node.op == "CTERelationDef"}
         self.reach = Reach()
+        self._shared_ranges, self._checked = shared_ranges, checked
         self._columns: dict[str, Flow] = {}
-        self._tests = 0
 
     def _need(self, rows: float, place: str) -> None:
         self.reach.rows[place] = max(rows, self.reach.rows.get(place, 0))
 
     def of(self, plan: Plan) -> list[Flow]:
         """That of each column."""
-        tests = self._tests
-        below = [self.of(child) for child in plan.children]
-        if plan.op == "GlobalLimit" and self._tests > tests:
-            self.reach.cuts.append(plan)
-        flows = self._output(plan, below)
+        flows = self._output(plan, [self.of(child) for child in plan.children])
+        if any(flow.growth for flow in flows) and not any(node.op in _READS for node in plan.walk()):
+            # A count of constant rows is a constant, which is not worked out here.
+            flows = [Flow(constant=MOST_ROWS) if flow.growth else flow for flow in flows]
         for flow in flows if plan.op in _COMPARES_ROWS else ():
             self._among(flow, f"a count in {plan.op}")
         self._columns.update(zip((column.id for column in plan.output), flows, strict=True))
+        self.reach.counts |= {column.id for column in plan.output if self._columns[column.id].growth >= Growth.COUNT}
         return flows
 
     def _output(self, plan: Plan, below: list[list[Flow]]) -> list[Flow]:
+        if plan.op == "Slot":
+            return [Flow(data=True, confined=column.fields["name"] in self._checked) for column in plan.output]
         if plan.op == "LocalRelation":
             return [Flow(constant=_magnitude(tuple(row[i] for row in plan.rows))) for i in range(len(plan.output))]
         if plan.op == "Range":
@@ -142,7 +143,6 @@ class _Walker:
         if plan.op in ("Union", "Intersect", "Except"):
             return [_merged(column) for column in zip(*below, strict=True)]
         if plan.op == "CTERelationRef" and plan.fields["cteId"] in self.definitions:
-            self._tests += bool(self.reach.probes)
             return [self._columns.get(column.id, _DATA) for column in self.definitions[plan.fields["cteId"]].output]
         if plan.op == "Expand":
             flows, width = list(map(self.flow, plan.parts.get("projections", ()))), len(plan.output)
@@ -186,11 +186,14 @@ class _Walker:
         return self._result(e, args)
 
     def _check_offsets(self, e: Expr) -> None:
-        if e.op == "SpecifiedWindowFrame" and e.fields["frameType"] == "RowFrame" and e.args[0] is not e.args[1]:
-            for bound in (bound for bound in e.args if bound.value is not None):
-                self._need(abs(whole_number(bound)) + 2, f"a frame of {abs(whole_number(bound))} rows")
         if e.op in ("Lag", "Lead", "NthValue"):
             self._need(abs(whole_number(e.args[1])) + 1, f"{e.name} by {whole_number(e.args[1])}")
+        if e.op == "WindowExpression" and e.args[0].op not in ("Lag", "Lead"):
+            *keys, frame = e.args[1].args
+            is_by_rank = any(key.op == "SortOrder" and self.flow(key).growth >= Growth.COUNT for key in keys)
+            counts_rows = frame.fields.get("frameType") == "RowFrame" or is_by_rank
+            for rows in (abs(whole_number(bound)) for bound in frame.args if counts_rows and bound.value is not None):
+                self._need(rows + 2, f"a frame of {rows} rows")
 
     def _result(self, e: Expr, args: list[Flow]) -> Flow:
         if e.op in _COUNTS or e.op in _SHARES:
@@ -203,6 +206,8 @@ class _Walker:
             return args[0] | args[2]
         if e.op in ("If", "CaseWhen"):
             return _merged(args[1::2] + args[-1:])
+        if e.op in ("Min", "Max"):
+            self._among(args[0], f"a count in {e.name}")
         if e.op in _ONE_OF_ITS_ARGUMENTS:
             return _merged(args)
         if e.op in ("Add", "Subtract", "Multiply", "Divide"):
@@ -215,34 +220,48 @@ class _Walker:
             self._test(e, args)
         if e.type.name == "boolean":
             return Flow(constant=1)
-        return _merged(args) if e.op in OPERATORS else _DATA
+        merged = _merged(args)
+        if e.op in _CLAMPS and not merged.growth and not all(arg.data for arg in args):
+            return Flow(constant=merged.constant)
+        return merged if e.op in OPERATORS else _DATA
 
     def _cast(self, e: Expr, flow: Flow) -> Flow:
         source, target = e.args[0].type, e.type
+        if source.name == "boolean":
+            return Flow(constant=1)
+        is_narrower = source.is_numeric and target.is_numeric and _largest(target) < _largest(source)
+        if flow.growth is Growth.SUM and is_narrower and not source.is_floating and target not in self._shared_ranges:
+            self.reach.probes.append(Probe(e, 0, (_largest(target), -_largest(target))))
         if flow.growth < Growth.COUNT or target.name == "boolean":
-            return flow if source.is_numeric or source.name == "boolean" else _DATA
-        is_narrow = target.is_numeric and not target.is_floating and target.bounds[1] < 10**target.scale * 2**30
-        if is_narrow or (target.is_integral and not source.is_integral):
+            return flow if source.is_numeric else _DATA
+        if (target.is_numeric and _largest(target) < 2**30) or (target.is_integral and not source.is_integral):
             self._need(math.inf, expression_text(e))
         return flow if target.is_numeric else _DATA
 
     def _test(self, e: Expr, args: Sequence[Flow]) -> None:
         """An operator whose result turns at some value of its arguments."""
+        is_positional = e.op != "InSubquery" and not all(arg.type.is_numeric for arg in e.args)
         for position, flow in ((position, flow) for position, flow in enumerate(args) if flow.growth):
-            self._tests += 1
             others = [other for i, other in enumerate(args) if i != position]
             limit = max(other.constant for other in (*others, Flow()))
-            only_data = bool(others) and all(o.data and not o.constant and o.growth <= Growth.SUM for o in others)
-            rounds = e.op in ("Round", "BRound") and flow.growth >= Growth.COUNT
-            if rounds or (flow.growth is Growth.SCALED and not only_data):
+            only_data = bool(others) and all(other == _DATA for other in others)
+            is_number = e.op != "InSubquery" and e.args[position].type.is_numeric
+            has_many_turns = e.op in ("Round", "BRound") or (is_positional and is_number)
+            if (has_many_turns and flow.growth >= Growth.COUNT) or (flow.growth is Growth.SCALED and not only_data):
                 self._need(math.inf, _place(e))
             elif flow.growth is Growth.COUNT and limit:
                 self._need(math.floor(limit) + 1, _place(e))
-            if e.op != "InSubquery" and e.args[position].type.is_numeric:
-                is_pair = len(args) == 2 and e.args[0].type == e.args[1].type
-                rivals = [1 - position] * (is_pair and flow.growth is Growth.COUNT and args[1 - position] == _DATA)
-                self.reach.probes += [Probe(e, position, limit)] * bool(limit)
-                self.reach.probes += [Probe(e, position, rival=rival) for rival in rivals]
+            if is_number and limit:
+                self.reach.probes.append(Probe(e, position, _edges(e, limit)))
+            elif is_number and len(args) == 2 and e.args[0].type == e.args[1].type and others[0].data:
+                is_short = flow.growth is Growth.COUNT or flow.confined
+                self.reach.probes += [Probe(e, position, rival=1 - position)] * (is_short and not others[0].growth)
+
+
+def _edges(e: Expr, limit: float) -> tuple[float, ...]:
+    """A sum that can only be very negative does not reach 100."""
+    constants = (arg.value for arg in e.args if arg.type.is_numeric and _magnitude(arg.value) == limit)
+    return tuple(map(float, constants)) or (limit, -limit)
 
 
 def _place(e: Expr) -> str:
@@ -251,17 +270,19 @@ def _place(e: Expr) -> str:
 
 def _total(e: Expr, term: Flow) -> Flow:
     if term.data or term.growth is Growth.SUM:
-        return Flow(Growth.SUM, data=True)
+        return Flow(Growth.SUM, data=True, confined=term.confined)
     is_count = e.op == "Sum" and term.growth <= Growth.COUNT and term.constant in (0, 1)
     return Flow(Growth.COUNT if is_count else Growth.SCALED)
 
 
 def _arithmetic(e: Expr, left: Flow, right: Flow) -> Flow:
     both, adds = left | right, e.op in ("Add", "Subtract")
-    if both.data:
+    if both.data and not (both.confined and both.growth and both.constant and not adds):
         # A shift by a constant moves the point at which a later test turns.
-        return Flow(min(both.growth, Growth.SUM), both.constant if adds else 0, data=True)
+        return Flow(min(both.growth, Growth.SUM), both.constant if adds else 0, data=True, confined=both.confined)
     if not both.growth:
-        small = min(filter(None, (left.constant, right.constant, 1)))
-        return Flow(constant=left.constant + right.constant if adds else max(both.constant, 1) ** 2 / small)
-    return Flow(both.growth if adds and both.constant <= 1 else Growth.SCALED)
+        small, large = min(filter(None, (left.constant, right.constant, 1))), max(both.constant, 1)
+        return Flow(constant=min(left.constant + right.constant if adds else large * large / small, _HUGE))
+    if adds and both.constant + both.shifted <= 1:
+        return Flow(both.growth, shifted=both.shifted or bool(both.constant))
+    return Flow(Growth.SCALED)

@@ -72,11 +72,14 @@ class Run(Rows):
         return max((self._sizes.get(child, 0) for child in (unions[0].children if unions else [plan])), default=0)
 
     def of(self, plan: Plan) -> list[Row]:
-        settled = ((row, self.settled(row.present)) for row in super().of(plan))
+        self.side.under_way.append(plan)
+        settled = [(row, self.settled(row.present)) for row in super().of(plan)]
+        self.side.under_way.pop()
         rows = [replace(row, present=present) for row, present in settled if present is not FALSE]
         if len(rows) > MOST_ROWS:
             raise TooLargeError
         self._sizes[plan] = len(rows)
+        self.side.relations[plan].append(rows)
         return rows
 
     def join(self, plan: Plan, left: list[Row], right: list[Row]) -> list[Row]:

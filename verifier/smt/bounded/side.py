@@ -12,7 +12,7 @@ from verifier.smt.bounded.counting import WIDTH, number
 from verifier.smt.bounded.tables import Stored
 from verifier.smt.cells import Cell, NotModelledError
 from verifier.smt.expressions import Evaluator
-from verifier.smt.logic import Term, all_of
+from verifier.smt.logic import Term
 from verifier.smt.rows import Row
 from verifier.smt.theory import Theory
 
@@ -47,7 +47,11 @@ class Side:
         self.beyond: list[Term] = []
         """Where the model says nothing."""
         self._chosen: Counter[Hashable] = Counter()
-        self.evaluators: list[tuple[Row, Evaluator]] = []
+        self.under_way: list[Plan] = []
+        """The node that is being evaluated, after those that wait for it."""
+        self.evaluators: list[tuple[Plan, Row, Evaluator]] = []
+        self.relations: defaultdict[Plan, list[list[Row]]] = defaultdict(list)
+        """The rows of each evaluation of a node."""
         self.cut_rows: defaultdict[Plan, list[list[Term]]] = defaultdict(list)
         """For each evaluation of a limit, whether each row of its input is there."""
 
@@ -77,12 +81,9 @@ class Side:
 
     def evaluations(self, node: Expr) -> Iterator[tuple[Term, list[Cell]]]:
         """For each row on which the node was evaluated: whether that is there, and the node's arguments."""
-        for row, evaluator in self.evaluators:
+        for _, row, evaluator in self.evaluators:
             if evaluator.has_evaluated(node):
                 yield row.present, [evaluator(arg).cell for arg in node.args]
-
-    def truths(self, node: Expr) -> list[Term]:
-        return [all_of(row.present, e(node).cell.is_true) for row, e in self.evaluators if e.has_evaluated(node)]
 
     def assume(self, assumption: str, unless: Term) -> None:
         self.theory.assumptions.add(assumption)

@@ -25,7 +25,7 @@ class RowEvaluator(Evaluator):
     def __init__(self, run: Run, row: Row, definitions: Mapping[Hashable, Outcome] | None = None) -> None:
         super().__init__(run.theory, row.cells, row.origin, definitions)
         self._run, self._row = run, row
-        run.side.evaluators.append((row, self))
+        run.side.evaluators += [(node, row, self) for node in run.side.under_way[-1:]]
 
     def scoped(self, definitions: Mapping[Hashable, Outcome]) -> Evaluator:
         return RowEvaluator(self._run, self._row, definitions)

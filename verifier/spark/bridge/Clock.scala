@@ -27,22 +27,32 @@ object Clocks {
     case _: CurrentDate => today
     case e if e.nodeName == "CurrentTime" => Clock(0L, e.dataType)
     case cast: Cast if specialWord(cast).nonEmpty => special(specialWord(cast).get, cast)
+    case cast: Cast if timeOfDay(cast).nonEmpty =>
+      cast.copy(child = Concat(Seq(Cast(today, StringType, cast.timeZoneId), Literal(" " + timeOfDay(cast).get))))
     // As `to_date('today')` is. The cast is no child of it.
-    case e: RuntimeReplaceable if isTime(e.dataType) && replaced(e).exists(specialWord(_).nonEmpty) => replaced(e).transformUp(pinned)
+    case e: RuntimeReplaceable if isTime(e.dataType) && replaced(e).exists(readsClock) => replaced(e).transformUp(pinned)
   }
 
   private def isTime(t: DataType): Boolean = t == DateType || t == TimestampType || t == TimestampNTZType
 
   private def replaced(e: Expression): Expression = e.transformDown { case r: RuntimeReplaceable => replaced(r.replacement) }
 
-  /** The optimizer reads a constant such as 'today' before it is cast. The cast by itself would fail on it. */
-  private def specialWord(e: Expression): Option[String] = e match {
+  private def constantText(e: Expression): Option[String] = e match {
     case cast: Cast if isTime(cast.dataType) && cast.child.dataType == StringType && replaced(cast.child).foldable =>
       Errors.attempt(replaced(cast.child).eval().toString).toOption
-        .filter(DateTimeUtils.convertSpecialDate(_, java.time.ZoneOffset.UTC).nonEmpty)
-        .map(_.trim.takeWhile(_.isLetter).toLowerCase(java.util.Locale.ROOT))
     case _ => None
   }
+
+  /** The optimizer reads a constant such as 'today' before it is cast. The cast by itself would fail on it. */
+  private def specialWord(e: Expression): Option[String] = constantText(e)
+    .filter(DateTimeUtils.convertSpecialDate(_, java.time.ZoneOffset.UTC).nonEmpty)
+    .map(_.trim.takeWhile(_.isLetter).toLowerCase(java.util.Locale.ROOT))
+
+  /** A time with no date is one of today. */
+  private def timeOfDay(e: Expression): Option[String] =
+    constantText(e).map(_.trim).filter(text => e.dataType == TimestampType && text.matches("(?s)(T\\d|\\d\\d?:).*")).map(_.stripPrefix("T"))
+
+  private def readsClock(e: Expression): Boolean = specialWord(e).nonEmpty || timeOfDay(e).nonEmpty
 
   private def special(word: String, cast: Cast): Expression = word match {
     case "epoch" => Literal.default(cast.dataType)
