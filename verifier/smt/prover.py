@@ -48,6 +48,7 @@ class Proof:
     """The size up to which the two agree. It is `unknown` all the same if so few rows say too little."""
     may_raise: bool = False
     """Whether an error of `before` may have excused something."""
+    after_may_raise: bool = True
 
     @property
     def takes_declarations_on_trust(self) -> bool:
@@ -196,10 +197,10 @@ def _combined(proofs: list[Proof]) -> Proof:
     weakest = min(proofs, key=lambda proof: ("unknown", "bounded", "proved").index(proof.verdict))
     assumptions = sorted({assumption for proof in proofs for assumption in proof.assumptions})
     witnesses = tuple(found for proof in proofs for found in proof.witnesses)
-    may_raise = any(proof.may_raise for proof in proofs)
     return replace(
         weakest,
-        may_raise=may_raise,
+        may_raise=any(proof.may_raise for proof in proofs),
+        after_may_raise=any(proof.after_may_raise for proof in proofs),
         assumptions=() if weakest.verdict == "unknown" else tuple(assumptions),
         witnesses=witnesses,
     )
@@ -229,6 +230,7 @@ def _attempt(theory: Theory, encode: Callable[[Theory], Encoded], question: Ques
             tuple(sorted({*theory.assumptions, *answer.trusted})),
             witnesses=witnesses,
             may_raise=encoded.may_raise,
+            after_may_raise=encoded.after_may_raise,
         )
     unknowns = f" (not modelled: {', '.join(sorted(theory.uninterpreted))})" if theory.uninterpreted else ""
     return Proof("unknown", reason=_NOT_REPRODUCED + unknowns if witnesses else TIMED_OUT, witnesses=witnesses)

@@ -91,6 +91,7 @@ class Encoded:
     choices: Sequence[tuple[Term, Term]] = ()
     """What `before` may choose, each with a value to try first."""
     may_raise: bool = False
+    after_may_raise: bool = True
     """Whether an error of `before` could excuse anything."""
 
 

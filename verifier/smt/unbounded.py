@@ -190,4 +190,5 @@ def encode(goal: Goal, constraints: Constraints, same_draws: bool, theory: Theor
         all_of(before.may_raise, no(after.may_raise)),
         list({**before.tables, **after.tables}.values()),
         may_raise=any_of(before.may_raise, *errors) is not FALSE,
+        after_may_raise=any_of(after.may_raise, *(o.error for _, row in new.values() for o in row)) is not FALSE,
     )

@@ -51,7 +51,7 @@ class Decision:
             self._search = _SPOT_CHECK
         if not self._is_refuted(proof.witnesses) and proof.verdict != "proved":
             self._try(large_rows_for(runs.case.tables, runs.trees, seed=self._options.seed))
-        if not self._kind:
+        if not self._kind and (proof.after_may_raise or runs.task.unusual):
             self._found |= runs.exposed_errors(self._drawn(_GUARD_CHECK))
         doubt = (
             next(doubts(runs, proof, self._question), None) if proof.verdict != "unknown" and not self._kind else None

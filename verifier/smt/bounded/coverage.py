@@ -44,7 +44,7 @@ class Target:
     key: Hashable
     words: str
     rows: float
-    """How many rows of one relation it speaks of. Infinite if it is never taken for dead code."""
+    """How many rows of one relation it speaks of. Infinite for a probe, which is never taken for dead code."""
 
 
 class Coverage:
@@ -74,6 +74,8 @@ class Coverage:
         missed = self._uncovered(*self._targets(size))[0]
         if not missed:
             return "", size
+        if probe := next((target for target in missed if target.rows == math.inf), None):
+            return probe.words, math.inf
         larger, dead = self._beyond(size, missed)
         if doubtful := next((target for target in dead if self._estimate(target) > larger), None):
             return doubtful.words, math.inf

@@ -67,6 +67,7 @@ def encode(goal: Goal, theory: Theory) -> Encoded:
         # A first guess: BEFORE treats each table row as AFTER does.
         [(own, theirs.get(key, theirs.get((key[0], 0), number(0)))) for key, own in before.side.choices.items()],
         may_raise=before.may_raise is not FALSE,
+        after_may_raise=after.may_raise is not FALSE,
     )
 
 
