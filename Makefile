@@ -3,8 +3,8 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 
 RELEASES ?= 3.5.0 4.0.0 4.1.0 4.2.0 4.3.0
-COMPAT_TESTS ?= tests/smt tests/checks/test_query.py tests/checks/test_gate.py \
-	-k 'conformance or test_fields or known_bug or ordinary or both_bugs or by_name'
+COMPAT_TESTS ?= tests/smt tests/commands/test_query.py tests/commands/test_check.py \
+	-k 'conformance or test_fields or known_bug or everyday or both_bugs or by_name'
 
 .PHONY: install check test thorough lint compat docs bench reports
 
@@ -41,7 +41,7 @@ compat: $(RELEASES:%=.sparks/%)
 	mv $@.part $@
 
 docs: install
-	$(BIN)/python -m verifier.smt.reference > docs/operators.md
+	$(BIN)/python -m verifier.smt.encode.reference > docs/operators.md
 
 bench: install
 	$(BIN)/python -m benchmarks $(ARGS)

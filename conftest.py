@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from verifier.checks.options import Options
-from verifier.checks.workbench import Workbench
+from verifier.campaign.options import Options
+from verifier.campaign.spark_pool import SparkPool
+from verifier.commands.results import unwrapped
 from verifier.ir.trees import deep_recursion
 from verifier.report.model import Report
 from verifier.spark.install import find_spark
@@ -18,31 +19,28 @@ settings.load_profile("ci")
 
 
 @pytest.fixture(scope="session")
-def bench():
+def pool():
     """TEST_SPARK_HOME runs the tests on another Spark than the installed one."""
     home = os.environ.get("TEST_SPARK_HOME")
-    with Workbench(find_spark(Path(home) if home else None)) as workbench:
-        yield workbench
+    with SparkPool(find_spark(Path(home) if home else None)) as pool:
+        yield pool
 
 
 @pytest.fixture(scope="session")
-def spark(bench):
+def spark(pool):
     """One JVM for the whole run. The built-in rules are on its classpath, and loaded only where a test asks."""
-    return bench.spark(built_in=True)
+    return pool.spark(built_in=True)
 
 
 @pytest.fixture(scope="session")
-def run(bench):
-    """Runs a job as its command does, on the shared JVM, and gives the report."""
+def run(pool):
+    """Runs a command, on the shared JVM, and gives the report."""
 
     def run_job(job, request, **options):
-        options = Options(**options)
-        report = Report("test", "0", options.seed, options.strict, bench.installation.version)
-        with deep_recursion():
-            job(bench, request, options, report)
-        return report
+        with deep_recursion(), unwrapped():
+            return Report.of(job(pool, request, Options(**options)), "test")
 
-    bench.spark(built_in=True)
+    pool.spark(built_in=True)
     return run_job
 
 

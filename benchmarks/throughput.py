@@ -11,7 +11,7 @@ from pyspark.sql import SparkSession
 from benchmarks.launch import command, session_with_rules
 from strategies.rows import databases
 from strategies.sampling import sample
-from verifier.checks.builtins import shapes_of
+from verifier.campaign.subjects.builtins import shapes_of
 from verifier.ir.case import ANSI, Table
 from verifier.ir.values import to_sql
 from verifier.rules import BUILT_IN

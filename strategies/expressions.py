@@ -26,7 +26,7 @@ _NAMES = {
     types.TIMESTAMP: ("ts", "tt"), types.LOWERCASE_STRING: ("cs", "ct"), types.INT_ARRAY: ("xs", "ys"),
     types.INT_MAP: ("mp",), types.PAIR: ("st", "su"), types.BINARY: ("bs", "bt"),
 }  # fmt: skip
-_DRAWS = {
+_NONDETERMINISTIC_CALLS = {
     BOOLEAN: ("(rand({seed}) < 0.5D)", "(monotonically_increasing_id() % 2 = 0)"),
     INT: ("CAST(rand({seed}) * 3 AS INT)", "CAST(monotonically_increasing_id() AS INT)"),
     BIGINT: ("monotonically_increasing_id()",),
@@ -65,12 +65,12 @@ class Vocabulary:
 class Writer:
     """Writes the terms of one case. It keeps to a few types, so that its terms meet and repeat."""
 
-    def __init__(self, random: Random, vocabulary: Vocabulary, *, draws: float = 0.05) -> None:
+    def __init__(self, random: Random, vocabulary: Vocabulary, *, nondeterminism: float = 0.05) -> None:
         self.random = random
         self.vocabulary = vocabulary
         self.palette = random.choices(vocabulary.types, k=random.choice((1, 2, 2, 3)))
         self.tables: tuple[str, ...] = ("t",)
-        self.draws = 5 * draws if "Rand" in vocabulary.weights else draws
+        self.nondeterminism = 5 * nondeterminism if "Rand" in vocabulary.weights else nondeterminism
         """How often a leaf is nondeterministic. Zero where Spark allows no such thing."""
         self.inputs: Sequence[Term] | None = None
         """The columns in scope, where they are those of a subquery and not of the tables."""
@@ -94,13 +94,15 @@ class Writer:
         return self.pick(self.palette)
 
     @contextmanager
-    def reading(self, *tables: str, draws: bool = True, inputs: Sequence[Term] | None = None) -> Iterator[None]:
-        outer = self.tables, self.draws, self.inputs, self._written
-        self.tables, self.draws, self.inputs = tables, self.draws if draws else 0, inputs
+    def reading(
+        self, *tables: str, deterministic: bool = False, inputs: Sequence[Term] | None = None
+    ) -> Iterator[None]:
+        outer = self.tables, self.nondeterminism, self.inputs, self._written
+        self.tables, self.nondeterminism, self.inputs = tables, 0 if deterministic else self.nondeterminism, inputs
         if inputs is not None or outer[2] is not None:
             self._written = defaultdict(list)
         yield
-        self.tables, self.draws, self.inputs, self._written = outer
+        self.tables, self.nondeterminism, self.inputs, self._written = outer
 
     def column(self, type: DataType, table: str | None = None) -> Term:
         if self.inputs is not None:
@@ -121,19 +123,27 @@ class Writer:
         # Most rules are about the first few: zero, one and the empty string.
         return constant(self.pick(hinted or odd or plain[: 3 if self.chance(0.4) else None]), type)
 
-    def draw(self, type: DataType) -> Term:
+    def nondeterministic(self, type: DataType) -> Term:
         """A nondeterministic term, or a column where there can be none."""
-        if not self.draws or type not in _DRAWS:
+        if not self.nondeterminism or type not in _NONDETERMINISTIC_CALLS:
             return self.column(type)
-        return Term(self.pick(_DRAWS[type]).format(seed=self.random.randint(1, 9)), type, is_draw=True)
+        return Term(
+            self.pick(_NONDETERMINISTIC_CALLS[type]).format(seed=self.random.randint(1, 9)),
+            type,
+            is_nondeterministic_call=True,
+        )
 
     def leaf(self, type: DataType) -> Term:
-        if self.chance(self.draws):
-            return self.draw(type)
+        if self.chance(self.nondeterminism):
+            return self.nondeterministic(type)
         return self.column(type) if self.chance(0.75) else self.literal(type)
 
     def earlier(self, type: DataType) -> Term | None:
-        usable = [t for t in self._written[type] if t.tables <= set(self.tables) and (self.draws or not t.draws)]
+        usable = [
+            t
+            for t in self._written[type]
+            if t.tables <= set(self.tables) and (self.nondeterminism or not t.is_nondeterministic)
+        ]
         return self.pick(usable) if usable else None
 
     def keep(self, term: Term) -> Term:

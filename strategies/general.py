@@ -149,7 +149,7 @@ def _combined(writer: Writer, source: Term) -> Relation:
         test = writer.comparison(writer.pick(left.shadowed)) if is_ambiguous else _predicate(writer)
         right = _sql("{0} WHERE {1}", left.query, test)
     else:
-        with writer.reading("u", draws=False):
+        with writer.reading("u", deterministic=True):
             right = _select(
                 writer, [writer.column(item.type) for item in items], _filtered(writer, table(writer, "u"), 0.3)
             ).query
@@ -160,7 +160,7 @@ def _combined(writer: Writer, source: Term) -> Relation:
 
 def _with_subquery(writer: Writer, source: Term) -> Relation:
     outer = writer.column(INT)
-    with writer.reading("u", draws=False):
+    with writer.reading("u", deterministic=True):
         tests = [
             compose("{0} " + writer.pick(("=", "=", "<")) + " {1}", BOOLEAN, writer.column(INT), outer)
         ] * writer.chance(0.6)
@@ -196,7 +196,7 @@ def _with_subquery(writer: Writer, source: Term) -> Relation:
 
 def _joined(writer: Writer, source: Term) -> Relation:
     kind, items, key = writer.pick(JOINS), _items(writer), writer.column(INT)
-    with writer.reading("v", draws=False):
+    with writer.reading("v", deterministic=True):
         other, shown, name = writer.column(INT), writer.column(writer.type()), table(writer, "v")
         above = writer.comparison(other)
     rest = _sql(f"FROM {{0}} {kind} {{1}} ON {{2}} = {{3}}", source, name, key, other)
@@ -230,11 +230,11 @@ def _layered(writer: Writer, depth: int) -> Relation:
     ]
     [layer] = writer.random.choices(list(_LAYERS), weights)
     if depth == 0:
-        with writer.reading("t", draws=layer is _plain):
+        with writer.reading("t", deterministic=layer is not _plain):
             return layer(writer, table(writer, "t"))
     inner, alias = _layered(writer, depth - 1), writer.fresh_name()
     as_cte = writer.chance(0.12)
-    with writer.reading("t", draws=False, inputs=inner.columns):
+    with writer.reading("t", deterministic=True, inputs=inner.columns):
         outer = layer(writer, Term(alias, VOID) if as_cte else _sql(f"({{0}}) {alias}", inner.query))
     return replace(outer, query=_sql(f"WITH {alias} AS ({{0}}) {{1}}", inner.query, outer.query)) if as_cte else outer
 
@@ -254,7 +254,7 @@ def queries(writer: Writer) -> Term:
     share = 0.08 if is_about_expressions(writer.vocabulary) else 0.7 if PLAN_NODES & weights.keys() else 0.3
     if writer.chance(share):
         return layered(writer, writer.pick((0, 0, 1, 1, 2)))
-    # Whatever moves, copies or shares an operand is wrong first where that raises or draws behind a guard.
+    # Whatever moves, copies or shares an operand is wrong first on a guarded one that raises or is nondeterministic.
     if writer.chance(0.5 if "With" in weights else 0.04):
         return lazy_with.queries(writer)
     if writer.chance(0.6 if "Join" in weights else 0.1):

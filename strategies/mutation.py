@@ -57,7 +57,7 @@ def _replacement(writer: Writer, old: Term) -> Term:
         return replace(old, args=old.args[::-1])
     roll = writer.random.random()
     if roll < 0.12:
-        return writer.draw(old.type)
+        return writer.nondeterministic(old.type)
     if roll < 0.22:
         return compose(
             "IF({0}, {1}, {2})", old.type, writer.comparison(writer.column(writer.type())), old, writer.leaf(old.type)

@@ -87,7 +87,7 @@ def selection(writer: Writer, predicate: Shape) -> Term:
 def join(writer: Writer, predicate: Shape) -> Term:
     """The predicate is the join's condition, and sometimes there is another above the join."""
     kind = writer.pick(JOINS)
-    with writer.reading("t", "u", draws=False):
+    with writer.reading("t", "u", deterministic=True):
         condition = predicate(writer)
         if writer.chance(0.6):
             keys = writer.column(INT, "t"), writer.column(INT, "u")

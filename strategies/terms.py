@@ -19,7 +19,7 @@ class Term:
     column: tuple[str, Column] | None = None
     """The table and column, for a reference to one."""
     value: Value = None
-    is_draw: bool = False
+    is_nondeterministic_call: bool = False
     is_input: bool = False
     """A column of a subquery, or of a table that a user defined."""
 
@@ -28,8 +28,8 @@ class Term:
         return self.template.format(*(arg.sql for arg in self.args)) if self.args else self.template
 
     @cached_property
-    def draws(self) -> bool:
-        return self.is_draw or any(arg.draws for arg in self.args)
+    def is_nondeterministic(self) -> bool:
+        return self.is_nondeterministic_call or any(arg.is_nondeterministic for arg in self.args)
 
     @cached_property
     def tables(self) -> frozenset[str]:

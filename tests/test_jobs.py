@@ -1,4 +1,4 @@
-"""Runs the commands of each page in docs/jobs, and holds them to the exit status that it gives."""
+"""PairRuns the commands of each page in docs/jobs, and holds them to the exit status that it gives."""
 
 import json
 import re

@@ -6,15 +6,16 @@ The names in `__all__` are the public API. Every submodule is private.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from verifier.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from verifier.api import CheckResult, check_query, prove, rules_jar
+    from verifier.commands.proof_result import ProofResult
     from verifier.errors import VerifierError
-    from verifier.report.model import ProofResult
 
-__version__ = "0.1.0"
 __all__ = ["CheckResult", "ProofResult", "VerifierError", "check_query", "prove", "rules_jar"]
 
-_HOMES = {"ProofResult": "report.model", "VerifierError": "errors"}
+_HOMES = {"ProofResult": "commands.proof_result", "VerifierError": "errors"}
 
 
 def __getattr__(name: str) -> object:

@@ -11,14 +11,16 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
-from verifier import __version__
-from verifier.checks import query as queries
-from verifier.checks.campaign import Extent
-from verifier.checks.options import Options
-from verifier.checks.pair import TIMEOUT, Limits, Prover
-from verifier.checks.rule import Request
-from verifier.checks.usercode import UserCode
-from verifier.checks.workbench import Workbench
+from verifier.campaign import spark_pool
+from verifier.campaign.options import Options
+from verifier.campaign.schedule import Extent
+from verifier.campaign.spark_pool import SparkPool
+from verifier.campaign.subjects.user_code import UserCode
+from verifier.commands import query as queries
+from verifier.commands.check import Request
+from verifier.commands.proof_result import SINGLE_PAIR, ProofResult
+from verifier.commands.prove.command import TIMEOUT, Limits, Prover
+from verifier.commands.results import Results, RunOutcome, unwrapped
 from verifier.errors import VerifierError
 from verifier.inputs.pairs import Code, Pair
 from verifier.inputs.schema import as_file
@@ -26,8 +28,9 @@ from verifier.inputs.settings import variables_of
 from verifier.ir.case import BOUND
 from verifier.ir.trees import deep_recursion
 from verifier.report import wording
-from verifier.report.model import SINGLE_PAIR, Finding, ProofResult, Report
+from verifier.report.sections import in_order
 from verifier.spark.install import find_spark
+from verifier.triage.finding import Finding
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -44,10 +47,10 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 @cache
-def _workbench(spark_home: Path | None) -> Workbench:
-    bench = Workbench(find_spark(spark_home))
-    atexit.register(bench.close)
-    return bench
+def _pool(spark_home: Path | None) -> SparkPool:
+    pool = SparkPool(find_spark(spark_home))
+    atexit.register(pool.close)
+    return pool
 
 
 def _options(
@@ -96,7 +99,7 @@ def prove(
     if not 2 <= bound <= 20:
         raise VerifierError(f"bound is a number of rows from 2 to 20, not {bound}.")
     with _ONE_AT_A_TIME, deep_recursion():
-        spark = _workbench(Path(spark_home) if spark_home else None).spark()
+        spark = _pool(Path(spark_home) if spark_home else None).spark()
         pair = Pair(SINGLE_PAIR, _side(before), _side(after), _schema(schema), as_predicate=as_predicate)
         return Prover(
             spark, replace(_options(ansi, conf, strict, variables=variables), bound=bound), Limits(timeout)
@@ -107,14 +110,14 @@ def prove(
 class CheckResult:
     """True if the check passed. It prints as what kept it from passing."""
 
-    outcome: str
+    outcome: RunOutcome
     """`passed`, `failed` or `inconclusive`."""
     findings: tuple[Finding, ...]
     """Each has the fields of an entry under `findings` in report.json."""
     _problems: tuple[str, ...] = field(repr=False)
 
     def __bool__(self) -> bool:
-        return self.outcome == "passed"
+        return self.outcome is RunOutcome.PASSED
 
     def __str__(self) -> str:
         return "\n\n".join(self._problems) or self.outcome
@@ -131,7 +134,7 @@ def check_query(
     variables: Mapping[str, str] | None = None,
     spark_home: str | PathLike[str] | None = None,
 ) -> CheckResult:
-    """Does Spark answer this SQL, file or function of DataFrames as it is written? As `verifier query` does.
+    """Is the optimized answer of this SQL, file or function of DataFrames right? As `verifier query` does.
 
     Raises `VerifierError` for bad input.
     """
@@ -151,31 +154,35 @@ def _request(
     extensions: Sequence[str] | str,
     corpus: _Paths,
     examples: int | None,
+    allow_unproved: bool,
 ) -> Request:
     def paths(given: _Paths) -> tuple[Path, ...]:
         return (Path(given),) if isinstance(given, str | PathLike) else tuple(map(Path, given))
 
     code = UserCode(paths(scala), paths(jars), (extensions,) if isinstance(extensions, str) else tuple(extensions))
-    return Request(tuple(rules), code=code, corpus=paths(corpus), extent=Extent(examples))
+    return Request(
+        tuple(rules), code=code, corpus=paths(corpus), extent=Extent(examples), allow_unproved=allow_unproved
+    )
 
 
 def _checked(
-    job: Callable[[Workbench, _Request, Options, Report], None],
+    job: Callable[[SparkPool, _Request, Options], Results],
     request: _Request,
     options: Options,
     spark_home: str | PathLike[str] | None = None,
 ) -> CheckResult:
-    with _ONE_AT_A_TIME, deep_recursion():
-        bench = _workbench(Path(spark_home) if spark_home else None)
-        report = Report("", __version__, options.seed, options.strict, bench.installation.version)
-        job(bench, request, options, report)
-    if report.errors:
-        raise VerifierError("\n".join(report.errors))
-    failing = [finding for finding in report.sorted_findings if finding.fails(strict=options.strict)]
-    problems = [f"{wording.headline(finding)}:\n{wording.account(finding)}" for finding in failing] + report.doubts
-    return CheckResult(report.outcome, tuple(report.sorted_findings), tuple(problems))
+    with _ONE_AT_A_TIME, deep_recursion(), unwrapped():
+        results = job(_pool(Path(spark_home) if spark_home else None), request, options)
+    findings = tuple(in_order(results.findings))
+    if results.errors:
+        raise VerifierError("\n".join(results.errors))
+    failing = [finding for finding in findings if finding.fails(strict=options.strict)]
+    problems = [f"{wording.headline(finding)}:\n{wording.account(finding)}" for finding in failing] + list(
+        results.doubts
+    )
+    return CheckResult(results.outcome, findings, tuple(problems))
 
 
 def rules_jar(*, spark_home: str | PathLike[str] | None = None) -> Path:
     """The jar with the three built-in rules, compiled for this Spark, to put in a job's `spark.jars`."""
-    return _workbench(Path(spark_home) if spark_home else None).rules_jar()
+    return spark_pool.rules_jar(find_spark(Path(spark_home) if spark_home else None))

@@ -61,7 +61,7 @@ class Verifier:
         seed: int = 0,
         variables: Mapping[str, str] | None = None,
     ) -> None:
-        """Fails unless Spark answers the query as it is written."""
+        """Fails unless Spark gives the query the same answer optimized and unoptimized."""
         from verifier.api import check_query
 
         __tracebackhide__ = True
@@ -81,13 +81,14 @@ class Verifier:
         strict: bool = False,
         conf: Mapping[str, str] | None = None,
         seed: int = 0,
+        allow_unproved: bool = False,
     ) -> None:
         """Fails wherever `verifier check` with these arguments would not exit 0."""
         from verifier import api
-        from verifier.checks.rule import check
+        from verifier.commands.check import check
 
         __tracebackhide__ = True
-        request = api._request(rules, scala, jars, extensions, corpus, examples)
+        request = api._request(rules, scala, jars, extensions, corpus, examples, allow_unproved)
         if not (result := api._checked(check, request, api._options(ansi, conf, strict, seed))):
             raise AssertionError(str(result))
 

@@ -35,11 +35,11 @@ def _raising(writer: Writer) -> list[Term]:
 
 
 def _drawing(writer: Writer) -> list[Term]:
-    """A draw as the subject, as a member, or between the tests."""
-    subject = writer.draw(INT) if writer.chance(0.3) else writer.column(INT)
+    """A nondeterministic call as the subject, as a member, or between the tests."""
+    subject = writer.nondeterministic(INT) if writer.chance(0.3) else writer.column(INT)
     if writer.chance(0.5):
-        return _tests(writer, subject, lambda: writer.draw(INT), lambda: writer.varying(BOOLEAN, 1), 0.5)
-    return _tests(writer, subject, lambda: writer.column(INT), lambda: writer.draw(BOOLEAN), 0.6)
+        return _tests(writer, subject, lambda: writer.nondeterministic(INT), lambda: writer.varying(BOOLEAN, 1), 0.5)
+    return _tests(writer, subject, lambda: writer.column(INT), lambda: writer.nondeterministic(BOOLEAN), 0.6)
 
 
 def _tests(

@@ -1,4 +1,4 @@
-"""BETWEEN and `nullif` over operands that draw or raise, behind guards and in branches."""
+"""BETWEEN and `nullif` over operands that are nondeterministic or raise, behind guards and in branches."""
 
 from strategies.expressions import Writer
 from strategies.queries import placed
@@ -27,13 +27,13 @@ def _definition(writer: Writer, hazard: Term, depth: int) -> Term:
     roll = writer.random.random()
     if roll < 0.25:
         return hazard
-    if roll < 0.45 and writer.draws:
-        return writer.draw(writer.pick((INT, DOUBLE, writer.type())))
-    if roll < 0.55 and writer.draws:
+    if roll < 0.45 and writer.nondeterminism:
+        return writer.nondeterministic(writer.pick((INT, DOUBLE, writer.type())))
+    if roll < 0.55 and writer.nondeterminism:
         template, type = writer.pick(_GENERATORS)
-        return Term(template.format(seed=writer.random.randint(1, 9)), type, is_draw=True)
+        return Term(template.format(seed=writer.random.randint(1, 9)), type, is_nondeterministic_call=True)
     if roll < 0.62:
-        return compose("({0} / {1})", DOUBLE, writer.draw(DOUBLE), writer.column(INT))
+        return compose("({0} / {1})", DOUBLE, writer.nondeterministic(DOUBLE), writer.column(INT))
     if roll < 0.75 and depth:
         return _nullif(writer, _definition(writer, hazard, depth - 1))
     return writer.term(writer.type(), 2)

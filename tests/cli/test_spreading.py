@@ -14,11 +14,10 @@ from pathlib import Path
 import pyspark
 import pytest
 
-from verifier.checks import shards
-from verifier.checks.campaign import Extent
-from verifier.checks.rule import Request, check
+from verifier.campaign import shard_file
+from verifier.campaign.schedule import Extent
+from verifier.commands.check import Request, check
 from verifier.report import json_file
-from verifier.report.files import report_files
 
 SEED = 3
 REQUEST = Request(("in-coalescing",), mutant="raising-members", extent=Extent(60))
@@ -31,14 +30,9 @@ def gist(text):
     return report["outcome"], report["rules"], findings
 
 
-def as_json(report):
-    report_files(report)
-    return json_file.render(report)
-
-
 @pytest.fixture(scope="module")
 def alone(run):
-    expected = gist(as_json(run(check, REQUEST, seed=SEED)))
+    expected = gist(json_file.render(run(check, REQUEST, seed=SEED)))
     assert expected[0] == "failed"
     return expected
 
@@ -55,7 +49,7 @@ def store(folder, records):
 
 
 def test_two_jobs(run, alone):
-    assert gist(as_json(run(check, REQUEST, seed=SEED, jobs=2))) == alone
+    assert gist(json_file.render(run(check, REQUEST, seed=SEED, jobs=2))) == alone
 
 
 def test_shards(command, tmp_path, records, alone):
@@ -65,8 +59,8 @@ def test_shards(command, tmp_path, records, alone):
 
 
 def of_another_seed(record):
-    shard = shards.parse(record, "")
-    return shards.render(replace(shard, run={**shard.run, "--seed": "4"}))
+    shard = shard_file.parse(record, "")
+    return shard_file.render(replace(shard, run={**shard.run, "--seed": "4"}))
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ import pytest
 from verifier.errors import VerifierError
 from verifier.inputs.catalog import Bound, Catalog
 from verifier.inputs.pairs import Pair, read_pairs
+from verifier.inputs.parsing.text import read_text, statements
 from verifier.inputs.schema import read_schema
 from verifier.inputs.script import Script
-from verifier.inputs.text import read_text, statements
 from verifier.ir.case import Reference
 from verifier.spark.session import Setup
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from verifier.checks.options import Options
-from verifier.checks.pair import Limits, Prover
-from verifier.checks.query import Request, check_queries
+from verifier.campaign.options import Options
+from verifier.commands.prove.command import Limits, Prover
+from verifier.commands.query import Request, check_queries
 from verifier.errors import VerifierError
 from verifier.inputs.catalog import Catalog
 from verifier.inputs.pairs import Pair

@@ -13,10 +13,11 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 
 from verifier.errors import VerifierError
-from verifier.report import baseline, terminal
+from verifier.report import terminal
 from verifier.report.files import report_files
 from verifier.report.folder import write_folder
 from verifier.report.model import Answer, Change, Check, Finding, FunctionResult, Report, RuleResult
+from verifier.triage import baseline
 
 NASTY = "'\"\\ </script><script>document.title='run'</script> | ``` [bold]x[/] {{ 7*7 }} ]]> \n\x00\x1b[31m"
 

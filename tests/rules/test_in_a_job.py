@@ -105,7 +105,7 @@ def test_lazy_with_keeps_names_and_rows(spark, query):
     loaded = Setup((("spark.sql.codegen.fallback", "false"),), (BUILT_IN["lazy-with"].extension,))
     stock, lazy = (spark.query(Case(query, TABLES), ROWS, setup) for setup in (Setup(), loaded))
     assert lazy.error is None
-    assert (lazy.names, lazy.cells) == (stock.names, stock.cells)
+    assert (lazy.names, lazy.result) == (stock.names, stock.result)
 
 
 def test_lazy_with_inlines_a_column(spark):

@@ -6,7 +6,7 @@ from verifier.rules import BUILT_IN
 from verifier.rules.law import placeholder, predicate
 from verifier.rules.lazy_with.laws import between, written
 from verifier.rules.null_intolerance.laws import below_join
-from verifier.smt.prover import prove
+from verifier.smt.prove.prover import prove
 
 LAWS = {law.name: law for rule in BUILT_IN.values() for law in rule.laws()}
 
@@ -22,19 +22,19 @@ def test_law_is_proved(name):
 
 
 def test_a_member_that_may_raise_cannot_move():
-    x, a, m = (placeholder(name, INT, draws=False) for name in "xam")
-    other = placeholder("other", BOOLEAN, draws=False)
+    x, a, m = (placeholder(name, INT, deterministic=True) for name in "xam")
+    other = placeholder("other", BOOLEAN, deterministic=True)
     before = predicate("Or", predicate("Or", predicate("In", x, a), other), predicate("In", x, m))
     assert has_witness(before, predicate("Or", predicate("In", x, a, m), other))
 
 
-def test_two_draws_are_not_one_subject():
+def test_two_nondeterministic_calls_are_not_one_subject():
     first, second, a, b = (placeholder(name, INT) for name in ("first", "second", "a", "b"))
     before = predicate("Or", predicate("In", first, a), predicate("In", second, b))
     assert has_witness(before, predicate("In", first, a, b))
 
 
-def test_a_definition_that_draws_cannot_be_inlined():
+def test_a_nondeterministic_definition_cannot_be_inlined():
     drawn = placeholder("definition", INT)
     assert has_witness(written(drawn, between), between(drawn))
 

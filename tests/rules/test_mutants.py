@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
-from verifier.checks.campaign import Extent
-from verifier.checks.rule import Request, check
+from verifier.campaign.schedule import Extent
+from verifier.commands.check import Request, check
 from verifier.rules import BUILT_IN
 
 MUTANTS = [(rule.name, mutant) for rule in BUILT_IN.values() for mutant in rule.mutants]
@@ -20,7 +22,6 @@ def test_the_gate_catches_the_mutant(run, spark, rule, mutant):
         if caught:
             break
     assert any(finding.confirmed_by == "query" and finding.expected != finding.actual for finding in caught)
-    assert not [warning for warning in report.warnings if "DISAGREE" in warning]
+    assert not [doubt for doubt in report.doubts if "disagree" in doubt]
     assert report.outcome == ("passed" if mutant == EXPOSED else "failed")
-    report.strict = True
-    assert report.outcome == "failed"
+    assert replace(report, strict=True).outcome == "failed"

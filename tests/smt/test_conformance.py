@@ -9,13 +9,13 @@ import pytest
 import z3
 
 from strategies.values import any_value, edge_values
-from verifier.checks.options import MODES
+from verifier.campaign.options import MODES
 from verifier.ir.case import Case, Column, Table
 from verifier.ir.types import BOOLEAN, DECIMALS, INT
-from verifier.smt.expressions import Evaluator
-from verifier.smt.logic import all_of, any_of, no
-from verifier.smt.table import OPERATORS
-from verifier.smt.theory import Theory
+from verifier.smt.encode.expressions import Evaluator
+from verifier.smt.encode.logic import all_of, any_of, no
+from verifier.smt.encode.table import OPERATORS
+from verifier.smt.encode.theory import Theory
 from verifier.spark.session import Execution, Setup
 
 RAISES = object()
@@ -141,7 +141,7 @@ def disagreements(spark, form, change=lambda tree: tree, rows=None):
         shape = [(node.op, [v for k, v in node.fields.items() if k not in ("id", "name")]) for node in tree.walk()]
         for row, outcome in zip(rows, run.outcomes, strict=True):
             # Most operators are the same in both modes.
-            key = repr((shape, row, outcome.cells))
+            key = repr((shape, row, outcome.result))
             if key not in seen:
                 seen.add(key)
                 verdict = model.verdict(stored(row), outcome, form.exact)

@@ -2,14 +2,14 @@
 
 import pytest
 
-from verifier.checks.lab import Lab
-from verifier.checks.options import MODES
+from verifier.campaign.options import MODES
 from verifier.ir.case import Case, Column, Table, View
 from verifier.ir.trees import expr, plan, project
 from verifier.ir.types import INT, STRING
-from verifier.smt import fields
-from verifier.smt.prover import Question, prove
-from verifier.smt.table import OPERATORS
+from verifier.smt.encode import fields
+from verifier.smt.encode.table import OPERATORS
+from verifier.smt.prove.prover import Question, prove
+from verifier.spark.executor import Executor
 from verifier.spark.session import Setup
 
 TABLES = (Table("t", (Column("a", INT), Column("b", INT), Column("s", STRING))),)
@@ -35,9 +35,9 @@ OUT_OF_SQLS_REACH = {
 
 
 def nodes_of(spark, case):
-    with Lab(spark, case, [], Setup()) as lab:
-        steps = lab.optimized(Setup(), ["*"], trees=True).value.steps
-        trees = (lab.tree, *(tree for step in steps for tree in (step.before, step.after)))
+    with Executor(spark, case, [], Setup()) as executor:
+        steps = executor.optimized(Setup(), ["*"], trees=True).value.steps
+        trees = (executor.tree, *(tree for step in steps for tree in (step.before, step.after)))
     return {node for tree in trees for node in (*tree.walk(), *tree.nodes())}
 
 
@@ -67,8 +67,8 @@ def test_each_evaluation_mode_is_exported(spark):
 
 
 def test_a_field_that_is_not_known_stops_the_model(spark):
-    with Lab(spark, Case("SELECT a & a FROM t WHERE a > 0", TABLES), [], Setup()) as lab:
-        source, [both] = lab.tree.children[0], lab.tree.expressions[0].args
+    with Executor(spark, Case("SELECT a & a FROM t WHERE a > 0", TABLES), [], Setup()) as executor:
+        source, [both] = executor.tree.children[0], executor.tree.expressions[0].args
     question, plain = Question(bound=2), project([both.args[0]], source)
     novel = expr(both.op, both.type, both.args, {**both.fields, "saturating": "true"})
     assert prove(project([both], source), plain, question).verdict == "proved"

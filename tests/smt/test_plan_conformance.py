@@ -10,16 +10,18 @@ from strategies.expressions import Vocabulary
 from strategies.queries import examples
 from strategies.rows import databases
 from strategies.sampling import sample
-from verifier.checks.faults import against_model
-from verifier.checks.lab import Lab, Modelled, interpreted
-from verifier.checks.options import MODES
+from verifier.campaign.options import MODES
 from verifier.ir import types
 from verifier.ir.case import Case, Column, Table
-from verifier.smt.bounded import aggregates, run, windows
-from verifier.smt.bounded.oracle import Evaluation
-from verifier.smt.cells import NotModelledError
-from verifier.smt.operators import FORMS
-from verifier.spark.session import RejectedError, Setup
+from verifier.oracles.compare.comparator import Comparator, Modelled
+from verifier.oracles.model import ModelOracle
+from verifier.smt.encode.cells import NotModelledError
+from verifier.smt.encode.operators import FORMS
+from verifier.smt.prove.bounded.evaluation import Evaluation
+from verifier.smt.prove.bounded.operators import aggregates, plans, windows
+from verifier.spark.errors import RejectedError
+from verifier.spark.executor import Executor, interpreted
+from verifier.spark.session import Setup
 
 COLUMNS = {
     "a": types.INT,
@@ -75,13 +77,14 @@ def is_taken(spark, query):
     return query != SINCE_4 or spark.installation.release >= (4, 0)
 
 
-def judged(lab, seen):
-    """Both the plan as written and the optimized one, which holds the nodes that only rules write."""
-    final = lab.optimized(Setup()).value.handle
-    for handle in (lab.written.plan, final):
-        [tree] = lab.spark.trees(handle)
-        for index, database in enumerate(lab.databases if tree else ()):
-            outcome = lab.outcome(interpreted(handle), index)
+def judged(executor, seen):
+    """Both the unoptimized plan and the optimized one, which holds the nodes that only rules write."""
+    comparator = Comparator(executor)
+    final = executor.optimized(Setup()).value.handle
+    for handle in (executor.unoptimized.plan, final):
+        [tree] = executor.spark.trees(handle)
+        for index, database in enumerate(executor.databases if tree else ()):
+            outcome = executor.outcome(interpreted(handle), index)
             try:
                 model = Evaluation(tree, database)
             except NotModelledError:
@@ -90,10 +93,10 @@ def judged(lab, seen):
             if outcome.error:
                 seen["raises"] += 1
             elif model.rules_out(outcome.rows):
-                assert against_model(lab, Setup(), index), f"{outcome.rows}\n{lab.case.text(database)}"
+                assert ModelOracle.check(comparator, Setup(), index), f"{outcome.rows}\n{executor.case.text(database)}"
                 seen["a reported bug"] += 1
             else:
-                seen["open" if lab.outcome(Modelled(handle), index).error else "the one answer"] += 1
+                seen["nondeterministic" if comparator.outcome(Modelled(handle), index).error else "the one answer"] += 1
 
 
 # Spark averages a short decimal in doubles, on which z3 is slow.
@@ -104,20 +107,20 @@ def test_node_means_what_spark_does(spark, query):
     seen = Counter()
     for seed, mode in enumerate(MODES["both"]):
         [rows] = sample(databases(TABLES, count=8, bags=True), seed=(query, seed), count=1)
-        with Lab(spark, Case(query, TABLES, mode), rows, Setup()) as lab:
-            judged(lab, seen)
-    assert seen["the one answer"] + seen["open"] >= 8, seen
+        with Executor(spark, Case(query, TABLES, mode), rows, Setup()) as executor:
+            judged(executor, seen)
+    assert seen["the one answer"] + seen["nondeterministic"] >= 8, seen
 
 
 def test_every_node_and_function_has_a_query(spark):
     reached = set()
     for query in (query for query in QUERIES if is_taken(spark, query)):
-        with Lab(spark, Case(query, TABLES), [], Setup()) as lab:
-            steps = lab.optimized(Setup(), ["*"], trees=True).value.steps
-            for plan in (lab.tree, *(step.after for step in steps)):
+        with Executor(spark, Case(query, TABLES), [], Setup()) as executor:
+            steps = executor.optimized(Setup(), ["*"], trees=True).value.steps
+            for plan in (executor.tree, *(step.after for step in steps)):
                 reached |= {node.op for node in (*plan.walk(), *plan.nodes())}
     # Deduplicate comes only of DataFrames.
-    assert {*run._NODES, *aggregates.FUNCTIONS, *windows._BY_PLACE} - reached <= {"Deduplicate"}
+    assert {*plans._NODES, *aggregates.FUNCTIONS, *windows._BY_PLACE} - reached <= {"Deduplicate"}
 
 
 def test_random_plans(spark):
@@ -130,17 +133,17 @@ def test_random_plans(spark):
     for i, example in enumerate(
         sample(examples(general.queries, words), seed=0, count=int(os.environ.get("PLANS", "40")))
     ):
-        with Lab(spark, example.case.beneath(MODES["both"][i % 2]), example.databases[-5:-1], Setup()) as lab:
+        with Executor(spark, example.case.beneath(MODES["both"][i % 2]), example.databases[-5:-1], Setup()) as executor:
             try:
-                lab.analyze()
+                executor.analyze()
             except RejectedError:
                 continue
-            judged(lab, seen)
+            judged(executor, seen)
     print(dict(seen))
     assert seen["the one answer"] > seen.total() / 2
 
 
 def test_a_wrong_answer_would_be_noticed(spark):
-    with Lab(spark, Case("SELECT count(x) FROM u", TABLES), [], Setup()) as lab:
-        model = Evaluation(lab.tree, {"u": ((None, 1), (2, 1))})
+    with Executor(spark, Case("SELECT count(x) FROM u", TABLES), [], Setup()) as executor:
+        model = Evaluation(executor.tree, {"u": ((None, 1), (2, 1))})
     assert (model.rules_out([(2,)]), model.rules_out([(1,)]), model.only_answer()) == (True, False, [(1,)])

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from verifier.smt.reference import page
-from verifier.smt.table import operator
+from verifier.smt.encode.reference import page
+from verifier.smt.encode.table import operator
 
 
 def test_the_docs_table_is_current():

@@ -4,21 +4,22 @@ import signal
 import pytest
 
 from strategies.sampling import sample
-from verifier.checks.builtins import shapes_of
-from verifier.checks.chunks import Runner
-from verifier.checks.lab import generated, interpreted
-from verifier.checks.options import MODES
-from verifier.checks.selection import every_rule
+from verifier.campaign.batches import Runner
+from verifier.campaign.options import MODES
+from verifier.campaign.subjects.builtins import shapes_of
+from verifier.campaign.subjects.selection import every_rule
 from verifier.errors import VerifierError
 from verifier.ir.case import Case, Column, Table
 from verifier.ir.types import INT
-from verifier.smt.prover import Question
+from verifier.smt.prove.prover import Question
 from verifier.spark.archive import Archiver
-from verifier.spark.cache import publish
-from verifier.spark.compiler import archive_path, bridge_jar
+from verifier.spark.archive_files import ArchiveFiles
+from verifier.spark.compiler import bridge_jar
+from verifier.spark.errors import RejectedError
+from verifier.spark.executor import generated, interpreted
 from verifier.spark.install import find_spark
 from verifier.spark.jvm import SparkDiedError
-from verifier.spark.session import Execution, RejectedError, Setup
+from verifier.spark.session import Execution, Setup
 
 TABLES = (Table("t", (Column("a", INT), Column("b", INT))),)
 
@@ -37,7 +38,7 @@ def test_an_error_spoils_only_its_own_database(spark, backend):
     assert got == [[(1,)], "DIVIDE_BY_ZERO", [(1,)]]
 
 
-def test_as_written_a_definition_is_evaluated_only_when_reached(spark):
+def test_unoptimized_a_definition_is_evaluated_only_when_reached(spark):
     assert outcomes(spark, "SELECT a <> 0 AND 6 / a BETWEEN 1 AND 3 FROM t", [(0, 0)], interpreted) == [[(False,)]]
 
 
@@ -76,24 +77,26 @@ def test_fields_have_the_names_of_the_primary_constructor(spark):
     assert next(node for node in tree.nodes() if node.op == "First").fields["ignoreNulls"] == "true"
 
 
-def test_the_archive_is_made_once_and_not_left_half_made(bench, tmp_path, monkeypatch):
-    jar = bridge_jar(bench.installation)
+def test_the_archive_is_made_once_and_not_left_half_made(pool, tmp_path, monkeypatch):
+    jar = bridge_jar(pool.installation)
     shutil.copy2(jar, tmp_path)
     monkeypatch.setenv("VERIFIER_CACHE", str(tmp_path))
-    archiver = Archiver(bench.installation)
+    archiver = Archiver(pool.installation)
     assert archiver.is_busy
     archiver.stop()
     assert not [*tmp_path.glob("*.jsa"), *tmp_path.glob("*.draft")]
     (tmp_path / "empty").touch()
-    publish(tmp_path / "empty", archive_path(bench.installation))
-    assert not Archiver(bench.installation).is_busy
+    files = ArchiveFiles(pool.installation)
+    files.copy_jars()
+    files.publish(tmp_path / "empty")
+    assert not Archiver(pool.installation).is_busy
 
 
 def test_a_killed_jvm_is_restarted_and_no_case_is_lost(spark):
     examples = sample(shapes_of("in-coalescing", spark.installation.release), seed=0, count=12)
     results = []
     for result in Runner(spark, every_rule(Setup()), MODES["on"], Question()).run(examples):
-        results.append(result.result)
+        results.append(result.record)
         if len(results) == 1:
             spark.start().process.kill()
     assert [len(result.trials) for result in results] == [1] * 12

@@ -3,14 +3,15 @@
 import os
 import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from verifier.errors import VerifierError
-from verifier.report import baseline
 from verifier.spark import cache
 from verifier.spark.compiler import compile_jar
 from verifier.spark.install import Installation, java_for
+from verifier.triage import baseline
 
 DAMAGE = {
     "emptied": lambda data: b"",
@@ -19,15 +20,15 @@ DAMAGE = {
 }
 
 
-def test_a_damaged_jar_is_compiled_again(bench, tmp_path, monkeypatch):
+def test_a_damaged_jar_is_compiled_again(pool, tmp_path, monkeypatch):
     monkeypatch.setenv("VERIFIER_CACHE", str(tmp_path / "cache"))
     (tmp_path / "A.scala").write_text("object A")
-    jar = compile_jar("a", [tmp_path / "A.scala"], bench.installation)
+    jar = compile_jar("a", [tmp_path / "A.scala"], pool.installation)
     whole = jar.read_bytes()
     for damage in DAMAGE.values():
         jar.write_bytes(damage(whole))
         assert not cache.is_whole_jar(jar)
-    assert "A.class" in zipfile.ZipFile(compile_jar("a", [tmp_path / "A.scala"], bench.installation)).namelist()
+    assert "A.class" in zipfile.ZipFile(compile_jar("a", [tmp_path / "A.scala"], pool.installation)).namelist()
     assert cache.is_whole_jar(jar)
 
 
@@ -46,7 +47,7 @@ def test_a_seal_shows_damage(tmp_path, how):
 def test_a_run_rebuilds_all_of_a_damaged_cache(command, tmp_path):
     env = {"VERIFIER_CACHE": str(tmp_path / "cache")}
     assert command("audit", "trim", env=env).returncode == 0
-    for path in (tmp_path / "cache").iterdir():
+    for path in filter(Path.is_file, list((tmp_path / "cache").rglob("*"))):
         data = path.read_bytes()
         path.unlink()
         path.write_bytes(DAMAGE["cut short"](data))

@@ -7,15 +7,15 @@ from hypothesis import find, settings
 from strategies.expressions import Vocabulary
 from strategies.queries import trees
 from strategies.sampling import sample
-from verifier.checks.builtins import shapes_of
+from verifier.campaign.subjects.builtins import shapes_of
 from verifier.ir.constraints import obeys
 from verifier.ir.types import INT
 from verifier.rules import BUILT_IN
-from verifier.smt.operators import FORMS
+from verifier.smt.encode.operators import FORMS
 
 DRAW = """
 from strategies.sampling import sample
-from verifier.checks.builtins import shapes_of
+from verifier.campaign.subjects.builtins import shapes_of
 print(ascii(sample(shapes_of("lazy-with", (4, 3)), seed=5, count=30)))
 """
 

@@ -1,17 +1,20 @@
-"""The flags that commands share."""
+"""The flags that commands share, each declared once, and the parsing of flags' values."""
 
-from __future__ import annotations
-
+import inspect
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, fields
 from enum import StrEnum
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, get_type_hints
 
-import typer
+from typer import Option
 
 from verifier.errors import VerifierError
 from verifier.ir.case import BOUND
+
+DEFAULT_OUT = Path("reports/latest")
 
 
 class Mode(StrEnum):
@@ -20,74 +23,91 @@ class Mode(StrEnum):
     both = "both"
 
 
-Ansi = Annotated[
-    Mode | None,
-    typer.Option(
-        help="ANSI mode. A file's own SET wins. Default: both, of which the worse verdict counts; "
-        "with --against, each side's own."
-    ),
-]
-Conf = Annotated[list[str] | None, typer.Option(metavar="K=V", help="A Spark SQL setting. Repeatable.")]
-Var = Annotated[
-    list[str] | None,
-    typer.Option("--var", metavar="NAME=VALUE", help="What ${NAME} stands for in your SQL. Repeatable."),
-]
-SparkHome = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="A distribution, source build or pyspark folder to use instead.")
-]
-Against = Annotated[
-    Path | None,
-    typer.Option(metavar="BASE", help="Compare with another Spark, or with an earlier .scala or .jar of your code."),
-]
-AgainstConf = Annotated[
-    list[str] | None, typer.Option(metavar="K=V", help="Compare with a side that has this setting. Repeatable.")
-]
-Schema = Annotated[
-    str | None, typer.Option(metavar="COLUMNS|FILE", help='"a INT, b INT NOT NULL" for a table t, or DDL.')
-]
-Scala = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Your Scala, a file or folder. Repeatable.")]
-Jars = Annotated[list[str] | None, typer.Option(metavar="JAR,...", help="Your jars. Repeatable.")]
-Extensions = Annotated[
-    list[str] | None, typer.Option(metavar="CLASS,...", help="SparkSessionExtensions classes to load.")
-]
-Corpus = Annotated[
-    list[Path] | None, typer.Option(metavar="FILE.sql", help="Your own queries to start from. Repeatable.")
-]
-Baseline = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Findings in this file are known, and do not fail.")
-]
-UpdateBaseline = Annotated[bool, typer.Option("--update-baseline", help="Put this run's findings into the baseline.")]
-Jobs = Annotated[
-    int | None,
-    typer.Option(
-        "--jobs", min=1, metavar="N", help="Processes for check. Default: 2, or 1 on one core. With --cluster, shards."
-    ),
-]
-Bound = Annotated[
-    int, typer.Option(min=2, max=20, metavar="N", help="The most rows in a table, where no proof holds for any size.")
-]
-Seed = Annotated[int, typer.Option(help="The same seed gives the same cases and findings.")]
-Strict = Annotated[bool, typer.Option("--strict", help="Also fail on lost, order-dependent and exposed errors.")]
-Json = Annotated[bool, typer.Option("--json", help="Print report.json, and nothing else, on standard output.")]
-Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the reports go. It holds the last run alone.")]
-
-
 @dataclass(frozen=True)
 class Shared:
-    ansi: Mode | None
-    conf: list[str] | None
-    spark_home: Path | None
-    seed: int
-    strict: bool
-    json: bool
-    out: Path
-    baseline: Path | None = None
-    update_baseline: bool = False
-    jobs: int | None = None
-    bound: int = BOUND
-    against: Path | None = None
-    against_conf: list[str] | None = None
-    var: list[str] | None = None
+    schema: Annotated[
+        str | None, Option(metavar="COLUMNS|FILE", help='"a INT, b INT NOT NULL" for a table t, or DDL.')
+    ] = None
+    scala: Annotated[list[Path] | None, Option(metavar="FILE", help="Your Scala, a file or folder. Repeatable.")] = None
+    jars: Annotated[list[str] | None, Option(metavar="JAR,...", help="Your jars. Repeatable.")] = None
+    extensions: Annotated[
+        list[str] | None, Option(metavar="CLASS,...", help="SparkSessionExtensions classes to load.")
+    ] = None
+    corpus: Annotated[
+        list[Path] | None, Option(metavar="FILE.sql", help="Your own queries to start from. Repeatable.")
+    ] = None
+    against: Annotated[
+        Path | None,
+        Option(metavar="BASE", help="Compare with another Spark, or with an earlier .scala or .jar of your code."),
+    ] = None
+    against_conf: Annotated[
+        list[str] | None, Option(metavar="K=V", help="Compare with a side that has this setting. Repeatable.")
+    ] = None
+    bound: Annotated[
+        int, Option(min=2, max=20, metavar="N", help="The most rows in a table, where no proof holds for any size.")
+    ] = BOUND
+    ansi: Annotated[
+        Mode | None,
+        Option(
+            help="ANSI mode. A file's own SET wins. Default: both, of which the worse verdict counts; "
+            "with --against, each side's own."
+        ),
+    ] = None
+    conf: Annotated[list[str] | None, Option(metavar="K=V", help="A Spark setting. Repeatable.")] = None
+    var: Annotated[
+        list[str] | None, Option("--var", metavar="NAME=VALUE", help="What ${NAME} stands for in your SQL. Repeatable.")
+    ] = None
+    spark_home: Annotated[
+        Path | None, Option(metavar="DIR", help="A distribution, source build or pyspark folder to use instead.")
+    ] = None
+    seed: Annotated[int, Option(help="The same seed gives the same cases and findings.")] = 0
+    strict: Annotated[bool, Option("--strict", help="Also fail on lost, order-dependent and exposed errors.")] = False
+    jobs: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Processes for check. Default: 2, or 1 on one core. With --cluster, shards."),
+    ] = None
+    baseline: Annotated[
+        Path | None, Option(metavar="FILE", help="Findings in this file are known, and do not fail.")
+    ] = None
+    update_baseline: Annotated[bool, Option("--update-baseline", help="Put this run's findings into the baseline.")] = (
+        False
+    )
+    out: Annotated[Path, Option(metavar="DIR", help="Where the reports go. It holds the last run alone.")] = DEFAULT_OUT
+    verbose: Annotated[
+        bool, Option("--verbose", help="Also show findings that do not fail in full, and what proofs assume.")
+    ] = False
+    json: Annotated[bool, Option("--json", help="Print report.json, and nothing else, on standard output.")] = False
+
+
+CODE = ("scala", "jars", "extensions")
+AGAINST = ("against", "against_conf")
+RUN = ("ansi", "conf", "var", "spark_home", "seed", "strict", "jobs")
+OUTPUT = ("baseline", "update_baseline", "out", "verbose", "json")
+
+
+def shared(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command these flags of `Shared`. It gets their values as its first argument."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        hints = get_type_hints(Shared, include_extras=True)
+        added = [
+            inspect.Parameter(f.name, inspect.Parameter.KEYWORD_ONLY, default=f.default, annotation=hints[f.name])
+            for f in fields(Shared)
+            if f.name in names
+        ]
+        _, *own = inspect.signature(command).parameters.values()
+
+        @wraps(command)
+        def with_flags(**values: Any) -> None:
+            given = Shared(**{name: values.pop(name) for name in names})
+            command(given, **values)
+
+        # Typer reads a command's flags from its signature.
+        with_flags.__dict__["__signature__"] = inspect.Signature([*own, *added])
+        with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
+        return with_flags
+
+    return decorate
 
 
 def settings(pairs: list[str] | None, flag: str = "--conf") -> tuple[tuple[str, str], ...]:

@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from verifier.checks import rule, shards
-from verifier.checks.cluster import check_on_cluster
-from verifier.checks.options import Options
-from verifier.checks.pair import Limits, Prover
-from verifier.checks.usercode import UserCode
-from verifier.checks.workbench import Workbench
+from verifier.campaign import shard_file, shards
+from verifier.campaign.options import Options
+from verifier.campaign.spark_pool import SparkPool
+from verifier.campaign.subjects.user_code import UserCode
 from verifier.cli import flags
+from verifier.commands import check as gate
+from verifier.commands.cluster import check_on_cluster
+from verifier.commands.proof_result import SINGLE_PAIR
+from verifier.commands.prove.command import Limits, Prover
+from verifier.commands.results import Results
 from verifier.errors import VerifierError
 from verifier.inputs.pairs import Pair, read_pairs
-from verifier.report.model import SINGLE_PAIR, Report
 
 
 def prove(
@@ -24,10 +26,9 @@ def prove(
     as_predicate: bool,
     pairs: Path | None,
     timeout: str,
-    bench: Workbench,
+    pool: SparkPool,
     options: Options,
-    report: Report,
-) -> None:
+) -> Results:
     # An expression may start with a minus, so the parser lets unknown flags through to here.
     if flag := next((side for side in sides if side.startswith("--") and "\n" not in side), None):
         raise VerifierError(f"There is no flag {flag}. See `verifier prove --help`.")
@@ -39,37 +40,37 @@ def prove(
     if not wanted:
         raise VerifierError(f"{pairs} holds no pairs.")
     limits = Limits(flags.seconds(timeout, "--timeout"))
-    Prover(bench.spark(), options, limits).answer_all(wanted, report)
+    return Prover(pool.spark(), options, limits).answer_all(wanted)
 
 
-def user_code(scala: list[Path] | None, jars: list[str] | None, extensions: list[str] | None) -> UserCode:
-    return UserCode(tuple(scala or ()), tuple(map(Path, flags.listed(jars))), flags.listed(extensions))
+def user_code(given: flags.Shared) -> UserCode:
+    return UserCode(
+        tuple(given.scala or ()), tuple(map(Path, flags.listed(given.jars))), flags.listed(given.extensions)
+    )
 
 
 def check(
-    request: rule.Request,
+    request: gate.Request,
     budget: str | None,
     shard: str | None,
     cluster: str | None,
     parts: int | None,
-    bench: Workbench,
+    pool: SparkPool,
     options: Options,
-    report: Report,
-) -> None:
+) -> Results:
     if shard and (cluster or options.exhaustive):
         other = "--cluster makes its own shards" if cluster else "give --update-baseline to `verifier merge`"
         raise VerifierError(f"--shard does not go with that: {other}.")
     extent = replace(request.extent, budget=flags.seconds(budget, "--budget") if budget else None)
     request = replace(request, extent=replace(extent, shard=None if shard is None else flags.shard(shard)))
     if cluster:
-        check_on_cluster(cluster, parts, bench.installation, request, options, report)
-    else:
-        rule.check(bench, request, options, report)
+        return check_on_cluster(cluster, parts, pool.installation, request, options)
+    return gate.check(pool, request, options)
 
 
-def merge(paths: Sequence[Path], bench: Workbench, options: Options, report: Report) -> None:
-    found = shards.read(paths)
+def merge(paths: Sequence[Path], pool: SparkPool, options: Options) -> Results:
+    found = shard_file.read(paths)
     shards.check_whole(found)
     if options.baseline and {*options.baseline} != {*found[0].baseline}:
         raise VerifierError("The shards did not run with this baseline. Give each of them the same --baseline.")
-    shards.merge(found, report)
+    return gate.merge(found)

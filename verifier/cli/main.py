@@ -1,16 +1,14 @@
 """The `verifier` command. What is slow to import is imported in the commands, so that help appears at once."""
 
-import tempfile
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Argument, Option
 
-from verifier import __version__
-from verifier.cli import flags
-from verifier.ir.case import BOUND
+from verifier.cli.flags import AGAINST, CODE, OUTPUT, RUN, Shared, listed, shared
+from verifier.version import __version__
 
 app = typer.Typer(
     help="Does this Spark rewrite change an answer?",
@@ -19,7 +17,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-_OUT = Path("reports/latest")
 
 
 def _version(asked: bool) -> None:
@@ -38,201 +35,114 @@ def _root(
 
 
 @app.command()
+@shared(*CODE, "corpus", *AGAINST, "bound", *RUN, *OUTPUT)
 def check(
+    flags: Shared,
     rules: Annotated[
         list[str] | None,
-        typer.Argument(
+        Argument(
             metavar="[RULE]...", help="Built in, Spark's or yours. Default: those you bring, else the three built in."
         ),
     ] = None,
-    every: Annotated[bool, typer.Option("--all", help="Every rule of the optimizer.")] = False,
-    examples: Annotated[int | None, typer.Option(min=1, metavar="N", help="Cases for each rule.")] = None,
-    budget: Annotated[str | None, typer.Option(metavar="TIME", help="Run for this long in all, such as 10m.")] = None,
-    mutant: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Check a built-in rule with a guard removed.")
-    ] = None,
-    scala: flags.Scala = None,
-    jars: flags.Jars = None,
-    extensions: flags.Extensions = None,
-    corpus: flags.Corpus = None,
-    against: flags.Against = None,
-    against_conf: flags.AgainstConf = None,
-    shard: Annotated[str | None, typer.Option(metavar="I/N", help="Run one of N parts, for `verifier merge`.")] = None,
+    every: Annotated[bool, Option("--all", help="Every rule of the optimizer.")] = False,
+    examples: Annotated[int | None, Option(min=1, metavar="N", help="Cases for each rule.")] = None,
+    budget: Annotated[str | None, Option(metavar="TIME", help="Run for this long in all, such as 10m.")] = None,
+    mutant: Annotated[str | None, Option(metavar="NAME", help="Check a built-in rule with a guard removed.")] = None,
+    allow_unproved: Annotated[
+        bool, Option("--allow-unproved", help="Let Spark's runs alone pass a rule that the solver keeps objecting to.")
+    ] = False,
+    shard: Annotated[str | None, Option(metavar="I/N", help="Run one of N parts, for `verifier merge`.")] = None,
     cluster: Annotated[
-        str | None, typer.Option(metavar="MASTER_URL", help="Run the parts as tasks of this Spark cluster.")
+        str | None, Option(metavar="MASTER_URL", help="Run the parts as tasks of this Spark cluster.")
     ] = None,
-    bound: flags.Bound = BOUND,
-    ansi: flags.Ansi = None,
-    conf: flags.Conf = None,
-    var: flags.Var = None,
-    spark_home: flags.SparkHome = None,
-    seed: flags.Seed = 0,
-    strict: flags.Strict = False,
-    json: flags.Json = False,
-    out: flags.Out = _OUT,
-    baseline: flags.Baseline = None,
-    update_baseline: flags.UpdateBaseline = False,
-    workers: flags.Jobs = None,
 ) -> None:
     """The gate: prove each step of a rule, and run each case with the rule off and on."""
-    from verifier.checks.campaign import Extent
-    from verifier.checks.rule import Request
+    from verifier.campaign.schedule import Extent
     from verifier.cli import jobs
     from verifier.cli.running import run
+    from verifier.commands.check import Request
 
-    code = jobs.user_code(scala, jars, extensions)
-    request = Request(tuple(rules or ()), every, code, tuple(corpus or ()), mutant, Extent(examples))
-    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers, bound)
-    shared = replace(shared, against=against, against_conf=against_conf, var=var)
-    run("check", shared, partial(jobs.check, request, budget, shard, cluster, workers))
+    code, corpus = jobs.user_code(flags), tuple(flags.corpus or ())
+    request = Request(tuple(rules or ()), every, code, corpus, mutant, Extent(examples), allow_unproved)
+    run("check", flags, partial(jobs.check, request, budget, shard, cluster, flags.jobs))
 
 
 @app.command()
+@shared(*OUTPUT)
 def merge(
-    shards: Annotated[list[Path], typer.Argument(metavar="DIR...", help="The shards' output folders, or one above.")],
-    json: flags.Json = False,
-    out: flags.Out = _OUT,
-    baseline: Annotated[Path | None, typer.Option(metavar="FILE", help="The baseline that the shards had.")] = None,
-    update_baseline: flags.UpdateBaseline = False,
+    flags: Shared,
+    shards: Annotated[list[Path], Argument(metavar="DIR...", help="The shards' output folders, or one above.")],
 ) -> None:
     """Make one report of the shards of `verifier check --shard I/N`. It needs no Spark."""
     from verifier.cli import jobs
     from verifier.cli.running import run
 
-    shared = flags.Shared(None, None, None, 0, False, json, out, baseline, update_baseline)
-    run("check", shared, partial(jobs.merge, shards), needs_spark=False)
+    run("check", flags, partial(jobs.merge, shards), needs_spark=False)
 
 
 @app.command()
+@shared("schema", *CODE, *AGAINST, "bound", *RUN, *OUTPUT)
 def query(
-    paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="[PATH]...", help="SQL files, or folders of them.")
-    ] = None,
-    inline: Annotated[list[str] | None, typer.Option("-e", metavar="SQL", help="SQL to check. Repeatable.")] = None,
-    schema: flags.Schema = None,
-    data: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=PARQUET", help="A table and its first 200 rows.")
-    ] = None,
-    examples: Annotated[int, typer.Option(min=8, metavar="N", help="Generated databases for each query.")] = 24,
-    rule: Annotated[
-        list[str] | None, typer.Option(metavar="CLASS", help="Inject this rule of yours. Repeatable.")
-    ] = None,
-    scala: flags.Scala = None,
-    jars: flags.Jars = None,
-    extensions: flags.Extensions = None,
-    against: flags.Against = None,
-    against_conf: flags.AgainstConf = None,
-    bound: flags.Bound = BOUND,
-    ansi: flags.Ansi = None,
-    conf: flags.Conf = None,
-    var: flags.Var = None,
-    spark_home: flags.SparkHome = None,
-    seed: flags.Seed = 0,
-    strict: flags.Strict = False,
-    json: flags.Json = False,
-    out: flags.Out = _OUT,
-    baseline: flags.Baseline = None,
-    update_baseline: flags.UpdateBaseline = False,
-    workers: flags.Jobs = None,
+    flags: Shared,
+    paths: Annotated[list[Path] | None, Argument(metavar="[PATH]...", help="SQL files, or folders of them.")] = None,
+    inline: Annotated[list[str] | None, Option("-e", metavar="SQL", help="SQL to check. Repeatable.")] = None,
+    data: Annotated[list[str] | None, Option(metavar="NAME=PARQUET", help="A table and its first 200 rows.")] = None,
+    examples: Annotated[int, Option(min=8, metavar="N", help="Generated databases for each query.")] = 24,
+    rule: Annotated[list[str] | None, Option(metavar="CLASS", help="Inject this rule of yours. Repeatable.")] = None,
 ) -> None:
-    """Check that Spark answers your queries as they are written. This also replays a finding."""
-    from verifier.checks.query import Request, check_queries
+    """Check that Spark's optimizer does not change the answers of your queries. This also replays a finding."""
     from verifier.cli import jobs
     from verifier.cli.running import run
+    from verifier.commands.query import Request, check_queries
 
-    code = jobs.user_code(scala, jars, extensions)
-    request = Request(
-        tuple(paths or ()), tuple(inline or ()), schema, tuple(data or ()), code, flags.listed(rule), examples
-    )
-    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers, bound)
-    shared = replace(shared, against=against, against_conf=against_conf, var=var)
-    run("query", shared, lambda bench, options, report: check_queries(bench, request, options, report))
+    sources = tuple(paths or ()), tuple(inline or ())
+    request = Request(*sources, flags.schema, tuple(data or ()), jobs.user_code(flags), listed(rule), examples)
+    run("query", flags, lambda pool, options: check_queries(pool, request, options))
 
 
 @app.command()
+@shared(*CODE, "corpus", *AGAINST, *RUN, *OUTPUT)
 def audit(
+    flags: Shared,
     functions: Annotated[
-        list[str] | None, typer.Argument(metavar="[FUNCTION]...", help="Default: those you bring, else all.")
+        list[str] | None, Argument(metavar="[FUNCTION]...", help="Default: those you bring, else all.")
     ] = None,
-    since: Annotated[
-        Path | None, typer.Option(metavar="REPORT.json", help="Only functions new since this report.")
-    ] = None,
-    scala: flags.Scala = None,
-    jars: flags.Jars = None,
-    extensions: flags.Extensions = None,
-    corpus: flags.Corpus = None,
-    against: flags.Against = None,
-    against_conf: flags.AgainstConf = None,
-    ansi: flags.Ansi = None,
-    conf: flags.Conf = None,
-    var: flags.Var = None,
-    spark_home: flags.SparkHome = None,
-    seed: flags.Seed = 0,
-    strict: flags.Strict = False,
-    json: flags.Json = False,
-    out: flags.Out = _OUT,
-    baseline: flags.Baseline = None,
-    update_baseline: flags.UpdateBaseline = False,
-    workers: flags.Jobs = None,
+    since: Annotated[Path | None, Option(metavar="REPORT.json", help="Only functions new since this report.")] = None,
 ) -> None:
     """Fill in the reviewer's checklist for functions: NULL behaviour, declarations, backends and errors."""
-    from verifier.checks.audit import job
     from verifier.cli import jobs
     from verifier.cli.running import run
+    from verifier.commands.audit import command
 
-    request = job.Request(tuple(functions or ()), jobs.user_code(scala, jars, extensions), tuple(corpus or ()), since)
-    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers)
-    shared = replace(shared, against=against, against_conf=against_conf, var=var)
-    run("audit", shared, lambda bench, options, report: job.audit(bench, request, options, report))
+    request = command.Request(tuple(functions or ()), jobs.user_code(flags), tuple(flags.corpus or ()), since)
+    run("audit", flags, lambda pool, options: command.audit(pool, request, options))
 
 
 @app.command()
-def rules(
-    scala: flags.Scala = None,
-    jars: flags.Jars = None,
-    extensions: flags.Extensions = None,
-    conf: flags.Conf = None,
-    spark_home: flags.SparkHome = None,
-    json: flags.Json = False,
-) -> None:
+@shared(*CODE, "conf", "spark_home", "json")
+def rules(flags: Shared) -> None:
     """List the rules that can be checked, and how each is switched off."""
-    from verifier.checks.rule import list_rules
     from verifier.cli import jobs
     from verifier.cli.running import run
+    from verifier.commands.rules import list_rules
 
-    code = jobs.user_code(scala, jars, extensions)
-    shared = flags.Shared(flags.Mode.both, conf, spark_home, 0, False, json, Path(tempfile.gettempdir()))
-    run("rules", shared, lambda bench, options, report: list_rules(bench, code, options, report))
+    run("rules", flags, lambda pool, options: list_rules(pool, jobs.user_code(flags), options), writes_reports=False)
 
 
 @app.command(context_settings={"ignore_unknown_options": True})
+@shared("schema", "bound", *RUN, *OUTPUT)
 def prove(
-    sides: Annotated[
-        list[str] | None, typer.Argument(metavar="BEFORE AFTER", help="Expressions, queries or files.")
-    ] = None,
-    schema: flags.Schema = None,
-    as_predicate: Annotated[bool, typer.Option("--as-predicate", help="Compare as WHERE conditions.")] = False,
-    pairs: Annotated[Path | None, typer.Option(metavar="FILE.jsonl", help="Many pairs, one object a line.")] = None,
-    timeout: Annotated[str, typer.Option(metavar="TIME", help="The solver's time for one question.")] = "10s",
-    bound: flags.Bound = BOUND,
-    ansi: flags.Ansi = None,
-    conf: flags.Conf = None,
-    var: flags.Var = None,
-    spark_home: flags.SparkHome = None,
-    seed: flags.Seed = 0,
-    strict: flags.Strict = False,
-    json: flags.Json = False,
-    out: flags.Out = _OUT,
-    baseline: flags.Baseline = None,
-    update_baseline: flags.UpdateBaseline = False,
-    workers: flags.Jobs = None,
+    flags: Shared,
+    sides: Annotated[list[str] | None, Argument(metavar="BEFORE AFTER", help="Expressions, queries or files.")] = None,
+    as_predicate: Annotated[bool, Option("--as-predicate", help="Compare as WHERE conditions.")] = False,
+    pairs: Annotated[Path | None, Option(metavar="FILE.jsonl", help="Many pairs, one object a line.")] = None,
+    timeout: Annotated[str, Option(metavar="TIME", help="The solver's time for one question.")] = "10s",
 ) -> None:
     """Prove that AFTER gives BEFORE's result wherever BEFORE gives one, or show rows where it does not."""
     from verifier.cli import jobs
     from verifier.cli.running import run
 
-    shared = flags.Shared(ansi, conf, spark_home, seed, strict, json, out, baseline, update_baseline, workers, bound)
-    run("prove", replace(shared, var=var), partial(jobs.prove, sides or [], schema, as_predicate, pairs, timeout))
+    run("prove", flags, partial(jobs.prove, sides or [], flags.schema, as_predicate, pairs, timeout))
 
 
 def main() -> None:

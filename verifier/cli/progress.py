@@ -7,38 +7,43 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, SpinnerColumn, TaskID, TextColumn
+from rich.progress import BarColumn, SpinnerColumn, TaskID, TextColumn
 from rich.progress import Progress as Bars
 
-from verifier.checks.options import Progress
+from verifier.progress import Activity, Progress
 from verifier.report.terminal import say
 from verifier.report.wording import visible
 
-_LOG_EVERY = 10.0
+_LOG_EVERY = 15.0
 
 
 @contextmanager
 def progress_on(console: Console) -> Iterator[Progress]:
     """Bars on a terminal. In a log, a line now and then."""
     if not console.is_terminal:
-        last = [0.0]
-
-        def log(task: str, done: int = 0, total: int | None = None) -> None:
-            if time.monotonic() - last[0] > _LOG_EVERY or done == total:
-                last[0] = time.monotonic()
-                say(console, task + (f": {done}" if done else "") + (f"/{total}" if total else ""))
-
-        yield log
+        yield _Log(console)
         return
-    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
-    with Bars(*columns, console=console, transient=True) as bars:
-        tasks: dict[str, TaskID] = {"": bars.add_task("", total=None)}
+    task, amount = (TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[amount]}"))
+    with Bars(SpinnerColumn(), task, BarColumn(), amount, console=console, transient=True) as bars:
+        uncounted = bars.add_task("", total=None, amount="")
+        counted: dict[str, TaskID] = {}
 
-        def draw(task: str, done: int = 0, total: int | None = None) -> None:
-            if done and task not in tasks:
-                tasks[task] = bars.add_task(visible(task), total=total)
-            bars.update(tasks[""], description=visible(task), visible=not done)
-            if done:
-                bars.update(tasks[task], completed=done)
+        def show(activity: Activity) -> None:
+            bars.update(uncounted, description=visible(activity.task), visible=not activity.total)
+            if activity.total:
+                if activity.task not in counted:
+                    counted[activity.task] = bars.add_task(visible(activity.task), amount="")
+                bar = counted[activity.task]
+                bars.update(bar, completed=activity.done, total=activity.total, amount=activity.amount)
 
-        yield draw
+        yield show
+
+
+class _Log:
+    def __init__(self, console: Console) -> None:
+        self._console, self._due = console, 0.0
+
+    def __call__(self, activity: Activity) -> None:
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + _LOG_EVERY
+            say(self._console, str(activity))

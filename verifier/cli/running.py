@@ -1,117 +1,98 @@
-"""Runs one job: starts and stops Spark, turns whatever happens into a report, and writes that out."""
+"""Runs one command: starts and stops Spark, turns whatever happens into a report, and writes that out."""
 
 from __future__ import annotations
 
 import contextlib
 import io
 import os
-import signal
 import sys
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
 from rich.console import Console
 
-from verifier import __version__
-from verifier.checks import stored
-from verifier.checks.options import Against, Options, Progress
-from verifier.checks.workbench import Workbench
+from verifier.campaign.options import Against, Options
+from verifier.campaign.spark_pool import SparkPool
 from verifier.cli import flags
+from verifier.cli.interrupts import Interrupts
 from verifier.cli.progress import progress_on
-from verifier.errors import VerifierError
+from verifier.commands.results import Results, RunOutcome, StoppedError
+from verifier.errors import VerifierError, crash_message
+from verifier.inputs.parsing.text import read_text
 from verifier.inputs.settings import variables_of
-from verifier.inputs.text import read_text
 from verifier.ir.trees import deep_recursion
-from verifier.report import baseline, json_file, markdown, terminal
+from verifier.progress import Activity, Progress
+from verifier.report import json_file, markdown, terminal
 from verifier.report.files import report_files
 from verifier.report.folder import check_writable, write_atomically, write_folder
-from verifier.report.model import EXIT_STATUS, Report
+from verifier.report.model import Report
 from verifier.spark.cache import cache_folder
-from verifier.spark.install import find_spark, java_for
+from verifier.spark.install import Installation, find_spark, java_for
 from verifier.spark.jvm import SparkDiedError
+from verifier.triage import baseline
+from verifier.triage.finding import Status
 
-Job = Callable[[Workbench, Options, Report], None]
-
-_STOPS = (signal.SIGINT, signal.SIGTERM)
+Job = Callable[[SparkPool, Options], Results]
 
 
-def run(command: str, shared: flags.Shared, job: Job, *, needs_spark: bool = True) -> NoReturn:
-    report = Report(command, __version__, shared.seed, shared.strict)
+def run(
+    command: str, shared: flags.Shared, job: Job, *, needs_spark: bool = True, writes_reports: bool = True
+) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     errors, started = Console(stderr=True, highlight=False), time.monotonic()
+    results, warnings = Results(shared.seed, shared.strict), list[str]()
+    interrupts = Interrupts()
+
+    def progress(activity: Activity) -> None:
+        interrupts.raise_if_lost()
+        show(activity)
+
     try:
-        _attempt(shared, job, report, errors, needs_spark=needs_spark)
-    except VerifierError as error:
-        report.errors.append(str(error))
-    except (SparkDiedError, OSError) as error:
-        report.errors.append(str(error))
-        report.complete = False
-    except Exception:
-        report.errors.append(f"The verifier crashed. Please report this:\n{traceback.format_exc(limit=-12)}")
-        report.complete = False
-    report.seconds = round(time.monotonic() - started, 1)
+        with interrupts, deep_recursion(), progress_on(errors) as show:
+            if writes_reports:
+                check_writable(shared.out)
+            options, installation = _options(shared, progress), _installation(shared, errors, needs_spark=needs_spark)
+            results, warnings = replace(results, spark=installation.version), [*filter(None, [installation.warning])]
+            with SparkPool(installation, progress) as pool:
+                results = _with_baseline_updated(job(pool, options), shared, options)
+    except BaseException as error:
+        results = _after(error, results, was_interrupted=interrupts.came)
+    report = Report.of(results.adding(warnings=warnings), command, round(time.monotonic() - started, 1))
     try:
-        _publish(report, shared, errors)
+        report = _publish(report, shared, errors, writes_reports=writes_reports)
     except Exception:
         # Left to Python, this would exit 1, which means a finding.
         traceback.print_exc()
-        sys.exit(EXIT_STATUS["error"])
-    sys.exit(EXIT_STATUS[report.outcome])
+        sys.exit(RunOutcome.ERROR.exit_status)
+    sys.exit(report.outcome.exit_status)
 
 
-def _attempt(shared: flags.Shared, job: Job, report: Report, errors: Console, *, needs_spark: bool) -> None:
-    def interrupt(number: int, frame: object) -> None:
-        # The report is still to be written, and a second signal must not cut that short.
-        for stop in _STOPS:
-            signal.signal(stop, signal.SIG_IGN)
-        report.complete = False
-        raise KeyboardInterrupt
+def _after(error: BaseException, results: Results, *, was_interrupted: bool) -> Results:
+    """What the command had found, with the reason why it ended."""
+    if isinstance(error, StoppedError) and error.__cause__:
+        results, error = error.results, error.__cause__
+    # A library may have turned the interrupt into an error of its own.
+    if was_interrupted:
+        return replace(results, complete=False).adding(doubts=["The run was interrupted."])
+    if isinstance(error, VerifierError):
+        return results.adding(errors=[str(error)])
+    message = str(error) if isinstance(error, SparkDiedError | OSError) else crash_message(error)
+    return replace(results, complete=False).adding(errors=[message])
 
-    def progress(task: str, done: int = 0, total: int | None = None) -> None:
-        # Python drops an exception that is raised in a finalizer, and z3's terms run those all the time.
-        if not report.complete:
-            raise KeyboardInterrupt
-        show(task, done, total)
 
-    def unraisable(details: sys.UnraisableHookArgs) -> None:
-        if details.exc_type is not KeyboardInterrupt:
-            sys.__unraisablehook__(details)
-
-    sys.unraisablehook = unraisable
-    for stop in _STOPS:
-        signal.signal(stop, interrupt)
-    try:
-        with ExitStack() as stack:
-            check_writable(shared.out)
-            stack.enter_context(deep_recursion())
-            show = stack.enter_context(progress_on(errors))
-            options = _options(shared, progress)
-            installation = find_spark(shared.spark_home)
-            if needs_spark:
-                java_for(installation)
-            report.spark = installation.version
-            if shared.spark_home:
-                terminal.say(errors, f"Using Spark {installation.version} from {installation.jars}", "dim")
-            if installation.warning:
-                report.warn(installation.warning)
-            job(stack.enter_context(Workbench(installation, progress)), options, report)
-            _update_baseline(shared, options, report)
-    except BaseException:
-        # A library may have turned the interrupt into an error of its own.
-        if report.complete:
-            raise
-    finally:
-        for stop in _STOPS:
-            signal.signal(stop, signal.SIG_IGN)
-    if not report.complete:
-        report.doubts.append("The run was interrupted.")
+def _installation(shared: flags.Shared, errors: Console, *, needs_spark: bool) -> Installation:
+    installation = find_spark(shared.spark_home)
+    if needs_spark:
+        java_for(installation)
+    if shared.spark_home:
+        terminal.say(errors, f"Using Spark {installation.version} from {installation.jars}", "dim")
+    return installation
 
 
 def _options(shared: flags.Shared, progress: Progress) -> Options:
@@ -157,31 +138,40 @@ def _read_baseline(shared: flags.Shared) -> tuple[baseline.Known, ...]:
     return tuple(baseline.parse(read_text(path), str(path)))
 
 
-def _update_baseline(shared: flags.Shared, options: Options, report: Report) -> None:
-    if shared.baseline is not None and shared.update_baseline:
-        entries = stored.updated(options.baseline, report)
-        write_atomically(shared.baseline, baseline.render(entries))
-        for finding in report.findings:
-            if finding.status != "fixed" and any(finding.id == entry.id for entry in entries):
-                finding.status = "known"
+def _with_baseline_updated(results: Results, shared: flags.Shared, options: Options) -> Results:
+    if shared.baseline is None or not shared.update_baseline:
+        return results
+    entries = baseline.updated(options.baseline, results.findings, results.stale)
+    write_atomically(shared.baseline, baseline.render(entries))
+    known = [replace(f, status=Status.KNOWN) if baseline.belongs_in_baseline(f) else f for f in results.findings]
+    return replace(results, findings=known)
 
 
-def _publish(report: Report, shared: flags.Shared, errors: Console) -> None:
+def _publish(report: Report, shared: flags.Shared, errors: Console, *, writes_reports: bool) -> Report:
+    """Gives the report with any error that came of writing it."""
     # Bad input leaves the last run's reports as they are.
-    folder: Path | None = shared.out if (report.has_results or not report.errors) and not report.listing else None
-    files = report_files(report)
+    is_worth_showing = report.has_checked_anything or not report.errors
+    folder, failures = shared.out if is_worth_showing and writes_reports else None, list[str]()
     try:
-        for name in write_folder(folder, files, cache_folder() / "reports.lock") if folder else ():
-            report.errors.append(f"{shared.out / name} was not written by the verifier, so it was left as it is.")
+        if folder:
+            lock = cache_folder() / "reports.lock"
+            foreign = write_folder(folder, report_files(report), lock, git_ignored=folder == flags.DEFAULT_OUT)
+            failures += [
+                f"{folder / name} was not written by the verifier, so it was left as it is." for name in foreign
+            ]
     except (OSError, VerifierError) as error:
-        report.errors.append(f"Cannot write the reports to {folder}: {error}")
+        failures.append(f"Cannot write the reports to {folder}: {error}")
         folder = None
-    if (page := os.environ.get("GITHUB_STEP_SUMMARY")) and not report.listing:
-        with contextlib.suppress(OSError), Path(page).open("a", encoding="utf-8") as file:
-            file.write(markdown.summary(report))
+    report = replace(report, errors=[*report.errors, *failures])
+    if (page := os.environ.get("GITHUB_STEP_SUMMARY")) and writes_reports:
+        with contextlib.suppress(OSError), Path(page).open("ab") as file:
+            # Earlier commands of the same step count toward its limit.
+            summary = markdown.summary(report, markdown.SUMMARY_BYTES - file.tell())
+            file.write(summary.encode(errors="backslashreplace"))
     if shared.json:
         sys.stdout.write(json_file.render(report))
-    elif report.has_results or not report.errors:
-        terminal.show(Console(highlight=False), report, folder)
+    elif is_worth_showing:
+        terminal.show(Console(highlight=False), report, folder, verbose=shared.verbose)
     for message in report.errors:
         terminal.say(errors, f"error: {message}", "red")
+    return report

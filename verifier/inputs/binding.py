@@ -10,9 +10,9 @@ from dataclasses import replace
 from verifier.errors import VerifierError
 from verifier.inputs import clocks
 from verifier.inputs.catalog import Bound, Catalog, InputTable, LazyView, Obscured, WrittenTable, scratch_table
-from verifier.inputs.names import Name, dotted, folded, name_of
-from verifier.inputs.statements import NotUnderstoodError, Use
-from verifier.inputs.syntax import Syntax
+from verifier.inputs.parsing.names import Name, dotted, folded, name_of
+from verifier.inputs.parsing.statements import NotUnderstoodError, Use
+from verifier.inputs.parsing.syntax import Syntax
 from verifier.ir.case import Case, Settings, View, merged
 from verifier.ir.types import quoted
 from verifier.spark.results import ResultColumn, Span

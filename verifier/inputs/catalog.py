@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 
 from verifier.errors import VerifierError
-from verifier.inputs.names import Name, dotted, end_alike, folded
-from verifier.inputs.statements import CreateView, Use
-from verifier.inputs.syntax import Syntax
-from verifier.inputs.tables import Constraint, ForeignKey, Key, TableDefinition, Unreadable
+from verifier.inputs.parsing.names import Name, dotted, end_alike, folded
+from verifier.inputs.parsing.statements import CreateView, Use
+from verifier.inputs.parsing.syntax import Syntax
+from verifier.inputs.parsing.tables import Constraint, ForeignKey, Key, TableDefinition, Unreadable
 from verifier.ir.case import Case, Database, Reference, Settings, Table, View, merged
 from verifier.ir.values import Row
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from verifier.inputs.statements import NotUnderstoodError
-from verifier.inputs.syntax import Syntax
+from verifier.inputs.parsing.statements import NotUnderstoodError
+from verifier.inputs.parsing.syntax import Syntax
 from verifier.spark.install import Installation
 from verifier.spark.results import Span
 

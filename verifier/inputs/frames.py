@@ -19,7 +19,7 @@ from pyspark.sql import types as sql_types
 from verifier.errors import VerifierError
 from verifier.inputs.catalog import Bound, Catalog, InputTable, scratch_table
 from verifier.inputs.pairs import Code
-from verifier.inputs.statements import DoesNotAnalyzeError
+from verifier.inputs.parsing.statements import DoesNotAnalyzeError
 from verifier.ir.case import Case, Table, merged
 from verifier.ir.types import quoted
 from verifier.ir.values import string_literal

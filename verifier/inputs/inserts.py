@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from verifier.errors import VerifierError
-from verifier.inputs.names import dotted, folded
-from verifier.inputs.statements import Insert, NotUnderstoodError
-from verifier.inputs.tables import Generated, TableDefinition
+from verifier.inputs.parsing.names import dotted, folded
+from verifier.inputs.parsing.statements import Insert, NotUnderstoodError
+from verifier.inputs.parsing.tables import Generated, TableDefinition
 from verifier.ir.case import Column
 from verifier.ir.types import DataType, quoted
 from verifier.spark.results import ResultColumn

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from verifier.errors import VerifierError
-from verifier.inputs.text import read_text
+from verifier.inputs.parsing.text import read_text
 
 if TYPE_CHECKING:
     from pyspark.sql import Column, DataFrame

@@ -7,17 +7,18 @@ from dataclasses import dataclass, replace
 
 from verifier.errors import VerifierError
 from verifier.inputs import inserts, settings, storing
-from verifier.inputs import statements as st
 from verifier.inputs.catalog import Bound, Catalog, InputTable, LazyView, Obscured, WrittenTable
-from verifier.inputs.names import Name, dotted
+from verifier.inputs.parsing import statements as st
+from verifier.inputs.parsing.names import Name, dotted
+from verifier.inputs.parsing.statements import DoesNotAnalyzeError, Mode, NotUnderstoodError, Statement
+from verifier.inputs.parsing.tables import TableDefinition
+from verifier.inputs.parsing.text import tokens
 from verifier.inputs.reader import Reader
-from verifier.inputs.statements import DoesNotAnalyzeError, Mode, NotUnderstoodError, Statement
-from verifier.inputs.tables import TableDefinition
-from verifier.inputs.text import tokens
 from verifier.ir.case import ANSI, TIME_ZONE, Settings, View, merged
 from verifier.ir.types import quoted
+from verifier.spark.errors import RefusedError, RejectedError
 from verifier.spark.results import ResultColumn
-from verifier.spark.session import RejectedError, Setup, Spark
+from verifier.spark.session import Setup, Spark
 
 _OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode"
 _ASSIGNMENT = "spark.sql.storeAssignmentPolicy"
@@ -33,6 +34,15 @@ class Output:
     frame: str | None = None
 
 
+@dataclass(frozen=True)
+class BlindWrite:
+    """To a directory, or to a table whose columns are not known."""
+
+    words: str
+    output: Output
+    keeps_names: bool
+
+
 class Program(Reader):
     def __init__(self, spark: Spark, setup: Setup, catalog: Catalog, samples: Collection[Name] = ()) -> None:
         """The VALUES that it inserts into `samples` are passed over."""
@@ -40,7 +50,7 @@ class Program(Reader):
         self.initial = dict(catalog.relations)
         self._samples = samples
         self.queries: list[Output] = []
-        self.blind_writes: list[tuple[str, Output]] = []
+        self.blind_writes: list[BlindWrite] = []
         """To directories, and to tables whose columns are not given: each INSERT's own words, and its query."""
         self.declared: dict[Name, InputTable] = {}
         """The tables that it lists the columns of and never writes to. They may hold any rows."""
@@ -75,7 +85,7 @@ class Program(Reader):
                     raise statement
                 self._take(statement)
             except VerifierError as error:
-                if type(error) is RejectedError:
+                if isinstance(error, RejectedError) and not isinstance(error, RefusedError):
                     raise DoesNotAnalyzeError(f"{where}{error}", error.failure.name) from error
                 raise VerifierError(f"{where}{error}") from error
 
@@ -84,7 +94,7 @@ class Program(Reader):
 
     def outputs(self) -> list[Output]:
         written = [key for key, table in self.catalog.relations.items() if isinstance(table, WrittenTable)]
-        return [*self.queries, *(output for _, output in self.blind_writes), *map(self.contents, written)]
+        return [*self.queries, *(write.output for write in self.blind_writes), *map(self.contents, written)]
 
     def contents(self, key: Name) -> Output:
         """Of a table or a view, as the script leaves it."""
@@ -265,9 +275,8 @@ class Program(Reader):
             mode = dict(current).get(_OVERWRITE_MODE, "static").lower() * insert.overwrite
             target = dotted(self.catalog.key(insert.name)) if insert.name else ""
             self._check_files(insert.path)
-            self.blind_writes.append(
-                (f"{_words(insert)} ({', '.join(filter(None, (target, mode)))})", self.output(query))
-            )
+            words = f"{_words(insert)} ({', '.join(filter(None, (target, mode)))})"
+            self.blind_writes.append(BlindWrite(words, self.output(query), insert.by_name or insert.name is None))
             return
         key, table = self._table(insert.name)
         if key in self._samples:

@@ -8,19 +8,20 @@ from functools import reduce
 
 from verifier.errors import VerifierError
 from verifier.inputs import settings
-from verifier.inputs import statements as st
 from verifier.inputs.binding import Binder
 from verifier.inputs.catalog import Bound, Catalog, InputTable, LazyView, Obscured, WrittenTable
 from verifier.inputs.foreign import dialects
 from verifier.inputs.foreign.ddl import ForeignDdl
 from verifier.inputs.foreign.dialects import Dialect
-from verifier.inputs.names import Name, dotted, end_alike, folded
-from verifier.inputs.spark_statements import statement_of
-from verifier.inputs.statements import Mode, NotUnderstoodError, Statement
-from verifier.inputs.syntax import Syntax
-from verifier.inputs.tables import TableDefinition
+from verifier.inputs.parsing import statements as st
+from verifier.inputs.parsing.names import Name, dotted, end_alike, folded
+from verifier.inputs.parsing.spark_statements import statement_of
+from verifier.inputs.parsing.statements import Mode, NotUnderstoodError, Statement
+from verifier.inputs.parsing.syntax import Syntax
+from verifier.inputs.parsing.tables import TableDefinition
 from verifier.ir.case import merged
-from verifier.spark.session import RejectedError, Setup, Spark
+from verifier.spark.errors import RejectedError
+from verifier.spark.session import Setup, Spark
 
 
 class Reader:

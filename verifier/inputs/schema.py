@@ -6,16 +6,17 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from verifier.errors import VerifierError
-from verifier.inputs import statements as st
+from verifier.errors import LineError, VerifierError
 from verifier.inputs.catalog import Catalog
-from verifier.inputs.names import name_of
+from verifier.inputs.parsing import statements as st
+from verifier.inputs.parsing.names import name_of
+from verifier.inputs.parsing.statements import NotUnderstoodError, Statement
+from verifier.inputs.parsing.tables import TableDefinition
+from verifier.inputs.parsing.text import JINJA, has_jinja, read_text
 from verifier.inputs.reader import Reader
 from verifier.inputs.script import Script
-from verifier.inputs.statements import NotUnderstoodError, Statement
-from verifier.inputs.tables import TableDefinition
-from verifier.inputs.text import JINJA, has_jinja, read_text
-from verifier.spark.session import RejectedError, Setup, Spark
+from verifier.spark.errors import RejectedError
+from verifier.spark.session import Setup, Spark
 
 DEFAULT_TABLE = "t"
 DATA_ROWS = 200
@@ -55,7 +56,7 @@ def read_schema(
         else:
             _read_columns(reader, text.strip().rstrip(";"))
     except VerifierError as error:
-        raise VerifierError(f"In {source}{',' if str(error).startswith('line ') else ':'} {error}") from error
+        raise VerifierError(f"In {source}{',' if isinstance(error, LineError) else ':'} {error}") from error
     catalog.namespace, catalog.defaults = st.Use(), ()
     return catalog
 
@@ -82,7 +83,7 @@ def _read_ddl(reader: Reader, text: str) -> None:
                 raise statement
             _take(reader, statement, line)
         except VerifierError as error:
-            raise VerifierError(f"line {line}: {error}") from error
+            raise LineError(line, error) from error
 
 
 def _take(reader: Reader, statement: Statement, line: int) -> None:

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 from verifier.errors import VerifierError
 from verifier.inputs import inserts
-from verifier.inputs import statements as st
 from verifier.inputs.catalog import Bound, Catalog, InputTable
-from verifier.inputs.names import dotted
+from verifier.inputs.parsing import statements as st
+from verifier.inputs.parsing.names import dotted
+from verifier.inputs.parsing.statements import NotUnderstoodError, Statement
+from verifier.inputs.parsing.syntax import Syntax
+from verifier.inputs.parsing.tables import TableDefinition
+from verifier.inputs.parsing.text import JINJA, has_jinja
 from verifier.inputs.reader import Reader
-from verifier.inputs.statements import NotUnderstoodError, Statement
-from verifier.inputs.syntax import Syntax
-from verifier.inputs.tables import TableDefinition
-from verifier.inputs.text import JINJA, has_jinja
 from verifier.ir.case import Case, Database
 from verifier.ir.types import quoted
 from verifier.ir.values import Row
-from verifier.spark.session import Execution, RefusedError, Setup, Spark
+from verifier.spark.errors import RefusedError
+from verifier.spark.session import Execution, Setup, Spark
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,19 @@ class Query:
     """Its rows came from the user's data files."""
 
 
+class Level(Enum):
+    ERROR = auto()
+    """Bad input."""
+    SKIPPED = auto()
+    """A query that goes unchecked."""
+    NOTE = auto()
+
+
 @dataclass(frozen=True)
 class Remark:
     line: int
     text: str
-    level: str
-    """`error` for bad input, `skipped` for a query that goes unchecked, or `note`."""
+    level: Level
 
 
 class Script(Reader):
@@ -44,7 +53,7 @@ class Script(Reader):
 
     def read(self, text: str) -> Iterator[Query | Remark]:
         if has_jinja(text):
-            yield Remark(1, JINJA, "skipped")
+            yield Remark(1, JINJA, Level.SKIPPED)
             return
         for line, statement in self.statements(text):
             try:
@@ -52,13 +61,13 @@ class Script(Reader):
                     raise statement
                 yield from self.take(statement, line)
             except (NotUnderstoodError, RefusedError) as error:
-                yield Remark(line, str(error), "skipped")
+                yield Remark(line, str(error), Level.SKIPPED)
             except VerifierError as error:
-                yield Remark(line, str(error), "error")
+                yield Remark(line, str(error), Level.ERROR)
 
     def take(self, statement: Statement, line: int) -> Iterator[Query | Remark]:
         if isinstance(statement, st.CreateTable | st.CreateTableAs) and statement.definition.storage.location:
-            yield Remark(line, "Its location was neither read nor written. A scratch table stands in.", "note")
+            yield Remark(line, "Its location was neither read nor written. A scratch table stands in.", Level.NOTE)
         match statement:
             case st.Select(syntax):
                 yield self._query(self.binder.bind(syntax), line)
@@ -73,10 +82,12 @@ class Script(Reader):
             case st.Set(key, value):
                 key = self.spark.setting_names.get(key.lower(), key)
                 if reason := self.set(key, value):
-                    yield Remark(line, f"SET {key} was left out: {reason}", "note")
+                    yield Remark(line, f"SET {key} was left out: {reason}", Level.NOTE)
             case st.Other(what, has_query):
                 yield Remark(
-                    line, f"{what} was not executed: only queries are checked.", "skipped" if has_query else "note"
+                    line,
+                    f"{what} was not executed: only queries are checked.",
+                    Level.SKIPPED if has_query else Level.NOTE,
                 )
             case _:
                 self.define(statement)
@@ -120,7 +131,7 @@ class Script(Reader):
         if not is_values:
             yield query
         if insert.name is None:
-            yield Remark(line, "Nothing was written to the directory. Only the query was checked.", "note")
+            yield Remark(line, "Nothing was written to the directory. Only the query was checked.", Level.NOTE)
             return
         table = self.catalog.inputs.get(self.catalog.find(insert.name) or ())
         if table is None and is_values:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 
 from verifier.errors import VerifierError
-from verifier.inputs.text import tokens
+from verifier.inputs.parsing.text import tokens
 from verifier.ir.case import ANSI, TIME_ZONE, Settings
 
 _VARIABLE = re.compile(r"\$\{(?:(\w+?):)?(\S+?)\}")

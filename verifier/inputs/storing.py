@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from verifier.inputs.names import dotted, folded
-from verifier.inputs.tables import TableDefinition
+from verifier.inputs.parsing.names import dotted, folded
+from verifier.inputs.parsing.tables import TableDefinition
 from verifier.ir.types import DataType
 
 # What is written in these is what is read back. CSV, for one, turns '' into NULL.

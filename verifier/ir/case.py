@@ -128,6 +128,9 @@ class Case:
     def with_settings(self, *layers: Settings) -> Case:
         return replace(self, settings=merged(self.settings, *layers))
 
+    def without_setting(self, key: str) -> Case:
+        return replace(self, settings=tuple(pair for pair in self.settings if pair[0] != key))
+
     def beneath(self, defaults: Settings) -> Case:
         """The case with these settings wherever it has none of its own."""
         return replace(self, settings=merged(defaults, self.settings))

@@ -54,8 +54,8 @@ class Expr:
     value: Value
     plans: tuple[Plan, ...]
     name: str
-    draws: bool
-    """Whether anything in this tree is nondeterministic."""
+    is_nondeterministic: bool
+    """Anywhere in this tree."""
     serial: int = field(default_factory=lambda: next(_serials))
 
     @property
@@ -174,9 +174,9 @@ def expr(
     key = (op, type, args, tuple(sorted(fields.items())), repr(value), plans)
     found: Expr | None = _interned.get(key)
     if found is None:
-        draws = "place" in fields or any(arg.draws for arg in args)
-        draws = draws or any(e.draws for subquery in plans for part in subquery.walk() for e in part.expressions)
-        found = _interned[key] = Expr(op, type, args, fields, value, plans, name, draws)
+        below = (*args, *(e for subquery in plans for part in subquery.walk() for e in part.expressions))
+        is_nondeterministic = "place" in fields or any(e.is_nondeterministic for e in below)
+        found = _interned[key] = Expr(op, type, args, fields, value, plans, name, is_nondeterministic)
     return found
 
 

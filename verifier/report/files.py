@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from pathlib import PurePosixPath
 
+from verifier.campaign import shard_file
 from verifier.report import html, json_file, junit, markdown, repro, wording
-from verifier.report.model import Finding, Report
-
-SHARD = "shard.json"
+from verifier.report.model import Report
+from verifier.triage.finding import Finding
 
 
 def report_files(report: Report) -> dict[str, str]:
     files: dict[str, str] = {}
-    seen: Counter[str] = Counter()
-    for finding in report.sorted_findings:
-        # One cause can show in several of the user's files.
-        seen[finding.id] += 1
-        folder = f"findings/{finding.id}" + (f"-{seen[finding.id]}" if seen[finding.id] > 1 else "")
-        finding.case = f"{folder}/case.sql"
-        finding.repro = f"{folder}/repro.py"
+    for finding in report.findings:
         files[finding.case] = _case_file(finding, report)
-        files[finding.repro] = repro.render(finding, report)
-        files[f"{folder}/README.md"] = markdown.bug_report(finding, report)
+        files[str(PurePosixPath(finding.case).with_name("README.md"))] = markdown.bug_report(finding, report)
+        if finding.repro:
+            files[finding.repro] = repro.render(finding, report)
     for number, proof in enumerate(report.proofs, 1):
         if proof.counterexample:
             files[f"pairs/{number}.sql"] = proof.counterexample.sql
@@ -30,7 +25,7 @@ def report_files(report: Report) -> dict[str, str]:
     if report.comparisons:
         files["pull-request.md"] = markdown.pull_request(report)
     if report.shard:
-        files[SHARD] = report.shard
+        files[shard_file.FILE_NAME] = report.shard
     formats = {
         "report.json": json_file.render,
         "report.html": html.render,

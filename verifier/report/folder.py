@@ -12,7 +12,6 @@ from filelock import FileLock
 
 from verifier.errors import VerifierError
 
-DEFAULT = Path("reports/latest")
 _MANIFEST = ".written"
 
 
@@ -32,10 +31,10 @@ def check_writable(folder: Path) -> None:
         raise VerifierError(f"Cannot write to {folder}: {nearest} is not a writable folder. Choose another with --out.")
 
 
-def write_folder(folder: Path, files: Mapping[str, str], lock: Path) -> list[str]:
+def write_folder(folder: Path, files: Mapping[str, str], lock: Path, *, git_ignored: bool = False) -> list[str]:
     """Gives the names that were left alone because someone else's file has them."""
     manifest = folder / _MANIFEST
-    files = {**files, ".gitignore": "*\n"} if folder == DEFAULT else files
+    files = {**files, ".gitignore": "*\n"} if git_ignored else files
     with FileLock(lock):
         earlier = manifest.read_text(encoding="utf-8").splitlines() if manifest.exists() else []
         earlier = [name for name in earlier if name and (folder / name).resolve().is_relative_to(folder.resolve())]

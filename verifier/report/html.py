@@ -6,16 +6,19 @@ import difflib
 import re
 from collections import Counter
 
+from verifier.oracles.compare.answer import Answer
 from verifier.report import wording
-from verifier.report.model import Answer, Change, Report
+from verifier.report.model import Report
+from verifier.report.sections import by_section
 from verifier.report.templates import render_template
+from verifier.triage.finding import StepPlans
 
 Marked = list[tuple[str, bool]]
 
 
-def _marked(change: Change) -> tuple[Marked, Marked]:
+def _marked(step: StepPlans) -> tuple[Marked, Marked]:
     """Each plan as stretches of text, with whether the step changed them."""
-    before, after = (re.findall(r"\w+|\s+|.", plan) for plan in (change.before, change.after))
+    before, after = (re.findall(r"\w+|\s+|.", plan) for plan in (step.before, step.after))
     opcodes = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
     return (
         [("".join(before[i:j]), tag != "equal") for tag, i, j, _, _ in opcodes if j > i],
@@ -33,8 +36,7 @@ def _rows(answer: Answer, other: Answer) -> list[tuple[tuple[str, ...], bool]]:
 
 
 def render(report: Report) -> str:
-    rules = [rule for rule in report.rules if rule.fired or len(report.rules) <= 10]
-    idle = [rule.name for rule in report.rules if rule not in rules]
+    sections = by_section(report.findings)
     return render_template(
-        "report.html.jinja", report=report, wording=wording, rules=rules, idle=idle, marked=_marked, rows=_rows
+        "report.html.jinja", report=report, wording=wording, sections=sections, marked=_marked, rows=_rows
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from xml.etree import ElementTree
 
+from verifier.ir.verdict import Verdict
 from verifier.report import wording
 from verifier.report.model import Report
 from verifier.report.wording import visible
@@ -17,7 +18,7 @@ def render(report: Report) -> str:
         if result:
             ElementTree.SubElement(test, result, message=visible(message)).text = visible(detail)
 
-    for finding in report.sorted_findings:
+    for finding in report.findings:
         result = "failure" if finding.fails(strict=report.strict) else "skipped"
         case(
             "findings",
@@ -27,7 +28,7 @@ def render(report: Report) -> str:
             wording.account(finding),
         )
     failing = {
-        name for f in report.findings if f.fails(strict=report.strict) for name in (f.rule, f.blame, f.function, f.id)
+        name for f in report.failing for name in (f.rule, f.blame, f.function, f.id, *(s.function for s in f.also))
     }
     for rule in report.rules:
         result_of_rule = "failure" if rule.name in failing else None if rule.fired else "skipped"
@@ -36,7 +37,7 @@ def render(report: Report) -> str:
         case(
             "pairs",
             proof.id,
-            {"refuted": "failure", "unknown": "skipped"}.get(proof.verdict),
+            {Verdict.REFUTED: "failure", Verdict.UNKNOWN: "skipped"}.get(proof.verdict),
             proof.verdict,
             str(proof),
         )
@@ -47,7 +48,7 @@ def render(report: Report) -> str:
         result_of_function = "failure" if function.name in failing else "skipped" if function.reason else None
         case("functions", function.name, result_of_function, function.reason or "see its findings")
     # An inconclusive run must not show as green.
-    for number, problem in enumerate((*report.errors, *report.doubts), 1):
+    for number, problem in enumerate((*report.errors, *wording.doubts(report)), 1):
         case("run", f"problem {number}", "error", problem.split("\n")[0], problem)
     suite.set("tests", str(len(suite)))
     for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):

@@ -3,12 +3,20 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Sequence
 
+from verifier.commands.function_result import FunctionResult, Mark
 from verifier.report import wording
-from verifier.report.model import Finding, FunctionResult, Report
+from verifier.report.model import Report
+from verifier.report.sections import Section, by_section
 from verifier.report.wording import visible
+from verifier.text import plural
+from verifier.triage.finding import Finding, Status
 
-_MOST_SUMMARIZED = 30
+SUMMARY_BYTES = 1_000_000
+"""GitHub drops a job summary of over 1 MiB."""
+_MOST_LINES, _MOST_ROWS, _LONGEST_CELL, _LONGEST_TEXT = 30, 300, 300, 5000
+_CUT = "The rest does not fit here. It is in report.html."
 
 
 def text(words: str) -> str:
@@ -21,28 +29,39 @@ def block(content: str, language: str = "") -> str:
     return f"{fence}{language}\n{visible(content).rstrip()}\n{fence}"
 
 
-def table(head: list[str], rows: list[list[object]]) -> str:
-    lines = [head, ["---"] * len(head), *([text(str(cell)) for cell in row] for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """The first row is the head."""
+    head, *body = ([text(_clipped(cell, _LONGEST_CELL)) for cell in row] for row in rows[: _MOST_ROWS + 1])
+    lines = "\n".join(f"| {' | '.join(line)} |" for line in (head, ["---"] * len(head), *body))
+    more = len(rows) - 1 - len(body)
+    return lines + (f"\n\nreport.html has {plural(more, 'more row')}." if more else "")
 
 
-def _page(parts: list[str]) -> str:
+def _clipped(words: str, longest: int = _LONGEST_TEXT) -> str:
+    return words if len(words) <= longest else f"{words[:longest]} ..."
+
+
+def _page(parts: Iterable[str]) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def bug_report(finding: Finding, report: Report) -> str:
+    needs = finding.extensions + finding.injected
     parts = [
         f"# {text(wording.headline(finding))}",
         text(" ".join([f"Spark {report.spark}, {finding.kind}.", *wording.remarks(finding)])),
-        f"It needs {text(', '.join(finding.extensions + finding.injected))}."
-        if finding.extensions + finding.injected
-        else "",
+        f"It needs {text(', '.join(needs))}." if needs else "",
         block(finding.sql, "sql"),
         block("\n".join(f"{label + ':':16} {answer}" for label, answer in wording.answers(finding))),
         block(finding.actual.message) if finding.actual.message else "",
     ]
     if step := finding.step:
         parts += [f"## The step of {text(step.rule)}", "Before:", block(step.before), "After:", block(step.after)]
+    if finding.also:
+        parts += [
+            "## The same cause also shows in",
+            block("\n".join(f"{s.query}; -- {s.kind}" for s in finding.also), "sql"),
+        ]
     if finding.workaround:
         parts += ["## Workaround", block("\n".join(f"SET {setting};" for setting in finding.workaround), "sql")]
     return _page(parts)
@@ -55,7 +74,7 @@ def checklist(report: Report) -> str:
 
 
 def _function(function: FunctionResult) -> list[str]:
-    marks = {"yes": "[x] ", "no": "[ ] **No.** ", "open": "[ ] "}
+    marks = {Mark.YES: "[x] ", Mark.NO: "[ ] **No.** ", Mark.OPEN: "[ ] "}
     lines = [f"- {marks[c.answer]}{wording.QUESTIONS[c.question]} {text(c.evidence)}." for c in function.checks]
     advice = f"Advice: {text(function.advice)}" if function.advice else ""
     return [
@@ -65,57 +84,62 @@ def _function(function: FunctionResult) -> list[str]:
     ]
 
 
-def summary(report: Report) -> str:
-    parts = [f"## verifier {report.command}: {text(wording.verdict(report))}", text(wording.context(report))]
-    parts += [f"- {text(line)}" for line in (*report.errors, *report.doubts, *report.warnings)[:_MOST_SUMMARIZED]]
-    parts += _rules(report)
+def summary(report: Report, most_bytes: int = SUMMARY_BYTES) -> str:
+    """Findings first, so that what is cut is what matters least."""
+    parts = _opening(f"verifier {report.command}", report, [*report.errors, *wording.doubts(report), *report.warnings])
+    for section, findings in by_section(report.findings).items():
+        is_in_full = section in (Section.WRONG_VALUES, Section.OTHER_FAULTS, Section.NOT_PROMISED)
+        parts += [f"### {section}", *(map(_finding, findings) if is_in_full else [_listed(findings)])]
     if report.proofs:
-        parts.append(
-            table(
-                ["pair", "verdict", "why"],
-                [[p.id, p.verdict, p.counterexample or p.reason or ""] for p in report.proofs],
-            )
-        )
-    parts += [text(wording.queries(report))] if report.queries else []
+        worst_first = sorted(report.proofs, key=lambda proof: proof.verdict.strength)
+        rows = ([proof.id, proof.verdict, str(proof.counterexample or proof.reason or "")] for proof in worst_first)
+        parts.append(table([["pair", "verdict", "why"], *rows]))
+    parts += [text(_clipped(wording.queries(report)))] if report.queries else []
     parts += [text(wording.functions(report))] if report.functions else []
-    if findings := report.sorted_findings:
-        parts.append(_listed(findings))
-    for finding in [f for f in findings if f.fails(strict=report.strict)][:_MOST_SUMMARIZED]:
-        parts += _finding(finding)
-    return _page(parts)
+    return _fitted([*parts, *_rules(report)], most_bytes)
+
+
+def _fitted(parts: Sequence[str], most_bytes: int) -> str:
+    """Whole parts alone, so that no code block is left open."""
+    room, kept = most_bytes - len(_page([_CUT]).encode()), list[str]()
+    for part in parts:
+        room -= len(f"{part}\n\n".encode(errors="backslashreplace"))
+        if room < 0:
+            return _page([*kept, _CUT]) if kept else ""
+        kept.append(part)
+    return _page(kept)
 
 
 def pull_request(report: Report) -> str:
-    parts = [f"## catalyst-verifier: {text(wording.verdict(report))}", text(wording.context(report))]
-    parts += [*(f"- {text(line)}" for line in (*report.errors, *report.doubts)), *_rules(report)]
-    findings = report.sorted_findings
-    failing = [finding for finding in findings if finding.fails(strict=report.strict)]
-    sections = {
-        "What the patch breaks or changes": failing,
-        "What it fixes": [finding for finding in findings if finding.status == "fixed"],
-    }
-    for title, listed in sections.items():
-        parts += [
-            f"## {title}",
-            *([part for finding in listed for part in _finding(finding)] or ["Nothing was found."]),
-        ]
-    if others := [f for f in findings if f not in failing and f.status != "fixed"]:
-        parts += ["## Not held against it", _listed(others)]
+    parts = [*_opening("catalyst-verifier", report, [*report.errors, *wording.doubts(report)]), *_rules(report)]
+    fixed = [finding for finding in report.findings if finding.status is Status.FIXED]
+    for title, listed in {"What the patch breaks or changes": report.failing, "What it fixes": fixed}.items():
+        parts += [f"### {title}", *(list(map(_finding, listed)) or ["Nothing was found."])]
+    if others := [finding for finding in report.findings if finding not in (*report.failing, *fixed)]:
+        parts += ["### Not held against it", _listed(others)]
     return _page(parts)
 
 
+def _opening(title: str, report: Report, problems: Sequence[str]) -> list[str]:
+    lines = [f"- {text(_clipped(line))}" for line in problems[:_MOST_LINES]]
+    more = [f"report.html has {len(problems) - _MOST_LINES} more."] if len(problems) > _MOST_LINES else []
+    return [f"## {title}: {text(wording.verdict(report))}", text(wording.context(report)), *lines, *more]
+
+
 def _rules(report: Report) -> list[str]:
-    fired = [rule for rule in report.rules if rule.fired or len(report.rules) <= 10]
-    counts = ["cases", "fired", "proved", "bounded", "refuted", "unknown", "executed"]
-    rows: list[list[object]] = [[rule.name, *(getattr(rule, count) for count in counts)] for rule in fired]
-    return [table(["rule", *counts], rows) if rows else "", *(text(wording.comparison(c)) for c in report.comparisons)]
+    rules = report.rules_to_show
+    shown = table(wording.rule_table(rules)) if rules else ""
+    if not report.has_few_rules:
+        shown = f"<details><summary>The {plural(len(rules), 'rule')} that fired</summary>\n\n{shown}\n\n</details>"
+    return [shown, *(text(wording.comparison(patch)) for patch in report.comparisons)]
 
 
-def _listed(findings: list[Finding]) -> str:
-    return table(["id", "status", "finding"], [[f.id, f.status, wording.headline(f)] for f in findings])
+def _listed(findings: Sequence[Finding]) -> str:
+    return table([["id", "status", "finding"], *([f.id, f.status, wording.headline(f)] for f in findings)])
 
 
-def _finding(finding: Finding) -> list[str]:
-    lines = [*wording.answers(finding), *((wording.remedy(finding), setting) for setting in finding.workaround)]
-    comments = "".join(f"-- {label}: {line}\n" for label, line in lines)
-    return [f"### {finding.id}: {text(wording.headline(finding))}", block(finding.sql + comments, "sql")]
+def _finding(finding: Finding) -> str:
+    lines = [*wording.answers(finding), *wording.details(finding)]
+    comments = "".join(f"-- {label}: {' '.join(_clipped(line, _LONGEST_CELL).splitlines())}\n" for label, line in lines)
+    heading = f"#### {finding.id}, {finding.status}: {text(wording.headline(finding))}"
+    return f"{heading}\n\n{block(_clipped(finding.sql.rstrip()) + chr(10) + comments, 'sql')}"

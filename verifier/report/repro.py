@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from verifier.oracles.kinds import Kind
 from verifier.report import wording
-from verifier.report.model import Finding, Report
+from verifier.report.model import Report
 from verifier.report.templates import render_template
+from verifier.triage.finding import ChecklistLine, Confirmation, Finding
 
 
 def render(finding: Finding, report: Report) -> str:
@@ -31,15 +33,15 @@ def render(finding: Finding, report: Report) -> str:
 
 def _test(finding: Finding) -> str:
     """How the script can tell that the bug is there."""
-    if finding.kind == "backend-mismatch":
+    if finding.kind is Kind.BACKEND_MISMATCH:
         return "backends"
-    if finding.question in ("errors", "deterministic"):
-        return finding.question
-    if finding.kind == "lost-error" or (finding.kind == "changed-result" and finding.expected.error):
-        return "raises"
-    if finding.kind == "extra-evaluation" and finding.expected.rows == finding.actual.rows:
-        return "draws" if finding.expected.draws or finding.catalyst_rule is None else "step"
-    return "step" if finding.confirmed_by == "step" else "rows"
+    if finding.question is ChecklistLine.DETERMINISTIC:
+        return "deterministic"
+    if finding.expected.error:
+        return "errors" if finding.kind is Kind.NEW_ERROR else "raises"
+    if finding.kind is Kind.EXTRA_EVALUATION and finding.expected.rows == finding.actual.rows:
+        return "calls" if finding.expected.draws or finding.catalyst_rule is None else "step"
+    return "step" if finding.confirmed_by is Confirmation.STEP else "rows"
 
 
 def _literal(value: object) -> str:

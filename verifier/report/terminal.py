@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
+from verifier.campaign.counts import RuleResult
+from verifier.commands.function_result import Mark
+from verifier.commands.proof_result import SINGLE_PAIR
+from verifier.commands.results import RunOutcome
+from verifier.ir.verdict import Verdict
 from verifier.report import wording
-from verifier.report.model import SINGLE_PAIR, Finding, Report, RuleResult
+from verifier.report.model import Report
+from verifier.report.sections import by_section
 from verifier.report.wording import visible
+from verifier.text import plural
+from verifier.triage.finding import Finding, Status
 
-_COLOURS = {"passed": "green", "failed": "red", "error": "red", "inconclusive": "yellow"}
-_SHOWN_REASONS = 3
-_WIDEST = 120
+_COLOURS = {
+    RunOutcome.PASSED: "green",
+    RunOutcome.FAILED: "red",
+    RunOutcome.ERROR: "red",
+    RunOutcome.INCONCLUSIVE: "yellow",
+}
+_SHOWN_REASONS, _FEW_FUNCTIONS = 3, 10
 
 
 def say(console: Console, text: str, style: str = "", indent: int = 0) -> None:
@@ -23,20 +34,15 @@ def say(console: Console, text: str, style: str = "", indent: int = 0) -> None:
     console.print(Text("\n".join(lines), style), soft_wrap=True)
 
 
-def show(console: Console, report: Report, folder: Path | None) -> None:
+def show(console: Console, report: Report, folder: Path | None, *, verbose: bool = False) -> None:
+    """Unless `verbose`, only a finding that fails the run is shown in full."""
     if report.listing:
         _listing(console, report)
         return
-    for finding in reversed(report.sorted_findings):
-        _finding(console, finding, report, folder)
-    for proof in report.proofs:
-        first, _, rest = str(proof).partition("\n")
-        label = f"{proof.id}: " if proof.id != SINGLE_PAIR or len(report.proofs) > 1 else ""
-        say(console, label + first, "green" if proof else "red" if proof.verdict == "refuted" else "yellow")
-        if rest:
-            say(console, rest)
+    _findings(console, report, folder, verbose=verbose)
+    _proofs(console, report)
     if report.rules:
-        _rules(console, report.rules)
+        _rules(console, report, verbose=verbose)
     for patch in report.comparisons:
         say(console, wording.comparison(patch))
     if report.functions:
@@ -47,82 +53,107 @@ def show(console: Console, report: Report, folder: Path | None) -> None:
         say(console, wording.queries(report))
     for warning in report.warnings:
         say(console, f"warning: {warning}", "yellow")
-    for doubt in report.doubts:
+    for doubt in wording.doubts(report):
         say(console, f"inconclusive: {doubt}", "yellow")
     where = f". Reports are in {folder}" if folder else ""
     say(console, f"{wording.verdict(report)}: {wording.context(report)}{where}", f"bold {_COLOURS[report.outcome]}")
 
 
-def _finding(console: Console, finding: Finding, report: Report, folder: Path | None) -> None:
-    colour = "red" if finding.fails(strict=report.strict) else "green" if finding.status == "fixed" else "yellow"
-    say(console, f"[{finding.status}] {finding.id} {finding.kind}: {wording.headline(finding)}", f"bold {colour}")
+def _findings(console: Console, report: Report, folder: Path | None, *, verbose: bool) -> None:
+    for section, findings in by_section(report.findings).items():
+        say(console, f"{section}:", "bold")
+        for finding in findings:
+            fails = finding.fails(strict=report.strict)
+            colour = "red" if fails else "green" if finding.status is Status.FIXED else "yellow"
+            if fails or verbose:
+                say(console, wording.title(finding), f"bold {colour}")
+                _finding(console, finding, folder)
+            else:
+                where = f" ({finding.source}, line {finding.line})" if finding.source else ""
+                say(console, wording.title(finding) + where, colour)
+    if not verbose and len(report.failing) < len(report.findings):
+        say(console, "--verbose shows the case of each finding that does not fail the run.", "dim")
+        console.print()
+
+
+def _finding(console: Console, finding: Finding, folder: Path | None) -> None:
+    def labelled(lines: Sequence[tuple[str, str]]) -> None:
+        for label, text in lines:
+            say(console, f"{label + ':':16} {text}", indent=2)
+
     say(console, " ".join([wording.origin(finding), *wording.remarks(finding)]), "dim", 2)
     say(console, finding.sql, "cyan", 4)
-    for label, text in wording.answers(finding):
-        say(console, f"{label + ':':16} {text}", indent=2)
-    if finding.step and finding.status not in ("unrelated", "known"):
-        for label, plan in (("before", finding.step.before), ("after", finding.step.after)):
-            say(console, f"{label} {finding.step.rule}:", indent=2)
+    labelled(wording.answers(finding))
+    labelled([("message", finding.actual.message)] if finding.actual.message else [])
+    if step := finding.step:
+        for label, plan in (("before", step.before), ("after", step.after)):
+            say(console, f"plan {label} {step.rule}:", indent=2)
             say(console, plan, "dim", 4)
-    if finding.workaround:
-        say(console, f"{wording.remedy(finding) + ':':16} {' '.join(finding.workaround)}", indent=2)
-    if folder:
-        say(console, f"{'replay:':16} {wording.replay(finding, folder)}", indent=2)
+    labelled(wording.details(finding))
+    labelled([("replay", wording.replay(finding, folder))] if folder else [])
     console.print()
 
 
-def _rules(console: Console, rules: list[RuleResult]) -> None:
-    shown = [rule for rule in rules if rule.fired or len(rules) <= 10]
-    counts = ["cases", "fired", "proved", *["bounded"] * any(r.bounded for r in rules)]
-    counts += [*["refuted"] * any(r.refuted for r in rules), "unknown", "executed"]
-    laws = any(rule.laws for rule in rules)
-    table = Table("rule", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    table.columns[0].no_wrap = True
-    for heading in (*["laws proved"] * laws, *counts):
-        table.add_column(heading, justify="right", no_wrap=True)
-    for rule in shown:
-        cells = [f"{rule.laws_proved}/{rule.laws}"] * laws + [str(getattr(rule, count)) for count in counts]
-        table.add_row(Text(visible(rule.name)), *cells)
-    console.print(table, width=max(console.width, _WIDEST), crop=False)
+def _proofs(console: Console, report: Report) -> None:
+    for proof in report.proofs:
+        first, _, rest = str(proof).partition("\n")
+        label = f"{proof.id}: " if proof.id != SINGLE_PAIR or len(report.proofs) > 1 else ""
+        say(console, label + first, "green" if proof else "red" if proof.verdict is Verdict.REFUTED else "yellow")
+        if rest:
+            say(console, rest)
+
+
+def _table(console: Console, rows: Sequence[Sequence[str]], *, numeric: bool) -> None:
+    """The first row is the head. It is as wide as it needs, where rich's own table would cut cells to fit."""
+    cells = [[" ".join(visible(cell).split()) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for number, row in enumerate(cells):
+        padded = (
+            cell.rjust(width) if numeric and position else cell.ljust(width)
+            for position, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        say(console, "  ".join(padded), "" if number else "bold")
+
+
+def _rules(console: Console, report: Report, *, verbose: bool) -> None:
+    shown, idle = report.rules_to_show, report.idle_rules
+    _table(console, wording.rule_table(shown), numeric=True)
     console.print()
-    for rule in shown if len(shown) <= 10 else ():
-        if rule.rows:
-            say(
-                console,
-                f"{rule.name}: {rule.rows_with_result / rule.rows:.0%} of {rule.rows} inputs gave a result.",
-                "dim",
-            )
-        if rule.assumptions:
-            say(console, f"assuming: {'; '.join(rule.assumptions)}", "dim", 2)
-        for reason, count in rule.reasons.most_common(_SHOWN_REASONS):
-            say(console, f"unknown in {wording.plural(count, 'case')}: {reason}", "dim", 2)
-    if idle := [rule.name for rule in rules if rule not in shown]:
-        say(console, f"{len(shown)} rules fired. These {len(idle)} never did: {', '.join(idle)}", "dim")
+    for rule in shown if verbose else ():
+        _rule_details(console, rule)
+    if idle:
+        names = f": {', '.join(idle)}" if verbose else ", which --verbose names."
+        say(console, f"{len(shown)} rules fired. {len(idle)} never did{names}", "dim")
+
+
+def _rule_details(console: Console, rule: RuleResult) -> None:
+    share = rule.rows_with_result / (rule.rows or 1)
+    say(console, f"{rule.name}: {share:.0%} of {plural(rule.rows, 'run')} gave a result, not an error.", "dim")
+    if rule.assumptions:
+        say(console, f"assuming: {'; '.join(rule.assumptions)}", "dim", 2)
+    for reason, count in rule.reasons.most_common(_SHOWN_REASONS):
+        say(console, f"unknown in {plural(count, 'case')}: {reason}", "dim", 2)
 
 
 def _listing(console: Console, report: Report) -> None:
     width = max(len(entry.name) for entry in report.listing)
     say(console, f"{'rule':{width}}  {'from':8}  switched off by", "bold")
     for entry in report.listing:
-        excluded = entry.toggle.startswith("spark.sql.optimizer.excludedRules=")
-        others = [name.rpartition(".")[2] for name in entry.toggle.split(",")[1:]]
-        toggle = "excludedRules" + (f", with {' and '.join(others)}" if others else "") if excluded else entry.toggle
+        others = f", with {' and '.join(entry.excludes[1:])}" if entry.excludes[1:] else ""
+        toggle = f"excludedRules{others}" if entry.excludes else entry.toggle
         say(console, f"{entry.name:{width}}  {entry.origin:8}  {toggle}")
-        if entry.origin == "built in":
+        if entry.is_built_in:
             say(console, entry.about, "dim", 2)
     say(console, f"{len(report.listing)} rules, on Spark {report.spark}")
 
 
 def _functions(console: Console, report: Report) -> None:
-    table = Table("function", "NULL", "fails", "left open", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for function in report.functions:
-        lines = {
-            answer: ", ".join(c.question for c in function.checks if c.answer == answer) for answer in ("no", "open")
-        }
-        cells = function.name, function.null_intolerance, lines["no"], function.reason or lines["open"]
-        table.add_row(*(Text(visible(cell)) for cell in cells))
-    console.print(table)
-    for function in report.functions if len(report.functions) <= 10 else ():
+    rows = [
+        [f.name, f.null_intolerance, ", ".join(f.lines(Mark.NO)), f.reason or ", ".join(f.lines(Mark.OPEN))]
+        for f in report.functions
+    ]
+    _table(console, [["function", "null intolerance", "fails", "left open"], *rows], numeric=False)
+    for function in report.functions if len(report.functions) <= _FEW_FUNCTIONS else ():
         say(console, f"\n{function.name}", "bold")
         for check in function.checks:
             say(console, f"{check.answer:4} {wording.QUESTIONS[check.question]} {check.evidence}.", indent=2)

@@ -4,33 +4,53 @@ from __future__ import annotations
 
 import shlex
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
-from verifier.report.model import STATUSES, Comparison, Finding, Report
+from verifier.campaign.counts import Comparison, RuleResult
+from verifier.commands.results import Results
+from verifier.ir.verdict import Verdict
+from verifier.oracles.kinds import Component, Kind
+from verifier.report.model import Report
+from verifier.text import plural
+from verifier.triage.finding import ChecklistLine, Confirmation, Finding, Status
 
+_MOST_NOT_REACHED = 12
 _KINDS = {
-    "wrong-result": "gives a wrong result",
-    "new-error": "raises where the query as written does not",
-    "lost-error": "loses an error",
-    "extra-evaluation": "evaluates a nondeterministic expression more often than written",
-    "backend-mismatch": "gives different results in generated code and in the interpreter",
-    "wrong-declaration": "declares something untrue",
+    Kind.WRONG_RESULT: "gives a wrong result",
+    Kind.NEW_ERROR: "raises where the unoptimized query does not",
+    Kind.LOST_ERROR: "loses an error",
+    Kind.EXTRA_EVALUATION: "evaluates a nondeterministic expression too often",
+    Kind.BACKEND_MISMATCH: "gives different results in generated code and in the interpreter",
+    Kind.WRONG_DECLARATION: "declares something untrue",
+    Kind.INVALID_PLAN: "gives a plan that Spark's own validation rejects",
+}
+_COMPONENTS: dict[str, str] = {
+    Component.ELIMINATION: "Subexpression elimination",
+    Component.SCAN: "Pushdown to the scan",
+    Component.ANALYZER: "The analyzer",
+    Component.UNKNOWN: "Spark",
 }
 QUESTIONS = {
-    "null-intolerance": "Is it null-intolerant, and does it say so?",
-    "nullable": "Is `nullable` true to what it returns?",
-    "backends": "Do generated code and the interpreter agree, errors included?",
-    "folding": "Does folding constant arguments give what columns give?",
-    "deterministic": "Is `deterministic` true?",
-    "evaluations": "Is each argument evaluated at most once?",
-    "errors": "Does it raise only errors of a named class?",
+    ChecklistLine.NULL_INTOLERANCE: "Is it null-intolerant, and does it say so?",
+    ChecklistLine.NULLABLE: "Is `nullable` true to what it returns?",
+    ChecklistLine.BACKENDS: "Do generated code and the interpreter agree, errors included?",
+    ChecklistLine.FOLDING: "Does folding constant arguments give what columns give?",
+    ChecklistLine.DETERMINISTIC: "Is `deterministic` true?",
+    ChecklistLine.EVALUATIONS: "Is each argument evaluated at most once?",
+    ChecklistLine.ERRORS: "Does it raise only errors of a named class?",
 }
 _STATUSES = {
-    "order-dependent": "Spark promises no order of evaluation here, so it fails the run only under --strict.",
-    "exposed": "The step of {rule} is right, but the query goes wrong only with it on. Fails only under --strict.",
-    "fixed": "It is wrong with {rule} off, and right with it on.",
-    "unrelated": "It was met on the way, and is no fault of the rule or patch under check.",
-    "known": "It is in the baseline.",
+    Status.ORDER_DEPENDENT: "Spark promises no order of evaluation here, so it fails the run only under --strict.",
+    Status.EXPOSED: "The step of {rule} is right, but the query goes wrong only with it on. Fails only under --strict.",
+    Status.FIXED: "It is wrong with {rule} off, and right with it on.",
+    Status.UNRELATED: "It was met on the way, and is no fault of the rule or patch under check.",
+    Status.KNOWN: "It is in the baseline.",
+}
+_CONFIRMATIONS = {
+    Confirmation.STEP: "Spark ran the plans before and after the step. A later step hides the fault in the query.",
+    Confirmation.UNTRIED: "Spark showed it on rows in memory. It was neither minimized nor run end to end.",
+    Confirmation.MEMORY: "Spark showed it on rows in memory, but not in an end-to-end run.",
 }
 
 
@@ -39,59 +59,69 @@ def visible(text: str) -> str:
     return "".join(c if c.isprintable() or c in "\n\t" else c.encode("unicode_escape").decode() for c in text)
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
 def headline(finding: Finding) -> str:
-    if finding.kind == "changed-result":
+    if finding.kind is Kind.CHANGED_RESULT:
         old, new = finding.expected.error, finding.actual.error
         change = f"now raises {new}" if new else f"no longer raises {old}" if old else "gives another result"
-        return f"{finding.function or 'The query'} {change}" + f" ({finding.blame})" * (finding.blame != "release")
+        blame = "" if finding.blame == Component.RELEASE else f" ({finding.blame})"
+        return f"{finding.function or 'The query'} {change}{blame}"
     if finding.function:
         return finding.cause
-    who = {
-        "backend": "Spark",
-        "subexpression-elimination": "Subexpression elimination",
-        "scan-pushdown": "Pushdown to the scan",
-    }
-    return f"{who.get(finding.blame, finding.blame)} {_KINDS[finding.kind]}"
+    if finding.blame == Component.BACKEND:
+        return f"{'Spark' if finding.kind is Kind.BACKEND_MISMATCH else 'Generated code'} {_KINDS[finding.kind]}"
+    culprit = _COMPONENTS.get(finding.blame, finding.blame)
+    crashes = finding.kind is Kind.NEW_ERROR and finding.expected.error
+    return f"{culprit} {'raises an internal error' if crashes else _KINDS[finding.kind]}"
+
+
+def title(finding: Finding) -> str:
+    return f"[{finding.status}] {finding.id} {finding.kind}: {headline(finding)}"
 
 
 def labels(finding: Finding) -> tuple[str, str]:
     """What to call the two answers."""
-    if finding.kind == "changed-result":
+    if finding.kind is Kind.CHANGED_RESULT:
         return "was", "is now"
-    if finding.kind == "backend-mismatch":
+    if finding.kind is Kind.BACKEND_MISMATCH:
         return "interpreter", "generated code"
-    return ("expected", "actual") if finding.confirmed_by == "query" else ("before the step", "after the step")
+    is_of_step = finding.confirmed_by is not Confirmation.QUERY and finding.oracle in ("step", None) and finding.step
+    return ("before the step", "after the step") if is_of_step else ("expected", "actual")
 
 
 def answers(finding: Finding) -> list[tuple[str, str]]:
+    """The names of the result's columns, and the two answers."""
     expected, actual = finding.expected, finding.actual
+    names = expected.names or actual.names
+    columns = [("columns", ", ".join(names))] if names else []
+    return columns + list(zip(labels(finding), (expected.against(actual), actual.against(expected)), strict=True))
 
-    return list(zip(labels(finding), (expected.against(actual), actual.against(expected)), strict=True))
+
+def details(finding: Finding) -> list[tuple[str, str]]:
+    """Its other symptoms, and its remedy."""
+    also = [("also shows as", f"{symptom.kind} in {symptom.query}") for symptom in finding.also]
+    remedy = "restore it with" if finding.kind is Kind.CHANGED_RESULT else "avoid it with"
+    return also + ([(remedy, " ".join(finding.workaround))] if finding.workaround else [])
 
 
 def remarks(finding: Finding) -> list[str]:
     said = [_STATUSES[finding.status].format(rule=finding.rule)] if finding.status in _STATUSES else []
-    if finding.status == "fixed" and finding.against:
+    if finding.status is Status.FIXED and finding.against:
         said = ["The base has this fault, and the patch does not."]
-    if finding.kind == "changed-result":
+    if finding.status is Status.NEW and finding.order_dependent:
+        said.append("Spark promises no order of evaluation here, but a rule that you name is held to it.")
+    if finding.kind is Kind.CHANGED_RESULT and finding.against:
         said.append(f"The old answer is that of {finding.against}.")
     if finding.wrong_side:
-        said.append(f"The {finding.wrong_side} answer is not that of the query as written.")
-    if finding.confirmed_by == "step":
-        said.append("Spark ran the plans before and after the step. In the whole query, a later step hides the fault.")
-    if finding.by_model:
-        said.append("The rule cannot be switched off, so the expected answer is the model's.")
-    if not finding.minimal:
+        said.append(f"The {finding.wrong_side} answer is not that of the unoptimized query.")
+    if finding.blame == Component.UNKNOWN:
+        said.append("No single step or setting was found to explain it.")
+    if finding.confirmed_by in _CONFIRMATIONS:
+        said.append(_CONFIRMATIONS[finding.confirmed_by])
+    elif not finding.minimal:
         said.append("Minimizing reached its time limit, so a smaller case may exist.")
+    if finding.by_model:
+        said.append("The rule is non-excludable, so the expected answer is the z3 model's.")
     return said
-
-
-def remedy(finding: Finding) -> str:
-    return "restore it with" if finding.kind == "changed-result" else "avoid it with"
 
 
 def comparison(patch: Comparison) -> str:
@@ -100,11 +130,9 @@ def comparison(patch: Comparison) -> str:
 
 
 def origin(finding: Finding) -> str:
-    return (
-        f"From {finding.source}, line {finding.line}."
-        if finding.source
-        else f"Seen in {plural(finding.count, 'case')}."
-    )
+    if finding.source:
+        return f"From {finding.source}, line {finding.line}."
+    return f"Seen in {plural(finding.count, 'function' if finding.question else 'case')}."
 
 
 def account(finding: Finding) -> str:
@@ -118,45 +146,62 @@ def replay(finding: Finding, folder: Path) -> str:
     return shlex.join(["verifier", "query", str(folder / finding.case), *finding.replay])
 
 
-def verdict(report: Report) -> str:
-    statuses = Counter(finding.status for finding in report.findings)
-    statuses.update(proof.verdict for proof in report.proofs)
-    order = (*STATUSES, "proved", "bounded", "refuted", "unknown")
-    found = ", ".join(f"{statuses[status]} {status}" for status in order if statuses[status])
-    return f"{report.outcome.upper()}" + (f" ({found})" if found else "") + ("" if report.complete else ", incomplete")
+def verdict(results: Results) -> str:
+    counts = Counter[str]([*(f.status for f in results.findings), *(proof.verdict for proof in results.proofs)])
+    order = (*Status, Verdict.PROVED, Verdict.BOUNDED, Verdict.REFUTED, Verdict.UNKNOWN)
+    found = ", ".join(f"{counts[word]} {word}" for word in order if counts[word])
+    return results.outcome.upper() + (f" ({found})" if found else "") + ("" if results.complete else ", incomplete")
 
 
 def context(report: Report) -> str:
     return f"Spark {report.spark}, seed {report.seed}, {report.seconds:.0f} s"
 
 
-def queries(report: Report) -> str:
-    checked = [query for query in report.queries if query.skipped is None]
+def doubts(results: Results) -> list[str]:
+    """Why the run is inconclusive, and what it did not get to."""
+    shown, more = results.not_reached[:_MOST_NOT_REACHED], len(results.not_reached) - _MOST_NOT_REACHED
+    rest = f"; and {more} more, which report.json lists" if more > 0 else ""
+    return [*results.doubts, *([f"Not reached: {'; '.join(shown)}{rest}."] if shown else [])]
+
+
+def rule_table(rules: Sequence[RuleResult]) -> list[list[str]]:
+    """Its head, and then a row for each rule."""
+    counts = ["cases", "rejected", "fired", "proved", "bounded", "refuted", "unknown", "executed"]
+    has_laws = any(rule.laws for rule in rules)
+    rows = [["rule", *(["laws proved"] if has_laws else []), *counts]]
+    for rule in rules:
+        laws = [f"{rule.laws_proved}/{rule.laws}"] if has_laws else []
+        rows.append([rule.name, *laws, *(str(getattr(rule, count)) for count in counts)])
+    return rows
+
+
+def queries(results: Results) -> str:
+    checked = [query for query in results.queries if query.skipped is None]
     steps, proved, bounded, inputs = (
         sum(getattr(query, count) for query in checked)
         for count in ("steps", "steps_proved", "steps_bounded", "inputs")
     )
-    if report.against:
+    share, databases = f"{len(checked)} of {len(results.queries)} queries", plural(inputs, "small database")
+    if results.against:
         changed = [f"{query.source}:{query.line}" for query in checked if query.findings]
         found = f"These answer differently: {', '.join(changed)}" if changed else "No answer changed."
-        compared = f"{len(checked)} of {len(report.queries)} queries compared with {report.against}"
-        return f"{compared}, on {plural(inputs, 'input')}. {found}"
+        return f"{share} compared with {results.against}, on {databases}. {found}"
     within = f"{bounded} bounded, " if bounded else ""
     return (
-        f"{len(checked)} of {len(report.queries)} queries checked, on {plural(inputs, 'input')}. "
+        f"{share} checked, on {databases}. "
         f"Of {plural(steps, 'optimizer step')}, {proved} proved, {within}{steps - proved - bounded} only run."
     )
 
 
-def functions(report: Report) -> str:
-    verdicts = Counter(function.null_intolerance for function in report.functions)
+def functions(results: Results) -> str:
+    verdicts = Counter(function.null_intolerance for function in results.functions)
     counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
-    return f"{plural(len(report.functions), 'scalar function')}: {counts}."
+    return f"{plural(len(results.functions), 'scalar function')}: {counts}."
 
 
-def other_functions(report: Report) -> list[str]:
-    kinds = dict.fromkeys(report.other_functions.values())
-    names = {kind: [name for name, its in report.other_functions.items() if its == kind] for kind in kinds}
+def other_functions(results: Results) -> list[str]:
+    kinds = dict.fromkeys(results.other_functions.values())
+    names = {kind: [name for name, its in results.other_functions.items() if its == kind] for kind in kinds}
     return [
         f"Not audited, {plural(len(found), kind + ' function')}: {', '.join(found)}" for kind, found in names.items()
     ]

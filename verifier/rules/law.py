@@ -23,14 +23,14 @@ def law(name: str, *rewrites: tuple[Expr, Expr]) -> Law:
     return Law(name, tuple((project([before], source), project([after], source)) for before, after in rewrites))
 
 
-def placeholder(name: str, type: DataType, *args: Expr, draws: bool = True) -> Expr:
-    """Any function of `args`: it may be NULL, raise or, unless told otherwise, draw."""
-    return expr(f"placeholder {name}", type, args, {"place": name} if draws else {})
+def placeholder(name: str, type: DataType, *args: Expr, deterministic: bool = False) -> Expr:
+    """Any function of `args`: it may be NULL, raise or, unless told otherwise, be nondeterministic."""
+    return expr(f"placeholder {name}", type, args, {} if deterministic else {"place": name})
 
 
 def harmless(name: str, type: DataType) -> Expr:
-    """Any expression that neither raises nor draws."""
-    return expr("TryEval", type, [placeholder(name, type, draws=False)])
+    """Any expression that is deterministic and never raises."""
+    return expr("TryEval", type, [placeholder(name, type, deterministic=True)])
 
 
 def predicate(op: str, *args: Expr) -> Expr:

@@ -11,8 +11,8 @@ from filelock import Timeout
 from verifier.errors import VerifierError
 from verifier.ir.case import Case, Column, Table
 from verifier.ir.types import DOUBLE, INT, STRING
-from verifier.spark.cache import discard, is_sealed, lock_of, publish
-from verifier.spark.compiler import archive_path
+from verifier.spark.archive_files import ArchiveFiles
+from verifier.spark.cache import discard, lock_of
 from verifier.spark.install import Installation
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.session import Build, Execution, Setup, Spark
@@ -31,13 +31,12 @@ class Archiver:
     """Makes the archive beside the run, unless it is there or another process is making it."""
 
     def __init__(self, installation: Installation) -> None:
-        self._path = archive_path(installation)
-        self._draft = self._path.with_suffix(".draft")
-        flags = (f"-XX:ArchiveClassesAtExit={self._draft}",)
-        self._spark = Spark(Build(installation), patience=_PATIENCE, flags=flags)
+        self._files = ArchiveFiles(installation)
+        self._draft = self._files.path.with_suffix(".draft")
+        self._spark = Spark(Build(installation), patience=_PATIENCE)
         self._stopped = False
         self._thread = threading.Thread(target=self._make, daemon=True)
-        if not is_sealed(self._path, thorough=False):
+        if not self._files.is_complete:
             self._thread.start()
 
     @property
@@ -55,33 +54,29 @@ class Archiver:
             self._thread.join(0.05)
 
     def _make(self) -> None:
-        with contextlib.suppress(Timeout, OSError), lock_of(self._path, timeout=0):
-            if is_sealed(self._path, thorough=False):
+        files = self._files
+        with contextlib.suppress(Timeout, OSError), lock_of(files.path, timeout=0):
+            files.copy_jars()
+            if files.is_complete or self._stopped:
                 return
-            discard(self._path)
+            discard(files.path)
             discard(self._draft)
             with self._spark, contextlib.suppress(VerifierError, SparkDiedError, subprocess.TimeoutExpired, ValueError):
+                jvm = self._spark.launch(files.classpath, [f"-XX:ArchiveClassesAtExit={self._draft}"])
                 self._rehearse()
-                if self._spark.start().finish() == 0 and self._draft.exists():
-                    self._publish()
+                if jvm.finish() == 0 and self._draft.exists():
+                    files.publish(self._draft)
             self._draft.unlink(missing_ok=True)
-            # An empty file says that this Java cannot make one.
-            if not self._stopped and not self._path.exists():
+            if not self._stopped and not files.path.exists():
                 self._draft.touch()
-                publish(self._draft, self._path)
-
-    def _publish(self) -> None:
-        for outdated in self._path.parent.glob(f"{self._path.name.rpartition('-')[0]}-*.jsa"):
-            outdated.unlink()
-            discard(outdated.with_suffix(".seal"))
-        publish(self._draft, self._path)
+                files.publish(self._draft)
 
     def _rehearse(self) -> None:
         spark = self._spark
         for query in _REHEARSAL:
             case = Case(query, _TABLES)
             spark.statement(query, Setup())
-            spark.plan("0/written", case, Setup(), optimize=False).wait()
+            spark.plan("0/unoptimized", case, Setup(), optimize=False).wait()
             spark.plan("0/optimized", case, Setup(), optimize=True, watch=["*"]).wait()
-            spark.run(case, [Execution("0/written"), Execution("0/optimized", interpret=False)], [_ROWS]).wait()
+            spark.run(case, [Execution("0/unoptimized"), Execution("0/optimized", interpret=False)], [_ROWS]).wait()
             spark.query(case, _ROWS, Setup())

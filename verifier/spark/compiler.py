@@ -12,32 +12,21 @@ from pathlib import Path
 
 from verifier.errors import VerifierError
 from verifier.spark.cache import cache_folder, discard, is_whole_jar, lock_of
+from verifier.spark.cache_keys import content_digest
 from verifier.spark.install import Installation, java_environment, java_for, java_hint, users_java_options
 
 _BRIDGE = Path(__file__).parent / "bridge"
 
 
-def jars_digest(jars: Sequence[Path]) -> str:
-    """Changes whenever one of the jars is rebuilt or moved."""
-    stamps = [(str(jar), stat.st_size, stat.st_mtime_ns) for jar in jars for stat in [jar.stat()]]
-    return hashlib.sha256(repr(stamps).encode()).hexdigest()[:20]
-
-
 def bridge_jar(spark: Installation) -> Path:
     compat = _BRIDGE / "compat" / f"Spark{min(spark.release[0], 4)}.scala"
-    return compile_jar("bridge", [*sorted(_BRIDGE.glob("*.scala")), compat], spark)
-
-
-def archive_path(spark: Installation) -> Path:
-    """A class archive serves one Java and one bridge. Those of one Spark's folder share all but the last part."""
-    home = hashlib.sha256(bytes(spark.jars)).hexdigest()[:8]
-    key = jars_digest([java_for(spark).resolve(), bridge_jar(spark)])
-    return cache_folder() / f"classes-{spark.version}-{home}-{key}.jsa"
+    common = [source for source in sorted(_BRIDGE.glob("*/*.scala")) if source.parent != compat.parent]
+    return compile_jar("bridge", [*common, compat], spark)
 
 
 def compile_jar(name: str, sources: Sequence[Path], spark: Installation, jars: Sequence[Path] = ()) -> Path:
     """Sources that are not Scala go into the jar as they are."""
-    digest = hashlib.sha256(jars_digest([*jars, *spark.classpath]).encode())
+    digest = hashlib.sha256((content_digest(jars) + content_digest(spark.classpath)).encode())
     for source in sources:
         digest.update(source.name.encode() + b"\0" + source.read_bytes() + b"\0")
     jar = cache_folder() / f"{name}-{spark.version}-{digest.hexdigest()[:20]}.jar"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -15,10 +14,12 @@ from verifier.ir.types import DataType
 from verifier.ir.values import Value, to_sql
 from verifier.spark import wire
 from verifier.spark.cache import cache_folder, is_sealed, publish
-from verifier.spark.compiler import bridge_jar, jars_digest
+from verifier.spark.cache_keys import content_digest, digest_of
+from verifier.spark.compiler import bridge_jar
+from verifier.spark.errors import RejectedError, RequestError
 from verifier.spark.jvm import Json
 from verifier.spark.results import Span
-from verifier.spark.session import Execution, RejectedError, Setup, Spark, write_setup
+from verifier.spark.session import Execution, Setup, Spark, write_setup
 
 _EXPRESSIONS = ("expression", "booleanExpression", "valueExpression", "primaryExpression")
 _MOST_SAMPLES = 8
@@ -76,10 +77,10 @@ def functions(spark: Spark, setup: Setup) -> list[Function]:
 
 def samples(spark: Spark, setup: Setup, wanted: Sequence[Function]) -> dict[str, list[Sample]]:
     """Cached on disk, since taking all the examples apart costs thousands of analyses."""
-    key = repr((jars_digest([*spark.jars_in_use(setup), bridge_jar(spark.installation), Path(__file__)]), setup))
-    path = cache_folder() / f"samples-{hashlib.sha256(key.encode()).hexdigest()[:20]}.json"
+    code = content_digest([*spark.build.jars_in_use(setup), bridge_jar(spark.installation), Path(__file__)])
+    path = cache_folder() / f"samples-{digest_of(code, setup)}.json"
     stored: dict[str, Json] = json.loads(path.read_text(encoding="utf-8")) if is_sealed(path) else {}
-    keys = {f.name: f"{f.name} {hashlib.sha256(repr(f.examples).encode()).hexdigest()[:8]}" for f in wanted}
+    keys = {f.name: f"{f.name} {digest_of(f.examples)}" for f in wanted}
     if missing := [f for f in wanted if keys[f.name] not in stored]:
         stored.update({keys[f.name]: _taken_apart(spark, setup, f) for f in missing})
         draft = path.with_suffix(f".{spark.start().process.pid}")
@@ -96,7 +97,7 @@ def _taken_apart(spark: Spark, setup: Setup, function: Function) -> list[Json]:
     arities = [len(args) for _, args in calls]
     ranked = sorted(enumerate(calls), key=lambda pair: arities[: pair[0]].count(arities[pair[0]]))
     for _, (template, args) in ranked[:_MOST_SAMPLES]:
-        with contextlib.suppress(RejectedError):
+        with contextlib.suppress(RequestError):
             answer = spark.request("sample", dict, setup=write_setup(setup), template=template, args=args).value
             found += [{**answer, "template": template, "texts": args}] if answer["scalar"] else []
     return found
@@ -124,7 +125,7 @@ def _calls(spark: Spark, setup: Setup, name: str, sql: str) -> Iterator[tuple[st
 def _constant(spark: Spark, setup: Setup, argument: str, source: str | None) -> str:
     """An argument that reads the example's FROM clause, such as an aggregated sketch, becomes its value."""
     case = Case(f"SELECT {argument} {source}")
-    with spark.scope() as scope, contextlib.suppress(RejectedError):
+    with spark.scope() as scope, contextlib.suppress(RequestError):
         if source is not None:
             planned = spark.plan(f"{scope}/argument", case, setup, optimize=False, trees=False).value
             outcome = spark.run(case, [Execution(planned.handle)], [{}]).value[0].outcomes[0]

@@ -1,76 +1,17 @@
-"""What Spark answers."""
+"""What Spark says of a query, its plans and its session."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 from verifier.ir.trees import Plan
 from verifier.ir.types import DataType
-from verifier.ir.values import Row
 from verifier.spark import wire
 from verifier.spark.jvm import Json
-
-
-@dataclass(frozen=True, slots=True)
-class Failure:
-    name: str
-    """Spark's error class, or else the Java class."""
-    message: str
-
-    @staticmethod
-    def read(json: Json) -> Failure:
-        return Failure(json["name"], json["message"])
-
-    @property
-    def is_internal(self) -> bool:
-        """A crash, as against an error that SQL defines."""
-        return self.name != self.name.upper() or self.name.startswith("INTERNAL_ERROR")
-
-    @property
-    def is_too_large(self) -> bool:
-        """The bridge gave up on a value that would fill its memory, so the run says nothing."""
-        return self.name == "TOO_LARGE"
-
-
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    """What one plan gave on one database: rows or an error."""
-
-    names: tuple[str, ...]
-    types: tuple[DataType, ...]
-    cells: Json
-    """The rows as the bridge wrote them, in which identical values are equal."""
-    draws: Mapping[str, int]
-    error: Failure | None = None
-    otherwise: Json = None
-    """The rows, if only conditions raised and each of those had a conjunct that was false or NULL."""
-    reached: Mapping[str, int] = field(default_factory=dict)
-    """For each draw in a Project, the rows that got there."""
-
-    @property
-    def rows(self) -> list[Row]:
-        return [wire.read_row(row, self.types) for row in self.cells or self.otherwise or ()]
-
-
-@dataclass(frozen=True, slots=True)
-class Run:
-    outcomes: list[Outcome]
-    planned: bool
-    """False if the plan failed before it saw any row."""
-
-    @staticmethod
-    def read(json: Json) -> Run:
-        names = tuple(name for name, _ in json["columns"])
-        types = tuple(wire.read_type(type) for _, type in json["columns"])
-        outcomes = [
-            Outcome(names, types, None, {}, Failure.read(o["error"]), o.get("otherwise"))
-            if "error" in o
-            else Outcome(names, types, o["rows"], o["draws"], reached=o["reached"])
-            for o in json["outcomes"]
-        ]
-        return Run(outcomes, json["planned"])
+from verifier.spark.outcomes import Failure
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,11 +19,20 @@ class Step:
     """One change by one rule. `after` is None if the rule threw, and both are if no trees were asked for."""
 
     rule: str
-    handle: str
+    before_handle: str
+    after_handle: str
     nested: bool
+    """It is inside a subquery."""
     before: Plan | None
     after: Plan | None
     error: Failure | None
+    invalid: str | None = None
+    """Why Spark's own validation rejects the plan after it. That is run only where trees are asked for."""
+
+    @property
+    def optimizes_subqueries(self) -> bool:
+        """It is the sum of the nested steps before it."""
+        return short_name(self.rule) == "OptimizeSubqueries"
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,11 +51,13 @@ class Planned:
         steps = [
             Step(
                 step["rule"],
-                f"{handle}/{i}",
+                f"{handle}/{i}/before",
+                f"{handle}/{i}/after",
                 step["nested"],
                 trees.get(step["before"]),
                 trees.get(step["after"]),
                 step["error"] and Failure.read(step["error"]),
+                step["invalid"],
             )
             for i, step in enumerate(json["steps"])
         ]
@@ -168,13 +120,21 @@ class ResultColumn:
     """Spark made its name of its text."""
 
 
+class ClassKind(StrEnum):
+    RULE = "rule"
+    EXTENSION = "extension"
+    EXPRESSION = "expression"
+    OTHER = "other"
+    MISSING = "missing"
+
+
 @dataclass(frozen=True, slots=True)
 class Catalogue:
     """The rules that a session really has."""
 
     batches: Mapping[str, str]
     """The optimizer's rules in order, each with its first batch."""
-    mandatory: frozenset[str]
+    non_excludable: frozenset[str]
     traced: tuple[str, ...]
     """The logical rules that extensions put in."""
     untraced: tuple[str, ...]
@@ -187,7 +147,7 @@ class Catalogue:
             batches.setdefault(rule["name"], rule["batch"])
         return Catalogue(
             batches,
-            frozenset(rule["name"] for rule in json["optimizer"] if rule["mandatory"]),
+            frozenset(rule["name"] for rule in json["optimizer"] if rule["nonExcludable"]),
             tuple(dict.fromkeys(rule["name"] for rule in json["injected"] if rule["traced"])),
             tuple(f"{rule['name']} ({rule['hook']})" for rule in json["injected"] if not rule["traced"]),
         )

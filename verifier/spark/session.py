@@ -1,4 +1,4 @@
-"""Spark as the checks see it: plan a case, run its plans on many databases, or run it as a user would."""
+"""Spark as the verifier uses it: plan a case, run its plans on many databases, or run it as a user would."""
 
 from __future__ import annotations
 
@@ -18,11 +18,14 @@ from verifier.ir.case import Case, Column, Database, Settings, merged
 from verifier.ir.trees import Plan
 from verifier.ir.values import Row
 from verifier.spark import wire
+from verifier.spark.archive_files import ArchiveFiles
 from verifier.spark.cache import discard, is_sealed
-from verifier.spark.compiler import archive_path, bridge_jar
+from verifier.spark.compiler import bridge_jar
+from verifier.spark.errors import RejectedError, read_error
 from verifier.spark.install import Installation, java_for, java_hint
 from verifier.spark.jvm import Json, Jvm, Reply, SparkDiedError
-from verifier.spark.results import Catalogue, Failure, Outcome, ParsedNode, Planned, ResultColumn, Run, Span
+from verifier.spark.outcomes import Outcome, Run
+from verifier.spark.results import Catalogue, ClassKind, ParsedNode, Planned, ResultColumn, Span
 
 T = TypeVar("T")
 
@@ -30,10 +33,11 @@ EXCLUDED_RULES = "spark.sql.optimizer.excludedRules"
 NO_ELIMINATION: Settings = (("spark.sql.subexpressionElimination.enabled", "false"),)
 NO_CODEGEN: Settings = (("spark.sql.codegen.wholeStage", "false"), ("spark.sql.codegen.factoryMode", "NO_CODEGEN"))
 ONE_PARTITION: Settings = (("spark.sql.leafNodeDefaultParallelism", "1"),)
+NO_PUSHDOWN: Settings = (("spark.sql.parquet.filterPushdown", "false"),)
 # Spark otherwise falls back to the interpreter, which hides generated code that does not compile.
 MUST_COMPILE: Settings = (("spark.sql.codegen.fallback", "false"),)
 CODEGEN: Settings = (("spark.sql.codegen.wholeStage", "true"), ("spark.sql.codegen.factoryMode", "FALLBACK"))
-DRAWS_BY_SEED: Settings = (("spark.verifier.drawsBySeed", "true"),)
+MATCH_CALLS_BY_SEED: Settings = (("spark.verifier.matchCallsBySeed", "true"),)
 PRUNE_UNREAD: Settings = (("spark.verifier.pruneUnread", "true"),)
 PATIENCE = 45.0
 
@@ -63,22 +67,6 @@ _CONTEXT = {
 _IN_THREAD: Settings = (("spark.sql.exchange.reuse", "false"), ("spark.sql.execution.reuseSubquery", "false"))
 
 
-class RejectedError(VerifierError):
-    """Spark refused a request: the SQL does not parse or analyze, or a setting or class is wrong."""
-
-    def __init__(self, failure: Failure, trace: str) -> None:
-        super().__init__(failure.message.strip())
-        self.failure = failure
-        self.trace = trace
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return type(self), (self.failure, self.trace)
-
-
-class RefusedError(RejectedError):
-    """The bridge's guard will not run it, since it could reach beyond the scratch tables."""
-
-
 @dataclass(frozen=True, slots=True)
 class Setup:
     """Which code is loaded into the session, and its settings."""
@@ -93,6 +81,14 @@ class Setup:
     def with_settings(self, *layers: Settings) -> Setup:
         return replace(self, settings=merged(self.settings, *layers))
 
+    def without_setting(self, key: str) -> Setup:
+        return replace(self, settings=tuple(pair for pair in self.settings if pair[0] != key))
+
+    @property
+    def without_rules(self) -> Setup:
+        """The same functions and syntax, with none of the user's rules."""
+        return replace(self, inert=bool(self.extensions or self.rules))
+
 
 @dataclass(frozen=True, slots=True)
 class Build:
@@ -100,12 +96,17 @@ class Build:
 
     installation: Installation
     jars: tuple[Path, ...] = ()
+    """The user's."""
+    built_in_rules: Path | None = None
 
-    @property
-    def classpath(self) -> list[Path]:
+    def jars_in_use(self, setup: Setup) -> list[Path]:
+        """Those that can make a difference to what the session does."""
+        return [*self.jars, *([self.built_in_rules] if self.built_in_rules and setup.extensions else [])]
+
+    def classpath(self, stock: Sequence[Path]) -> list[Path]:
         """An edited copy of one of Spark's classes must come first. Other jars come last, as the archive needs."""
-        stock = [*self.installation.classpath, bridge_jar(self.installation)]
-        return [*self.jars, *stock] if any(map(_is_in_sparks_packages, self.jars)) else [*stock, *self.jars]
+        jars = [*self.jars, *([self.built_in_rules] if self.built_in_rules else [])]
+        return [*jars, *stock] if any(map(_is_in_sparks_packages, jars)) else [*stock, *jars]
 
 
 def _is_in_sparks_packages(jar: Path) -> bool:
@@ -147,8 +148,7 @@ class Pending(Generic[T]):
     def value(self) -> T:
         answer = self._reply.get()
         if "failed" in answer:
-            failure = Failure.read(answer["failed"])
-            raise (RefusedError if failure.name == "REFUSED" else RejectedError)(failure, answer["failed"]["trace"])
+            raise read_error(answer["failed"])
         return self._read(answer["ok"])
 
 
@@ -162,7 +162,6 @@ class Spark:
         self.build = build
         self.flags = flags
         self.installation = build.installation
-        self.jars = build.jars
         self.patience = patience
         self.family = [] if family is None else family
         self.family.append(self)
@@ -187,19 +186,19 @@ class Spark:
     def start(self) -> Jvm:
         if self._jvm is not None and not self._jvm.closed:
             return self._jvm
-        archive = archive_path(self.installation)
-        if is_sealed(archive, thorough=False) and archive.stat().st_size:
+        archive = ArchiveFiles(self.installation)
+        if archive.is_usable:
             try:
-                return self._launch([f"-XX:SharedArchiveFile={archive}"])
+                return self.launch(archive.classpath, [f"-XX:SharedArchiveFile={archive.path}"])
             except VerifierError:
-                if is_sealed(archive):
+                if is_sealed(archive.path):
                     raise
-                discard(archive)
-        return self._launch([])
+                discard(archive.path)
+        return self.launch([*self.installation.classpath, bridge_jar(self.installation)], [])
 
-    def _launch(self, flags: Sequence[str]) -> Jvm:
+    def launch(self, stock_jars: Sequence[Path], flags: Sequence[str]) -> Jvm:
         java, patience = java_for(self.installation), max(self.patience, 180)
-        self._jvm = jvm = Jvm(java, self.build.classpath, patience=patience, flags=[*flags, *self.flags])
+        self._jvm = jvm = Jvm(java, self.build.classpath(stock_jars), patience=patience, flags=[*flags, *self.flags])
         settings = {**_CONTEXT, "spark.sql.warehouse.dir": str(jvm.scratch / "warehouse")}
         try:
             Pending(jvm.send({"op": "start", "settings": list(settings.items())}), dict).wait()
@@ -295,7 +294,7 @@ class Spark:
             runs=runs,
         )
 
-    def query(self, case: Case, database: Database, setup: Setup, *, count_draws: bool = False) -> Outcome:
+    def query(self, case: Case, database: Database, setup: Setup, *, count_evaluations: bool = False) -> Outcome:
         """Runs the case as its case file says, on Parquet tables in a scratch folder."""
         return self.request(
             "query",
@@ -305,7 +304,7 @@ class Spark:
             views=wire.write_views(case.all_views),
             sql=case.query,
             frame=case.frame,
-            count=count_draws,
+            count=count_evaluations,
         ).value
 
     def outline(self, sql: str) -> Span:
@@ -352,13 +351,8 @@ class Spark:
         columns = wire.read_columns(json["columns"])
         return columns, tuple(wire.read_row(row, [c.type for c in columns]) for row in json["rows"])
 
-    def jars_in_use(self, setup: Setup) -> list[Path]:
-        """Those that can make a difference to what the session does."""
-        return [jar for jar in self.jars if setup.extensions or not jar.name.startswith("rules-")]
-
-    def kinds(self, classes: Sequence[str]) -> list[str]:
-        """For each class: `rule`, `extension`, `expression`, `other` or `missing`."""
-        return self.request("kinds", list, names=list(classes)).value
+    def kinds(self, classes: Sequence[str]) -> list[ClassKind]:
+        return self.request("kinds", lambda json: list(map(ClassKind, json)), names=list(classes)).value
 
     def mentions(self, rule: str) -> tuple[list[str], list[int | float | str]]:
         """The classes and the constants in a rule's bytecode."""

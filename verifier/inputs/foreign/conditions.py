@@ -12,7 +12,7 @@ import sqlglot
 from sqlglot import exp
 
 from verifier.inputs.foreign.dialects import Dialect
-from verifier.inputs.tables import TableDefinition
+from verifier.inputs.parsing.tables import TableDefinition
 from verifier.ir.types import DataType
 
 _EVERYWHERE = (

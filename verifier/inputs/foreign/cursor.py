@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 
 from verifier.inputs.foreign.dialects import Dialect
-from verifier.inputs.names import Name
-from verifier.inputs.statements import NotUnderstoodError
-from verifier.inputs.text import tokens
+from verifier.inputs.parsing.names import Name
+from verifier.inputs.parsing.statements import NotUnderstoodError
+from verifier.inputs.parsing.text import tokens
 
 
 class Cursor:

@@ -8,15 +8,15 @@ from dataclasses import replace
 from functools import partial, reduce
 
 from verifier.errors import VerifierError
-from verifier.inputs import statements as st
 from verifier.inputs.foreign import elements, queries
 from verifier.inputs.foreign.cursor import Cursor
 from verifier.inputs.foreign.dialects import Dialect
 from verifier.inputs.foreign.elements import ColumnElement, Pending
 from verifier.inputs.foreign.types import ForeignType, enum, foreign_type
-from verifier.inputs.names import Name, dotted, folded
-from verifier.inputs.statements import Mode, NotUnderstoodError, Statement
-from verifier.inputs.tables import Change, Check, Constraint, ForeignKey, Key, TableDefinition
+from verifier.inputs.parsing import statements as st
+from verifier.inputs.parsing.names import Name, dotted, folded
+from verifier.inputs.parsing.statements import Mode, NotUnderstoodError, Statement
+from verifier.inputs.parsing.tables import Change, Check, Constraint, ForeignKey, Key, TableDefinition
 from verifier.ir.types import STRING, quoted
 from verifier.ir.values import string_literal
 

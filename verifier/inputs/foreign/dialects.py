@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from enum import StrEnum
 
-from verifier.inputs.text import SPARK_LEXER, StatementText, lexer, statements, tokens
+from verifier.inputs.parsing.text import SPARK_LEXER, StatementText, lexer, statements, tokens
 
 
 class Dialect(StrEnum):

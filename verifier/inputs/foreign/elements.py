@@ -12,8 +12,17 @@ from dataclasses import dataclass, field, replace
 from verifier.inputs.foreign.conditions import translated
 from verifier.inputs.foreign.cursor import Cursor
 from verifier.inputs.foreign.dialects import Dialect
-from verifier.inputs.names import folded
-from verifier.inputs.tables import Check, Constraint, ForeignKey, Generated, Key, TableDefinition, UniqueOn, Unreadable
+from verifier.inputs.parsing.names import folded
+from verifier.inputs.parsing.tables import (
+    Check,
+    Constraint,
+    ForeignKey,
+    Generated,
+    Key,
+    TableDefinition,
+    UniqueOn,
+    Unreadable,
+)
 from verifier.ir.types import quoted
 
 Pending = Callable[[TableDefinition], Iterator[Constraint]]

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 from verifier.inputs.foreign.cursor import Cursor
 from verifier.inputs.foreign.dialects import Dialect
-from verifier.inputs.names import Name, end_alike
-from verifier.inputs.statements import NotUnderstoodError
+from verifier.inputs.parsing.names import Name, end_alike
+from verifier.inputs.parsing.statements import NotUnderstoodError
 from verifier.ir import types
 from verifier.ir.types import DataType
 

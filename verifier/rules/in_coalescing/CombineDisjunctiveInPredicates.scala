@@ -62,7 +62,7 @@ class CombineDisjunctiveInPredicates extends Rule[LogicalPlan] with PredicateHel
     case _ => Nil
   }
 
-  /** A test that moved across a draw would change how often it is drawn. */
+  /** A test that moved across a nondeterministic call would change how often that is evaluated. */
   protected def isBarrier(disjunct: Expression): Boolean = !disjunct.deterministic
 
   protected def isSubject(e: Expression): Boolean = e.deterministic && !e.foldable && !hasStruct(e.dataType)

@@ -23,7 +23,7 @@ class NondeterministicMembers extends Mutant(new CombineDisjunctiveInPredicates 
     super.isBarrier(disjunct) && !readings(disjunct).exists(test => isSubject(test.subject))
 })
 
-// A test that moves up across a draw only spares it, which is allowed. So this one moves tests down.
+// A test that moves up across a nondeterministic call only skips it, which is allowed. So this one moves tests down.
 class AcrossDraws extends Mutant(new CombineDisjunctiveInPredicates {
   override def isBarrier(disjunct: Expression): Boolean = false
   override def merge(disjuncts: Vector[Expression]): Seq[Expression] =

@@ -13,9 +13,9 @@ def _either(first: Expr, *rest: Expr) -> Expr:
 
 
 def _rewrites(type: DataType) -> dict[str, tuple[Expr, Expr]]:
-    x = placeholder("x", type, draws=False)
+    x = placeholder("x", type, deterministic=True)
     a, b, m = (placeholder(name, type) for name in "abm")
-    safe, other = harmless("safe", type), placeholder("other", BOOLEAN, draws=False)
+    safe, other = harmless("safe", type), placeholder("other", BOOLEAN, deterministic=True)
 
     def among(*members: Expr) -> Expr:
         return predicate("In", x, *members)

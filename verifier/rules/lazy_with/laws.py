@@ -33,7 +33,7 @@ def _branch(x: Expr) -> Expr:
 
 
 def laws() -> list[Law]:
-    drawn, fixed = placeholder("definition", INT), placeholder("definition", INT, draws=False)
+    varying, fixed = placeholder("definition", INT), placeholder("definition", INT, deterministic=True)
 
     def anything(x: Expr) -> Expr:
         return placeholder("body", INT, x, x)
@@ -44,16 +44,16 @@ def laws() -> list[Law]:
     return [
         law(
             "a lazy definition means what With does",
-            *((written(drawn, b), lazy(drawn, b)) for b in (anything, between)),
+            *((written(varying, b), lazy(varying, b)) for b in (anything, between)),
         ),
         law(
             "a definition that is not reached is not evaluated",
-            (guarded(written(drawn, between)), lazy(drawn, lambda x: guarded(between(x)))),
+            (guarded(written(varying, between)), lazy(varying, lambda x: guarded(between(x)))),
         ),
         law(
             "definitions nest",
-            (written(written(drawn, _branch), between, "2"), lazy(lazy(drawn, _branch), between, "2")),
+            (written(written(varying, _branch), between, "2"), lazy(lazy(varying, _branch), between, "2")),
         ),
         law("a deterministic definition may be inlined", (written(fixed, anything), anything(fixed))),
-        law("a definition that is used once may be inlined", (written(drawn, _branch), _branch(drawn))),
+        law("a definition that is used once may be inlined", (written(varying, _branch), _branch(varying))),
     ]

@@ -33,7 +33,7 @@ class InferMissedNotNulls extends Rule[LogicalPlan] with PredicateHelper {
     }
 
   private def missing(condition: Expression, input: LogicalPlan, known: Seq[Expression]): Seq[Expression] =
-    // A new test ahead of a draw would shift its seeded stream.
+    // A new test ahead of a nondeterministic call would shift its seeded stream.
     if (!condition.deterministic) Nil else splitConjunctivePredicates(condition)
       .flatMap { case IsNotNull(e) => neededColumns(e); case e => neededColumns(e) }
       .filter(column => column.nullable && input.outputSet.contains(column))

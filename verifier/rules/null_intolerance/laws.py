@@ -10,7 +10,7 @@ _LEFT, _RIGHT = table("t", [_A]), table("u", [_B])
 
 def _intolerant(name: str, type: DataType, *args: Expr) -> Expr:
     """Any function that is NULL when an argument is."""
-    result = placeholder(name, type, *args, draws=False)
+    result = placeholder(name, type, *args, deterministic=True)
     for arg in args:
         result = expr("If", type, [predicate("IsNull", arg), literal(None, type), result])
     return result
@@ -21,7 +21,9 @@ def _not_null(tested: Expr, source: Plan) -> Plan:
 
 
 def below_join(kind: str, *, left: bool) -> tuple[Plan, Plan]:
-    condition = predicate("And", placeholder("other", BOOLEAN, _A, _B, draws=False), _intolerant("p", BOOLEAN, _A, _B))
+    condition = predicate(
+        "And", placeholder("other", BOOLEAN, _A, _B, deterministic=True), _intolerant("p", BOOLEAN, _A, _B)
+    )
     sides = (_not_null(_A, _LEFT), _RIGHT) if left else (_LEFT, _not_null(_B, _RIGHT))
     return join(kind, _LEFT, _RIGHT, condition), join(kind, *sides, condition)
 

@@ -1,0 +1,71 @@
+"""The prover against itself: no plan passes for a mutation of itself that Spark answers otherwise."""
+
+import os
+from collections import Counter
+from dataclasses import replace
+
+from hypothesis import strategies as st
+
+from strategies import general
+from strategies.expressions import Vocabulary, Writer
+from strategies.plans import near_plans
+from strategies.queries import tables_of
+from strategies.rows import large_databases
+from strategies.sampling import Choices, sample
+from strategies.terms import listed
+from verifier.campaign.cases.rows import rows_for
+from verifier.campaign.options import MODES
+from verifier.commands.prove.doubts import doubts
+from verifier.commands.prove.runs import PairRuns
+from verifier.commands.prove.task import Task
+from verifier.errors import VerifierError
+from verifier.ir import types
+from verifier.ir.case import BOUND, Case
+from verifier.ir.trees import deep_recursion
+from verifier.smt.encode.operators import FORMS
+from verifier.smt.prove.prover import Question, prove
+from verifier.smt.prove.solver import Effort
+
+LARGER_THAN_THE_BOUND = (4, 4, 5, 5, 6, 7, 8, 12)
+
+
+def verdict_and_differences(spark, before, after, seed):
+    """The prover alone decides. No search on Spark comes first, or a wrong proof would never be attempted."""
+    with PairRuns(spark, Task(before, after)) as runs:
+
+        def differences(databases):
+            return {kind: found for kind, found in runs.differences(databases).items() if kind != "lost-error"}
+
+        question = Question(Effort(seconds=2), bound=BOUND, same_answers=True, refuted=lambda w: bool(differences(w)))
+        proof = prove(*runs.trees, question)
+        if proof.verdict == "unknown" or next(doubts(runs, proof, question), None):
+            return "unknown", {}
+        [large] = sample(large_databases(before.tables, sizes=LARGER_THAN_THE_BOUND), seed=seed, count=1)
+        small = rows_for(before.tables, runs.trees, seed=seed, count=30)
+        return proof.verdict, differences(small) | differences(large)
+
+
+def test_no_plan_passes_for_a_mutation_that_differs_on_spark(spark):
+    """PLANS=2000 makes it a campaign."""
+    count, seed = int(os.environ.get("PLANS", "60")), os.environ.get("PLANS_SEED", "0")
+    forms = [form for form in FORMS if form.exact and form.since <= spark.installation.release]
+    words = Vocabulary(
+        forms, (types.INT, types.INT, types.INT, types.STRING), weights=dict.fromkeys(general.PLAN_NODES, 2)
+    )
+    pairs = st.composite(lambda draw: near_plans(Writer(Choices(draw), words)))()
+    verdicts, wrong = Counter(), []
+    for i, (old, new, trees) in enumerate(sample(pairs, seed=seed, count=2 * count)):
+        before = Case(old, tables_of(listed(trees)), MODES["both"][i % 2])
+        if old == new or verdicts.total() == count:
+            continue
+        try:
+            with deep_recursion():
+                verdict, found = verdict_and_differences(spark, before, replace(before, query=new), i)
+        except VerifierError:
+            continue  # Spark does not take one of the two.
+        verdicts[verdict] += 1
+        wrong += [f"{verdict}, yet {kind}:\n{before.text(d.database)}{new}" for kind, d in found.items()]
+    print(dict(verdicts))
+    assert not wrong, "\n\n".join(wrong)
+    assert verdicts.total() == count
+    assert min(verdicts["proved"], verdicts["bounded"]) >= count / 40

@@ -1,0 +1,60 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from verifier.campaign.options import Against
+from verifier.campaign.schedule import Extent
+from verifier.campaign.subjects.user_code import UserCode
+from verifier.commands import check as gate
+from verifier.commands import query
+from verifier.commands.audit import command as audit
+from verifier.ir.case import ANSI
+from verifier.spark.install import find_spark
+
+ROOT = Path(__file__).parents[2]
+CASES, PATCH, OLD_SPARK = ROOT / "tests/cases", ROOT / "examples/patch", ROOT / ".sparks/4.1.0"
+LEGACY = Against(conf=((ANSI, "false"),))
+
+
+@pytest.mark.thorough
+def test_a_spark_against_itself_changes_nothing(run, pool):
+    request = query.Request((CASES / "analytic.sql",), examples=8)
+    report = run(query.check_queries, request, against=Against(pool.installation))
+    assert (len(report.queries) >= 100, report.findings, report.outcome) == (True, [], "passed")
+
+
+def test_a_nondeterministic_result_is_no_change(run):
+    sql = "SELECT a FROM t LIMIT 1; SELECT rand() FROM t; SELECT collect_list(a), current_timestamp() FROM t"
+    other = Against(conf=(("spark.sql.codegen.wholeStage", "false"),))
+    assert run(query.check_queries, query.Request(inline=(sql,), schema="a INT"), against=other).outcome == "passed"
+
+
+def test_a_change_in_a_function_is_found_by_the_audit(run):
+    [finding] = run(audit.audit, audit.Request(("abs",)), against=LEGACY).findings
+    assert (finding.kind, finding.workaround) == ("changed-result", (f"{ANSI}=false",))
+    assert (str(finding.expected), finding.actual.error) == ("-2147483648", "ARITHMETIC_OVERFLOW")
+
+
+def test_a_patch_that_changes_no_plan_is_inconclusive(run):
+    request = gate.Request(("in-coalescing",), extent=Extent(5))
+    report = run(gate.check, request, against=Against(conf=(("spark.sql.cbo.enabled", "false"),)))
+    assert (report.outcome, "no plan differs" in report.doubts[0]) == ("inconclusive", True)
+
+
+@pytest.mark.thorough
+def test_a_bug_that_the_patch_removes_is_fixed(run):
+    request = gate.Request(code=UserCode((PATCH / "Base.scala",)), extent=Extent(10))
+    report = run(gate.check, request, against=Against(code=PATCH / "Wrong.scala"), shrink_seconds=5)
+    assert report.outcome == "passed"
+    assert [f for f in report.findings if (f.status, f.blame) == ("fixed", "DropArithmetic")]
+
+
+@pytest.mark.thorough
+@pytest.mark.skipif(not OLD_SPARK.exists(), reason="`make .sparks/4.1.0` installs it")
+def test_just_the_bugs_mended_since_an_old_release_are_changes(run):
+    request = query.Request((CASES / "spark-bugs",))
+    report = run(query.check_queries, request, against=Against(find_spark(OLD_SPARK)))
+    wrong_on = {path: re.search(r"wrong on: (.*)", path.read_text())[1] for path in (CASES / "spark-bugs").iterdir()}
+    mended = {path for path, releases in wrong_on.items() if "4.1.0" in releases and "4.3.0" not in releases}
+    assert {Path(finding.source) for finding in report.findings} == mended

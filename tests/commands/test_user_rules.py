@@ -1,0 +1,86 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from verifier.campaign.options import Options
+from verifier.campaign.schedule import Extent
+from verifier.campaign.spark_pool import SparkPool
+from verifier.campaign.subjects.user_code import UserCode, load
+from verifier.commands import query
+from verifier.commands.check import Request, check
+from verifier.errors import VerifierError
+
+ROOT = Path(__file__).parents[2]
+CODE = UserCode((ROOT / "tests/cases/rules", ROOT / "examples/wrong-rule"))
+PLANTED = re.findall(r"object ((?:Wrong|Right)\w+)", (ROOT / "tests/cases/rules/Planted.scala").read_text())
+
+
+def gate(run, name, examples=None, **options):
+    return run(check, Request((name,), code=CODE, extent=Extent(examples)), **{"shrink_seconds": 5, **options})
+
+
+def new(report):
+    return [finding for finding in report.findings if finding.status == "new"]
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", PLANTED)
+def test_planted_rule_with_the_defaults(run, name):
+    assert gate(run, f"planted.{name}").outcome == ("failed" if name.startswith("Wrong") else "passed")
+
+
+@pytest.mark.thorough
+def test_the_worked_example_is_caught_replayed_and_mended(run):
+    finding = new(gate(run, "acme.IsolateColumn", 30))[0]
+    assert (finding.blame, finding.confirmed_by) == ("IsolateColumn", "query")
+    replay = query.Request(inline=(finding.sql,), code=CODE, rules=finding.injected)
+    assert finding.id in {f.id for f in run(query.check_queries, replay, shrink_seconds=5).findings}
+    assert gate(run, "acme.IsolateColumnFixed", 10).outcome == "passed"
+
+
+def test_an_edited_copy_replaces_sparks_rule(run):
+    report = gate(run, "CombineConcats", 20)
+    assert {(f.blame, f.kind) for f in new(report)} >= {("CombineConcats", "wrong-result")}
+
+
+def test_a_physical_rule_is_run_off_against_on(run):
+    report = run(
+        check,
+        Request(code=UserCode(CODE.scala, extensions=("unruly.DropsFilters",)), extent=Extent(20)),
+        shrink_seconds=5,
+    )
+    assert "DropsFilters" in {finding.blame for finding in new(report)}
+    assert any("Not traced" in warning for warning in report.warnings)
+
+
+def test_a_corpus_starts_the_generator_off(run, tmp_path):
+    corpus = tmp_path / "corpus.sql"
+    corpus.write_text("CREATE TABLE sales (tags ARRAY<STRING>);\nSELECT size(array_distinct(tags)) FROM sales")
+    request = Request(("unruly.OnlyTags",), code=CODE, corpus=(corpus,), extent=Extent(5))
+    assert "array_distinct(tags)" in new(run(check, request))[0].query
+
+
+def test_a_rule_that_throws_is_a_finding(run):
+    [finding] = new(gate(run, "unruly.Throws", 5))
+    assert (finding.actual.error, "~" in finding.query) == ("java.lang.IllegalStateException", True)
+
+
+def test_a_rule_that_never_fires_is_inconclusive(run):
+    assert gate(run, "unruly.Idle", 5).outcome == "inconclusive"
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", ["unruly.Loops", "unruly.Hoards"])
+def test_a_rule_that_takes_spark_down_is_named_and_the_run_goes_on(pool, name):
+    with SparkPool(pool.installation, patience=15) as own:
+        report = check(own, Request((name, "planted.RightPlusZero"), code=CODE, extent=Extent(5)), Options())
+    [finding] = new(report)
+    assert (finding.actual.error, "~" in finding.query) == ("SPARK_DIED", True)
+    assert report.rules[1].cases == 5
+
+
+def test_a_compile_error_shows_the_compilers_message(pool, tmp_path):
+    (tmp_path / "Bad.scala").write_text("object Bad { val n: Int = missing }")
+    with pytest.raises(VerifierError, match=r"Bad.scala:1: error: not found: value missing"):
+        load(pool, UserCode((tmp_path / "Bad.scala",)))

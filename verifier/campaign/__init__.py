@@ -1,0 +1,1 @@
+"""Many generated cases for each subject: in batches, on several processes or machines. Private."""

@@ -1,0 +1,1 @@
+"""Where queries and rows come from."""

@@ -1,0 +1,98 @@
+"""A user's queries as trees that the generator can vary."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from strategies.terms import Term
+from verifier.errors import VerifierError
+from verifier.inputs.catalog import Catalog
+from verifier.inputs.parsing.syntax import Syntax
+from verifier.inputs.parsing.text import read_text
+from verifier.inputs.script import Level, Query, Script
+from verifier.ir.case import Case
+from verifier.ir.types import VOID, DataType, quoted
+from verifier.spark.errors import RejectedError
+from verifier.spark.results import Span
+from verifier.spark.session import Setup, Spark
+
+_EXPRESSIONS = ("booleanExpression", "valueExpression", "primaryExpression")
+
+
+@dataclass(frozen=True)
+class Seed:
+    """A query that may be worth varying."""
+
+    tree: Term
+    home: Case | None = None
+    """The user's own tables and settings, for a query of theirs."""
+    ancestor: str | None = None
+
+    @property
+    def family(self) -> str:
+        """The query that it is a variation of, or else its own."""
+        return self.ancestor or self.tree.sql
+
+    @property
+    def inputs(self) -> list[Term] | None:
+        if self.home is None:
+            return None
+        return [Term(quoted(c.name), c.type, is_input=True) for table in self.home.tables for c in table.columns]
+
+
+def read_queries(spark: Spark, setup: Setup, paths: Sequence[Path], variables: Mapping[str, str]) -> list[Case]:
+    cases = []
+    for path in paths:
+        for item in Script(spark, setup, Catalog(variables=variables)).read(read_text(path)):
+            if isinstance(item, Query):
+                cases.append(item.case)
+            elif item.level is not Level.NOTE:
+                raise VerifierError(f"{path}, line {item.line}: {item.text}")
+    if paths and not cases:
+        raise VerifierError("The corpus holds no query.")
+    return cases
+
+
+def seed_of(spark: Spark, setup: Setup, case: Case) -> Seed:
+    syntax = Syntax(spark, case.query)
+    source = syntax.first("fromClause")
+
+    def analyzed(sql: str) -> DataType:
+        with spark.scope() as scope:
+            return spark.plan(f"{scope}/q", replace(case, query=sql), setup, optimize=False, trees=False).value.columns[
+                0
+            ][1]
+
+    def type_of(span: Span) -> DataType:
+        try:
+            return analyzed(f"SELECT {syntax.text(span)} {syntax.text(source) if source else ''}")
+        except RejectedError:
+            return VOID
+
+    def parts(span: Span) -> list[Span]:
+        inner = (child.rule in _EXPRESSIONS and child.children[0].rule not in _EXPRESSIONS for child in span.children)
+        whole = (child.rule in _EXPRESSIONS and len(child.children) > 1 for child in span.children)
+        return [
+            part
+            for child, a, b in zip(span.children, inner, whole, strict=True)
+            for part in ([child] if a or b else parts(child))
+        ]
+
+    def term(span: Span, type: DataType) -> Term:
+        args = [] if span.label in ("ColumnReference", "Dereference", "ConstantDefault") else parts(span)
+        if not args:
+            return Term(syntax.text(span), type, is_input=span.label != "ConstantDefault")
+        edges = [span.start, *(edge for arg in args for edge in (arg.start, arg.end)), span.end]
+        texts = [
+            case.query[a:b].replace("{", "{{").replace("}", "}}") for a, b in zip(edges[::2], edges[1::2], strict=True)
+        ]
+        template = "".join(f"{text}{{{i}}}" for i, text in enumerate(texts[:-1])) + texts[-1]
+        return Term(template, type, tuple(term(arg, type_of(arg)) for arg in args))
+
+    try:
+        analyzed(case.query)
+    except RejectedError as error:
+        raise VerifierError(f"In the corpus: {error}") from error
+    return Seed(term(syntax.root, VOID), case)

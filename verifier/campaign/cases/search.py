@@ -1,0 +1,189 @@
+"""Finds queries that make a rule fire, and varies those. Planning a query costs a tenth of checking it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import zip_longest
+
+from hypothesis import strategies as st
+
+from strategies import general
+from strategies.expressions import Vocabulary, Writer
+from strategies.mutation import mutated
+from strategies.queries import Example, tables_of, trees, with_rows
+from strategies.sampling import Choices, sample
+from verifier.campaign.batches import case_key
+from verifier.campaign.cases.corpus import Seed
+from verifier.campaign.cases.vocabulary import vocabulary
+from verifier.ir.case import Case, Settings
+from verifier.oracles.subject import Subject
+from verifier.spark.errors import AnalyzerCrashError, BridgeError, RejectedError
+from verifier.spark.executor import EVERY_RULE, Executor
+from verifier.spark.jvm import SparkDiedError
+from verifier.spark.session import Setup, Spark
+
+_ROUND = 24
+_MOST_ROUNDS = 16
+_FAMILY = 3
+"""How many variations of one query count toward enough."""
+
+BatchSeed = tuple[int, str, int]
+"""The run's seed, the subject and the batch's number."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Probe:
+    seed: Seed
+    case: Case
+    fired: bool
+    wanted: bool
+    """It fired, or for a patch, its plan is not the base's. Or planning it threw."""
+
+
+@st.composite
+def _variations(draw: st.DrawFn, families: Sequence[Sequence[Seed]], words: Sequence[Vocabulary]) -> Seed:
+    choices = Choices(draw)
+    seed = choices.choice(choices.choice(families))
+    tree = seed.tree
+    for _ in range(choices.choice((1, 1, 2))):
+        tree = mutated(Writer(choices, choices.choice(words)), tree, inputs=seed.inputs)
+    return replace(seed, tree=tree, ancestor=seed.family)
+
+
+def _families(probes: Iterable[_Probe]) -> list[list[_Probe]]:
+    found = defaultdict(list)
+    for probe in probes:
+        found[probe.seed.family].append(probe)
+    return list(found.values())
+
+
+def _interleaved(probes: Iterable[_Probe]) -> list[_Probe]:
+    """The first of each family, then the second, and so on."""
+    return [probe for turn in zip_longest(*_families(probes)) for probe in turn if probe]
+
+
+@dataclass(frozen=True)
+class QuerySearch:
+    """What it learns lasts for one batch, so that batches can run in any order."""
+
+    subject: Subject
+    corpus: tuple[Seed, ...] = ()
+
+    def __call__(self, spark: Spark, seed: BatchSeed, count: int, modes: Sequence[Settings]) -> list[Example]:
+        subject = self.subject
+        setup = Setup(extensions=subject.on.extensions, inert=bool(subject.on.extensions))
+        plain = vocabulary(spark, setup)
+        if subject.watch == EVERY_RULE:
+            chosen = []
+            for rule, share, rounds in self._turns(spark, setup, seed[-1]):
+                search = _Search(spark, subject, (rule,), [vocabulary(spark, setup, rule)], modes, gives_up=True)
+                probes = search.run((seed, rule), count * share // 50, rounds=rounds)
+                chosen += [probe for probe in probes if probe.fired or probe.wanted]
+            search = _Search(spark, subject, EVERY_RULE, [plain], modes, self.corpus)
+            chosen += search.run(seed, count - len(chosen), rounds=3)
+        else:
+            hinted = [words for rule in subject.watch if (words := vocabulary(spark, setup, rule)).weights]
+            if base := subject.base:
+                edits = (vocabulary(spark, setup, rule, base) for rule in subject.watch)
+                hinted += [words for words in edits if words.weights]
+            search = _Search(spark, subject, subject.watch, [*hinted * 5, plain], modes, self.corpus)
+            chosen = search.run(seed, count, rounds=_MOST_ROUNDS if subject.watch else 3)
+        with_their_rows = st.tuples(*(with_rows(probe.case, probe.seed.tree) for probe in chosen))
+        return list(sample(with_their_rows, seed=seed, count=1)[0]) if chosen else []
+
+    def _turns(self, spark: Spark, setup: Setup, batch: int) -> list[tuple[str, int, int]]:
+        """The rules that this batch aims at, each with its share of 50 cases and its rounds of search."""
+        hints = {rule: vocabulary(spark, setup, rule) for rule in spark.catalogue(self.subject.on).batches}
+        on_expressions = [rule for rule, words in hints.items() if general.is_about_expressions(words)]
+        on_plans = [rule for rule, words in hints.items() if words.weights and rule not in on_expressions]
+        # A query with aggregates or subqueries costs several plain ones to run.
+        groups = ((on_expressions, 3, 11, 4), (on_plans, 4, 4, 2))
+        return [
+            (rules[(batch * turns + i) % len(rules)], share, rounds)
+            for rules, turns, share, rounds in groups
+            if rules
+            for i in range(turns)
+        ]
+
+
+@dataclass(frozen=True)
+class _Search:
+    spark: Spark
+    subject: Subject
+    watch: Sequence[str]
+    words: Sequence[Vocabulary]
+    modes: Sequence[Settings]
+    corpus: Sequence[Seed] = ()
+    gives_up: bool = False
+    """Halfway, if nothing has fired. Many of Spark's rules are for plans that no generated query has."""
+
+    def run(self, seed: object, count: int, *, rounds: int) -> list[_Probe]:
+        """That many queries, those that fire first."""
+        probes: dict[str, _Probe] = {}
+        for round_ in range(rounds):
+            wanted = _families(probe for probe in probes.values() if probe.wanted)
+            is_hopeless = self.gives_up and 2 * round_ >= rounds and not any(p.fired for p in probes.values())
+            if is_hopeless or sum(min(len(family), _FAMILY) for family in wanted) >= count:
+                break
+            # Fresh queries keep coming, since variations of one find seldom reach another type or shape.
+            found = wanted or _families(probe for probe in probes.values() if probe.fired)
+            parents = [[probe.seed for probe in family] for family in found if len(family) < count]
+            parents += [[own] for own in self.corpus]
+            varied = _ROUND // 2 if parents else 0
+            fresh = sample(trees(general.queries, self.words), seed=(seed, round_), count=_ROUND - varied)
+            seeds = [*(self.corpus if round_ == 0 else ()), *map(Seed, fresh)]
+            seeds += sample(_variations(parents, self.words), seed=(seed, round_, 1), count=varied) if varied else []
+            for probe in self._probe(seeds):
+                if probe.wanted or case_key(probe.case) not in probes:
+                    probes[case_key(probe.case)] = probe
+        best = _interleaved(probe for probe in probes.values() if probe.wanted)
+        return [*best, *sorted((p for p in probes.values() if not p.wanted), key=lambda p: not p.fired)][:count]
+
+    def _probe(self, seeds: Sequence[Seed]) -> list[_Probe]:
+        cases = [
+            replace(seed.home or Case("", tables_of(seed.tree)), query=seed.tree.sql).beneath(
+                self.modes[i % len(self.modes)]
+            )
+            for i, seed in enumerate(seeds)
+        ]
+        probes, base = [], self.subject.base
+        other = self.spark.other(base.build) if base else self.spark
+        with self.spark.scope() as scope, other.scope() as other_scope:
+            plan = partial(self.spark.plan, f"{scope}/probe", setup=self.subject.on, optimize=True, trees=False)
+            plans = [plan(case=case, watch=self.watch) for case in cases]
+            olds = [
+                other.plan(f"{other_scope}/probe", case, base.setup, optimize=True, trees=False) if base else None
+                for case in cases
+            ]
+            for seed, case, new, old in zip(seeds, cases, plans, olds, strict=True):
+                try:
+                    fired = bool(new.value.steps)
+                    probes.append(_Probe(seed, case, fired, old.value.digest != new.value.digest if old else fired))
+                except (AnalyzerCrashError, BridgeError):
+                    probes.append(_Probe(seed, case, fired=True, wanted=True))
+                except RejectedError:
+                    if self._is_accepted_without_subject(case):
+                        probes.append(_Probe(seed, case, fired=True, wanted=True))
+                except SparkDiedError:
+                    # The gate will meet the same end, and knows what to make of it.
+                    raise HangError(Example(case, [{}])) from None
+        return probes
+
+    def _is_accepted_without_subject(self, case: Case) -> bool:
+        """Then it is no invalid SQL, and the oracles must see it."""
+        if not self.subject.on.extensions:
+            return False
+        with Executor(self.spark, case, [], self.subject.reference) as executor, suppress(BridgeError):
+            return executor.is_accepted
+        return True
+
+
+class HangError(Exception):
+    """Spark died or hung while it planned this example."""
+
+    def __init__(self, example: Example) -> None:
+        self.example = example

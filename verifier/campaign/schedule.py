@@ -1,0 +1,175 @@
+"""Runs the gate: batches of cases for each subject, until there are enough or time is up."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import count
+
+from verifier.campaign.batches import CheckedCase, Runner
+from verifier.campaign.options import Options
+from verifier.campaign.records import REPLAY, BatchRecord, SubjectRecord
+from verifier.campaign.replay import stored_examples
+from verifier.campaign.totals import CampaignResult, Totals
+from verifier.campaign.workers import Batch, Source, Workers
+from verifier.oracles.subject import Scope, Subject
+from verifier.progress import Activity
+from verifier.spark.results import short_name
+from verifier.spark.session import Spark
+from verifier.triage.baseline import Known
+from verifier.triage.finding import Status
+
+BATCH_SIZE = 50
+ENOUGH_FIRED = 200
+_AHEAD = 5
+
+
+@dataclass(frozen=True)
+class Target:
+    subject: Subject
+    source: Source
+    rows: tuple[str, ...]
+    """Its lines in the table."""
+    most: int
+    """How many cases it gets by default, if it has not fired often enough before that."""
+    must_satisfy_solver: tuple[str, ...] = ()
+
+    @property
+    def is_named(self) -> bool:
+        return self.subject.scope is Scope.RULE
+
+    @property
+    def record(self) -> SubjectRecord:
+        subject = self.subject
+        base, is_excludable = subject.base.name if subject.base else None, subject.off is not None
+        return SubjectRecord(
+            subject.name, subject.watch, self.rows, self.is_named, is_excludable, base, self.must_satisfy_solver
+        )
+
+
+@dataclass(frozen=True)
+class Extent:
+    examples: int | None = None
+    budget: float | None = None
+    shard: tuple[int, int] | None = None
+    """Which one, counted from 1, and of how many."""
+
+
+class Campaign:
+    def __init__(self, spark: Spark, targets: Sequence[Target], extent: Extent, options: Options) -> None:
+        self._spark, self._targets, self._extent, self._options = spark, targets, extent, options
+        self._shard, self._shards = extent.shard or (1, 1)
+        self._triage = options.triage_queue(spark)
+        self._totals = Totals([target.record for target in targets], self._triage.deduplicator)
+        self._next_batch = [0] * len(targets)
+        self._started, self._has_ended = time.monotonic(), False
+        self.replayed: list[Known] = []
+        self.records: list[BatchRecord] = []
+        """Kept only by a shard."""
+
+    def run(self) -> None:
+        subjects = range(len(self._targets))
+        for subject in subjects:
+            self._replay(subject)
+        with closing(Workers(self._spark, self._options)) as workers:
+            # Subjects take turns, so that an early end leaves none out.
+            for number in count():
+                if not any(self._size(subject, number) for subject in subjects):
+                    break
+                for subject in subjects:
+                    for batch in self._own([(subject, number)]):
+                        self._take(subject, number, workers.results(batch, self._after(subject, number)))
+                    self._next_batch[subject] = number + 1
+        self._has_ended = True
+
+    def result(self) -> CampaignResult:
+        """It may be asked for after `run` was cut short."""
+        self._triage.abandon()
+        return self._totals.result(self.replayed, is_whole=self._has_ended and self._extent.shard is None)
+
+    def not_reached(self) -> list[str]:
+        unfinished = [i for i, number in enumerate(self._next_batch) if self._size(i, number)]
+        return [
+            f"the rest of {activity.task} (it had {activity.amount})" if self._totals.counts[i].cases else activity.task
+            for i, activity in zip(unfinished, map(self._activity, unfinished), strict=True)
+        ]
+
+    def _replay(self, position: int) -> None:
+        target = self._targets[position]
+        subject = target.subject
+        rules = {short_name(subject.name), *map(short_name, subject.watch)}
+        entries = [e for e in self._options.baseline if not e.function and (e.blame in rules or not target.is_named)]
+        self.replayed += entries
+        if entries and self._shard == 1:
+            runner = Runner(self._spark, subject, self._options.modes, self._options.question)
+            self._take(position, REPLAY, runner.run(stored_examples(self._spark, subject.on, entries)))
+
+    def _own(self, turns: Iterable[tuple[int, int]]) -> list[Batch]:
+        """The batches of those (subject, number) that are this shard's, and still wanted."""
+        return [
+            Batch(self._targets[subject].subject, self._targets[subject].source, number, size)
+            for subject, number in turns
+            if (subject + number) % self._shards == self._shard - 1 and (size := self._size(subject, number))
+        ]
+
+    def _after(self, subject: int, number: int) -> list[Batch]:
+        """The batches that are likely to follow."""
+        width = len(self._targets)
+        turns = range(subject + 1, subject + 1 + _AHEAD * self._options.jobs * self._shards)
+        places = ((turn % width, number + turn // width) for turn in turns)
+        return self._own(place for place in places if not self._will_have_enough(*place))
+
+    def _stops_early(self, subject: int) -> bool:
+        return self._extent == Extent() and self._targets[subject].is_named
+
+    def _will_have_enough(self, subject: int, number: int) -> bool:
+        """Before that batch, if the rule goes on firing as often as it has."""
+        counts = self._totals.counts[subject]
+        return self._stops_early(subject) and number * BATCH_SIZE * counts.telling >= ENOUGH_FIRED * max(
+            counts.cases, 1
+        )
+
+    def _size(self, subject: int, number: int) -> int:
+        target, examples, budget = self._targets[subject], self._extent.examples, self._extent.budget
+        if subject in self._totals.given_up or (budget and number and time.monotonic() - self._started > budget):
+            return 0
+        if budget and not examples:
+            return BATCH_SIZE
+        if self._stops_early(subject) and self._has_enough(subject):
+            return 0
+        return max(0, min(BATCH_SIZE, (examples or target.most) - number * BATCH_SIZE))
+
+    def _has_enough(self, subject: int) -> bool:
+        findings, name = self._triage.deduplicator.result().findings, self._targets[subject].subject.name
+        has_failed = any(finding.status is Status.NEW and finding.rule == name for finding in findings)
+        return self._totals.counts[subject].telling >= ENOUGH_FIRED or (has_failed and not self._options.exhaustive)
+
+    def _take(self, subject: int, number: int, cases: Iterable[CheckedCase]) -> None:
+        batch = BatchRecord(subject, number)
+        for case in cases:
+            self._triage.add(case.candidates)
+            self._totals.add_case(batch, case.record)
+            batch.cases.append(case.record)
+            if number != REPLAY:
+                self._options.progress(self._activity(subject))
+        for position, triaged in enumerate(self._triage.resolve()):
+            batch.signatures.append(triaged.signature)
+            if triaged.resolution:
+                batch.resolutions[position] = triaged.resolution
+        self._totals.end_batch(batch)
+        if self._extent.shard:
+            self.records.append(batch)
+
+    def _activity(self, subject: int) -> Activity:
+        target, counts, extent = self._targets[subject], self._totals.counts[subject], self._extent
+        name = target.subject.name
+        if extent.budget and not extent.examples:
+            seconds = round(time.monotonic() - self._started)
+            return Activity(name, seconds, max(1, round(extent.budget)), "seconds", f"{counts.cases} cases")
+        turns = range(0, extent.examples or target.most, BATCH_SIZE)
+        own = [start for number, start in enumerate(turns) if (subject + number) % self._shards == self._shard - 1]
+        total = sum(min(BATCH_SIZE, turns.stop - start) for start in own)
+        note = f"{counts.telling} of the {ENOUGH_FIRED} that end it early" if self._stops_early(subject) else ""
+        return Activity(name, counts.cases, total, "cases", note and f"fired on {note}")

@@ -1,0 +1,66 @@
+"""The three built-in rules as subjects of the gate."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from hypothesis import strategies as st
+
+from strategies.expressions import Vocabulary
+from strategies.queries import Example, examples
+from strategies.sampling import sample
+from strategies.shapes import in_coalescing, lazy_with, null_intolerance
+from verifier.errors import VerifierError
+from verifier.ir.case import Settings
+from verifier.ir.types import BIGINT, BOOLEAN, DOUBLE, INT, STRING
+from verifier.ir.verdict import Verdict
+from verifier.oracles.subject import Subject
+from verifier.rules.builtin import BuiltIn
+from verifier.smt.encode.operators import FORMS
+from verifier.smt.prove.prover import prove
+from verifier.spark.results import Catalogue, short_name
+from verifier.spark.session import EXCLUDED_RULES, MUST_COMPILE, Setup, Spark
+
+_SHAPES = {"in-coalescing": in_coalescing, "lazy-with": lazy_with, "null-intolerance": null_intolerance}
+
+
+def subject_of(rule: BuiltIn, conf: Settings, mutant: str | None, stock: Catalogue) -> Subject:
+    if mutant is not None and mutant not in rule.mutants:
+        raise VerifierError(f"{rule.name} has no mutant {mutant!r}. It has: {', '.join(rule.mutants)}.")
+    # Where Spark has since gained the rule, its own is checked. It has the same switch.
+    own = tuple(name for name in stock.batches if short_name(name) == short_name(rule.catalyst_rules[0]))
+    if own and mutant is None:
+        return Subject(rule.name, own, Setup(conf), Setup(((EXCLUDED_RULES, own[0]),)).with_settings(conf))
+    loaded = Setup(MUST_COMPILE, (rule.mutants[mutant] if mutant else rule.extension,))
+    return Subject(
+        rule.name,
+        rule.catalyst_rules,
+        on=loaded.with_settings(conf),
+        off=loaded.with_settings(((rule.switch, "false"),), rule.also_off, conf),
+        narrow=rule.narrow,
+        intolerant=rule.intolerant,
+    )
+
+
+def shapes_of(name: str, release: tuple[int, int]) -> st.SearchStrategy[Example]:
+    types = (INT, INT, BIGINT, DOUBLE, STRING, BOOLEAN)
+    vocabulary = Vocabulary((form for form in FORMS if form.since <= release), types, weights={"RaiseError": 0.2})
+    return examples(_SHAPES[name].queries, vocabulary)
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """The source of a built-in rule's cases."""
+
+    name: str
+
+    def __call__(self, spark: Spark, seed: object, count: int, modes: Sequence[Settings]) -> list[Example]:
+        found = sample(shapes_of(self.name, spark.installation.release), seed=seed, count=count)
+        # The guards of these rules are mostly about errors, which the first mode, ANSI, has.
+        turns = [modes[0], *modes]
+        return [replace(e, case=e.case.beneath(turns[i % len(turns)])) for i, e in enumerate(found)]
+
+
+def unproved_laws(rule: BuiltIn) -> list[str]:
+    return [law.name for law in rule.laws() if any(prove(*pair).verdict is not Verdict.PROVED for pair in law.rewrites)]

@@ -1,1 +1,0 @@
-"""The jobs that join Spark, the prover and the strategies. Private."""

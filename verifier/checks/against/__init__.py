@@ -1,1 +1,0 @@
-"""`--against`: the same cases on a second Spark, or under other settings."""

@@ -1,0 +1,232 @@
+"""Both sides of one task on Spark: where they differ, and the smallest rows that show it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from verifier.commands.proof_result import Counterexample
+from verifier.commands.prove.admissible import Admissible
+from verifier.commands.prove.explain import subexpressions
+from verifier.commands.prove.sides import AFTER, BEFORE, naming
+from verifier.commands.prove.task import Task
+from verifier.errors import VerifierError
+from verifier.inputs.parsing.statements import DoesNotAnalyzeError
+from verifier.ir.case import ANSI, Database, script
+from verifier.ir.trees import Plan
+from verifier.ir.values import to_cell
+from verifier.oracles.compare.answer import Answer
+from verifier.oracles.compare.comparator import Comparator, Modelled
+from verifier.oracles.kinds import Kind
+from verifier.smt.encode.rows import names_read
+from verifier.spark.executor import Executor, generated, interpreted
+from verifier.spark.session import MATCH_CALLS_BY_SEED, PRUNE_UNREAD, Execution, Setup, Spark
+from verifier.triage.reduce.rows import simplest
+
+SETUP = Setup(MATCH_CALLS_BY_SEED + PRUNE_UNREAD)
+_AVOIDS_ERROR = "Unoptimized, BEFORE raises on these rows. Spark's optimizer avoids that, so both were run optimized."
+_EXPOSES_ERROR = "Unoptimized, AFTER does not raise on these rows. Both were run optimized, as Spark runs them."
+_JOINS_SORTED_ROWS = "Both were run optimized. Spark makes a join of AFTER's subquery, which loses the order beneath."
+
+
+@dataclass(frozen=True)
+class Difference:
+    kind: Kind
+    database: Database
+    before: Execution
+    after: Execution
+    why_optimized: str = ""
+
+
+class PairRuns(Comparator):
+    def __init__(self, spark: Spark, task: Task) -> None:
+        super().__init__(Executor(spark, task.before, [], SETUP), strict=True)
+        self.task = task
+        self.before, self.after = self.executor.unoptimized, interpreted(self.executor.new_handle())
+        self._given: set[int | None] = set()
+        self.has_raised = False
+        analyzed = spark.plan(self.after.plan, task.after, SETUP, optimize=False, trees=False)
+        try:
+            for side, analyze in ((BEFORE, self.executor.analyze), (AFTER, analyzed.wait)):
+                with naming(side):
+                    analyze()
+            self.admissible = Admissible(spark, self.executor.new_handle, task)
+            old, new, *self.constraint_trees = self.exported(
+                self.before.plan, self.after.plan, *self.admissible.handles
+            )
+        except BaseException as error:
+            if isinstance(error, DoesNotAnalyzeError) and not task.after.views:
+                error.query = task.after.query
+            self.executor.close()
+            raise
+        self.trees = old, new
+        self.columns = spark.result_columns(self.before.plan), spark.result_columns(self.after.plan)
+        self.tolerance = self.tolerance.shared_with(new)
+        self.admissible.focus(names_read(old, new))
+        self.joins_sorted_rows = _joins_over_sorts(new) > _joins_over_sorts(old)
+        self._optimized: str | None = None
+
+    def __enter__(self) -> PairRuns:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.executor.close()
+
+    def exported(self, before: str, after: str, *constraints: str) -> list[Plan]:
+        contexts = self.task.contexts
+        named = {before: contexts[0], after: contexts[1], **dict.fromkeys(constraints, contexts[2])} if contexts else {}
+        return [
+            tree for tree in self.executor.spark.trees(before, after, *constraints, contexts=named) if tree is not None
+        ]
+
+    def _is_mended(self, expected: Execution, actual: Execution, index: int) -> bool:
+        """Whether only our unoptimized run goes wrong. Queries that Spark answers differently do not agree."""
+        if expected != self.before or not self.misread(index):
+            return False
+        return self.differs(*self.optimized_sides(), index) is None
+
+    def misread(self, index: int = 0) -> str | None:
+        """The side on which the model contradicts Spark."""
+        sides = {BEFORE: self.before, AFTER: self.after} if self.tolerance.reshaped else {}
+        return next((name for name, run in sides.items() if self.differs(Modelled(run.plan), run, index)), None)
+
+    @property
+    def never_given(self) -> list[int | None]:
+        """The columns in which BEFORE has given no value yet, and None while it has given no row."""
+        return [column for column in (None, *range(len(self.columns[0]))) if column not in self._given]
+
+    def optimized_sides(self) -> tuple[Execution, Execution]:
+        return generated(self.executor.optimized(SETUP).value.handle), self._optimized_after()
+
+    def _optimized_after(self) -> Execution:
+        if self._optimized is None:
+            handle = self.executor.new_handle()
+            self._optimized = self.executor.spark.plan(
+                handle, self.task.after, SETUP, optimize=True, trees=False
+            ).value.handle
+        return generated(self._optimized)
+
+    def differences(self, databases: Sequence[Database]) -> dict[Kind, Difference]:
+        """For each kind, on the smallest of these databases that shows it."""
+        self.executor.use(self.admissible.admitted(databases))
+        if not self.executor.databases:
+            return {}
+        self.executor.start(self.before, self.after)
+        for side, execution in ((BEFORE, self.before), (AFTER, self.after)):
+            error = self.outcome(execution, 0).error
+            if not self.executor.run(execution).planned and error is not None:
+                raise VerifierError(f"Spark cannot run {side}: {error.message}")
+        outcomes = self.executor.run(self.before).outcomes
+        for row in (row for outcome in outcomes for row in outcome.rows):
+            self._given |= {None, *(i for i, cell in enumerate(row) if cell is not None)}
+        if self.joins_sorted_rows:
+            return self._between(*self.optimized_sides(), _JOINS_SORTED_ROWS)
+        found = self._between(self.before, self.after)
+        has_local_sort = any(node.op == "Sort" and node.fields["global"] == "false" for node in self.trees[1].walk())
+        if has_local_sort and not self.tolerance.nondeterministic:
+            found = self._between(self.before, replace(self.after, spread=True)) | found
+        # An error of the unoptimized query excuses nothing if Spark, left to itself, does not raise it.
+        raising = [
+            db for db, o in zip(self.executor.databases, outcomes, strict=True) if o.error and not o.error.is_too_large
+        ]
+        self.has_raised |= bool(raising)
+        if raising and found.keys() <= {Kind.LOST_ERROR}:
+            self.executor.use(raising)
+            optimized = self._between(*self.optimized_sides(), _AVOIDS_ERROR)
+            found |= {kind: difference for kind, difference in optimized.items() if kind is not Kind.LOST_ERROR}
+        return found
+
+    def exposed_errors(self, databases: Sequence[Database]) -> dict[Kind, Difference]:
+        """Spark folds constants and shares subexpressions ahead of the AND that guards them, but not of a CASE."""
+        self.executor.use(self.admissible.admitted(databases))
+        after = self._optimized_after()
+        outcomes = self.executor.run(after).outcomes if self.executor.databases else []
+        raising = [
+            db for db, o in zip(self.executor.databases, outcomes, strict=True) if o.error and not o.error.is_internal
+        ]
+        self.executor.use(raising)
+        self.executor.use([db for i, db in enumerate(raising) if not self.outcome(self.before, i).error])
+        found = self._between(*self.optimized_sides(), _EXPOSES_ERROR) if self.executor.databases else {}
+        return {kind: difference for kind, difference in found.items() if kind is Kind.NEW_ERROR}
+
+    def _between(self, before: Execution, after: Execution, why_optimized: str = "") -> dict[Kind, Difference]:
+        self.executor.start(before, after)
+        first = self.first_differences(before, after)
+        return {
+            kind: Difference(kind, self.executor.databases[i], before, after, why_optimized)
+            for kind, i in first.items()
+        }
+
+    def minimized(self, difference: Difference) -> Difference:
+        generated_cells, current = self.admissible.generated_positions, difference.database
+
+        def given(database: Database) -> str:
+            rows = ((name, row) for name in sorted(database) for row in database[name])
+            return repr(
+                [(name, [v for i, v in enumerate(row) if (name, i) not in generated_cells]) for name, row in rows]
+            )
+
+        def first_bad(candidates: list[Database]) -> Database | None:
+            nonlocal current
+            # Changing a generated column alone changes nothing.
+            self.executor.use(
+                self.admissible.admitted([c for c in candidates if given(c) != given(current)], repair=False)
+            )
+            shown = (
+                i
+                for i in range(len(self.executor.databases))
+                if self.differs(difference.before, difference.after, i) == difference.kind
+            )
+            if (index := next(shown, None)) is None:
+                return None
+            current = self.executor.databases[index]
+            return current
+
+        return replace(difference, database=simplest(difference.database, self.executor.case.tables, first_bad))
+
+    def shows(self, difference: Difference) -> bool:
+        """On its rows alone."""
+        self.executor.use([difference.database])
+        return self.differs(difference.before, difference.after, 0) == difference.kind
+
+    def counterexample(self, difference: Difference, *, by_names: bool = False) -> Counterexample:
+        before, after, database = self.task.before, self.task.after, difference.database
+        self.executor.use([database])
+        answers: list[Answer] = [
+            replace(Answer.of(self.outcome(execution, 0)), names=tuple(c.name for c in columns))
+            for execution, columns in zip((difference.before, difference.after), self.columns, strict=True)
+        ]
+        read = names_read(*self.trees)
+        return Counterexample(
+            kind=difference.kind,
+            ansi=dict(before.settings)[ANSI].lower() == "true",
+            tables={
+                table.name: tuple(
+                    {
+                        c.name: to_cell(value, c.type)
+                        for c, value in zip(table.columns, row, strict=True)
+                        if c.name in read
+                    }
+                    for row in database.get(table.name, ())
+                )
+                for table in before.tables
+            },
+            before=answers[0],
+            after=answers[1],
+            before_values=subexpressions(self.executor.spark, self.executor.reference, before, database),
+            after_values=subexpressions(self.executor.spark, self.executor.reference, after, database),
+            sql=script([*before.statements(database), *after.statements_after(before)]),
+            by_names=by_names,
+        )
+
+
+def _joins_over_sorts(plan: Plan) -> int:
+    """The subqueries that become joins, and whose rows come from an ORDER BY."""
+    sorted_ = (node for node in plan.walk() if node.op in ("Filter", "Project") and node.children[0].is_ordered)
+    return sum(
+        e.op != "ScalarSubquery" or bool(e.args)
+        for node in sorted_
+        for root in node.expressions
+        for e in root.walk()
+        if e.plans
+    )

@@ -1,0 +1,143 @@
+"""`verifier query`: does Spark's optimizer change the answer of the user's own queries?"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from verifier.campaign.options import Options
+from verifier.campaign.replay import stale_entries, stored_query
+from verifier.campaign.spark_pool import SparkPool
+from verifier.campaign.subjects.base import peer_of
+from verifier.campaign.subjects.user_code import UserCode, load
+from verifier.commands.query_checker import QueryChecker
+from verifier.commands.results import Results, keeping
+from verifier.errors import VerifierError
+from verifier.inputs.catalog import Catalog
+from verifier.inputs.pairs import Code
+from verifier.inputs.parsing.text import read_text
+from verifier.inputs.schema import add_data, read_schema
+from verifier.inputs.script import Query, Script
+from verifier.oracles.kinds import Component, Kind
+from verifier.oracles.subject import Scope, Subject
+from verifier.progress import Activity
+from verifier.spark.executor import EVERY_RULE
+from verifier.spark.results import ClassKind, short_name
+from verifier.spark.session import Setup, Spark
+from verifier.triage.baseline import Known
+
+INLINE = "-e"
+
+
+@dataclass(frozen=True)
+class Request:
+    paths: tuple[Path, ...] = ()
+    inline: tuple[str, ...] = ()
+    schema: str | None = None
+    data: tuple[str, ...] = ()
+    code: UserCode = field(default_factory=UserCode)
+    rules: tuple[str, ...] = ()
+    examples: int = 24
+    frames: tuple[Code, ...] = ()
+
+
+def check_queries(pool: SparkPool, request: Request, options: Options) -> Results:
+    sources: list[Path | str] = [*sql_files(request.paths), *request.inline]
+    if not sources and not request.frames:
+        raise VerifierError("Give SQL files, folders of them, or -e SQL.")
+    loaded = load(pool, request.code)
+    spark = loaded.spark
+    # Rules that the user brought and no extension loads are injected, as `check` injects them.
+    loose = () if request.code.extensions else loaded.classes(ClassKind.RULE)
+    rules = request.rules or tuple(rule for rule in loose if rule not in spark.catalogue(Setup()).batches)
+    setup = Setup(options.settings, request.code.extensions, rules)
+    spark.check_settings(setup)
+    catalog = read_schema(spark, setup, request.schema, options.variables)
+    add_data(spark, catalog, request.data)
+    # The settings go into each case, where a file's own SET wins over them.
+    subject = Subject("", EVERY_RULE, replace(setup, settings=()), scope=Scope.QUERY)
+    options = replace(options, replay=request.code.flags + options.replay)
+    if options.against:
+        subject = replace(subject, watch=(), base=peer_of(pool, loaded, request.code, subject.on, options.against))
+        options = replace(options, ansi="default") if options.against.own_modes else options
+    checker, errors, waiting = (
+        QueryChecker(spark, subject, options, request.examples),
+        list[str](),
+        list(map(_name, sources)),
+    )
+    with keeping(lambda: replace(checker.results().adding(errors=errors), not_reached=waiting)):
+        for done, source in enumerate(sources, 1):
+            errors += _check_source(source, Script(spark, setup, catalog.copy()), checker)
+            del waiting[0]
+            options.progress(Activity("checking", done, len(sources), "files"))
+        for code in request.frames:
+            _check_frame(code, spark, subject.on, catalog, options, checker)
+        stale = _stale(checker, QueryChecker(spark, subject, options, request.examples), spark, subject, options)
+    results = checker.results().adding(errors=errors).with_stale(stale)
+    return results if results.queries or results.errors else results.adding(doubts=["There was no query to check."])
+
+
+def sql_files(paths: Sequence[Path]) -> list[Path]:
+    files = []
+    for path in paths:
+        if not path.exists():
+            raise VerifierError(f"There is no file or folder {path}.")
+        within = sorted(file for file in path.rglob("*") if file.suffix.lower() == ".sql" and file.is_file())
+        if path.is_dir() and not within:
+            raise VerifierError(f"{path} holds no .sql file.")
+        files += within or [path]
+    return list(dict.fromkeys(files))
+
+
+def _name(source: Path | str) -> str:
+    return str(source) if isinstance(source, Path) else INLINE
+
+
+def _check_source(source: Path | str, script: Script, checker: QueryChecker) -> list[str]:
+    """Gives the error that kept it from being read to its end, if one did."""
+    try:
+        text = read_text(source) if isinstance(source, Path) else source
+    except VerifierError as error:
+        return [str(error)]
+    try:
+        for item in script.read(text):
+            checker.take(_name(source), item)
+    except VerifierError as error:
+        return [f"{_name(source)}, {error}"]
+    return []
+
+
+def _check_frame(
+    code: Code, spark: Spark, setup: Setup, catalog: Catalog, options: Options, checker: QueryChecker
+) -> None:
+    """Its plan holds the ANSI mode, so it is built once for each."""
+    from verifier.inputs.frames import frame_case, name_of  # PySpark is slow to import.
+
+    errors = []
+    for mode in options.modes:
+        try:
+            case = frame_case(spark, setup, code, catalog.beneath(mode + options.settings))
+        except VerifierError as error:
+            errors.append(error)
+        else:
+            checker.take(name_of(code), Query(1, case, catalog.database(case), private=False))
+    if len(errors) == len(options.modes):
+        raise errors[0]
+
+
+def _stale(checker: QueryChecker, apart: QueryChecker, spark: Spark, subject: Subject, options: Options) -> list[Known]:
+    """Replays with `apart` the baseline's cases that the user's queries did not show."""
+    compares = subject.base is not None
+    # The fault of a rule that is not loaded here cannot show.
+    catalogue = spark.catalogue(subject.on)
+    loaded = {*map(short_name, [*catalogue.batches, *catalogue.traced]), *Component}
+    entries = [
+        entry
+        for entry in stale_entries(options.baseline, checker.reproduced, compares=compares)
+        if not entry.function and (entry.kind == Kind.CHANGED_RESULT if compares else entry.blame in loaded)
+    ]
+    for entry in entries:
+        if query := stored_query(spark, subject.on, entry):
+            apart.take(entry.id, query)
+    return stale_entries(entries, apart.reproduced, compares=compares)

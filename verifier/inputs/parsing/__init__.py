@@ -1,0 +1,1 @@
+"""From SQL text to statements and table definitions, through Spark's parser."""

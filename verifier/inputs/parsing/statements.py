@@ -1,0 +1,201 @@
+"""What a statement does, whichever dialect it came in."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from verifier.errors import VerifierError
+from verifier.inputs.parsing.names import Name
+from verifier.inputs.parsing.syntax import Syntax
+from verifier.inputs.parsing.tables import Change, Storage, TableDefinition
+
+
+class NotUnderstoodError(VerifierError):
+    """It may be valid SQL, but we cannot say what it does."""
+
+
+class DoesNotAnalyzeError(VerifierError):
+    """Spark refuses it, though it might not under other settings."""
+
+    def __init__(self, reason: str, error_class: str, side: str = "") -> None:
+        super().__init__(f"In {side}: {reason}" if side else reason)
+        self.reason, self.error_class, self.side = reason, error_class, side
+        self.query: str | None = None
+        """As it reads the scratch tables, if it got that far."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return DoesNotAnalyzeError, (self.reason, self.error_class, self.side)
+
+
+class Mode(StrEnum):
+    """What a CREATE does to a table or view that is there already."""
+
+    CREATE = "CREATE"
+    REPLACE = "CREATE OR REPLACE"
+    IF_ABSENT = "CREATE IF NOT EXISTS"
+
+
+class Statement:
+    pass
+
+
+@dataclass(frozen=True)
+class Select(Statement):
+    syntax: Syntax
+
+
+@dataclass(frozen=True)
+class CreateTable(Statement):
+    definition: TableDefinition
+    mode: Mode = Mode.CREATE
+
+
+@dataclass(frozen=True)
+class CreateTableLike(Statement):
+    name: Name
+    source: Name
+    mode: Mode
+    storage: Storage
+
+
+@dataclass(frozen=True)
+class CreateTableAs(Statement):
+    definition: TableDefinition
+    """With no columns."""
+    query: str
+    mode: Mode
+
+
+@dataclass(frozen=True)
+class CreateView(Statement):
+    name: Name
+    query: str
+    columns: tuple[str, ...] = ()
+    mode: Mode = Mode.CREATE
+    temporary: bool = False
+    cached: bool = False
+    alters: bool = False
+    """ALTER VIEW, which means whichever view has that name."""
+
+
+@dataclass(frozen=True)
+class Cache(Statement):
+    name: Name
+
+
+@dataclass(frozen=True)
+class Insert(Statement):
+    name: Name | None
+    """None for a directory."""
+    query: str
+    head: str
+    """Its own words, without the query."""
+    overwrite: bool
+    columns: tuple[str, ...] = ()
+    by_name: bool = False
+    partitions: Mapping[str, str] = field(default_factory=dict)
+    """The SQL constant of each partition column that has one."""
+    partition_clause: tuple[str, ...] = ()
+    """All the columns that PARTITION names, as it spells and orders them."""
+    path: str = ""
+    """Of the directory."""
+    unusual: str | None = None
+    """A clause that decides, in a way that we do not follow, which rows are written or replaced."""
+
+
+@dataclass(frozen=True)
+class Truncate(Statement):
+    name: Name
+
+
+@dataclass(frozen=True)
+class Drop(Statement):
+    name: Name
+    if_exists: bool = False
+    is_view: bool = False
+
+
+@dataclass(frozen=True)
+class DropIndex(Statement):
+    name: str
+    table: Name = ()
+
+
+@dataclass(frozen=True)
+class Several(Statement):
+    statements: Sequence[Statement]
+
+
+@dataclass(frozen=True)
+class Alter(Statement):
+    name: Name
+    changes: Sequence[Change]
+
+
+@dataclass(frozen=True)
+class Rename(Statement):
+    name: Name
+    new_name: Name
+
+
+@dataclass(frozen=True)
+class Obscure(Statement):
+    """It does something that we do not understand to these tables or views, and to nothing else."""
+
+    names: tuple[Name, ...]
+    reason: str
+
+
+@dataclass(frozen=True)
+class CreateFunction(Statement):
+    name: str
+
+
+@dataclass(frozen=True)
+class Set(Statement):
+    key: str
+    value: str
+    assumption: str = ""
+    """What the value rests on, if Spark takes it from the machine."""
+
+
+@dataclass(frozen=True)
+class Reset(Statement):
+    key: str | None
+
+
+@dataclass(frozen=True)
+class Use(Statement):
+    database: Name = ()
+    catalog: str | None = None
+
+
+@dataclass(frozen=True)
+class Harmless(Statement):
+    """It changes no table's columns or rows, and no query's answer."""
+
+    table: Name = ()
+    """One without which it fails."""
+
+
+@dataclass(frozen=True)
+class Uncache(Harmless):
+    name: Name = ()
+    """Empty for every cache."""
+
+
+@dataclass(frozen=True)
+class Other(Statement):
+    what: str
+    has_query: bool = False
+    keeps_definitions: bool = False
+    """It changes rows or variables at most."""
+
+
+@dataclass(frozen=True)
+class DropNamespace(Other):
+    what: str = "DROP SCHEMA"
+    keeps_definitions: bool = True
+    name: Name = ()

@@ -1,0 +1,22 @@
+"""What is known of a rewrite."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    """Worst first."""
+
+    REFUTED = "refuted"
+    UNKNOWN = "unknown"
+    BOUNDED = "bounded"
+    PROVED = "proved"
+
+    @property
+    def strength(self) -> int:
+        return list(Verdict).index(self)
+
+    @property
+    def passes(self) -> bool:
+        return self in (Verdict.PROVED, Verdict.BOUNDED)

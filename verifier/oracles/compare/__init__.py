@@ -1,0 +1,1 @@
+"""When two answers count as different. The oracles and `verifier prove` share it."""

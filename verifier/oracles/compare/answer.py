@@ -1,0 +1,45 @@
+"""An outcome as reports show it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from verifier.ir.values import to_cell
+from verifier.spark.outcomes import Outcome
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Each cell is a SQL constant."""
+
+    rows: tuple[tuple[str, ...], ...] = ()
+    error: str | None = None
+    message: str | None = None
+    types: tuple[str, ...] = ()
+    draws: int = 0
+    """How many times nondeterministic calls were evaluated. The name is a key of report.json."""
+    names: tuple[str, ...] = ()
+    """Those of its columns."""
+
+    @staticmethod
+    def of(outcome: Outcome) -> Answer:
+        types = tuple(type.sql for type in outcome.types)
+        if outcome.error:
+            message = outcome.error.message.strip().split("\n")[0]
+            return Answer((), outcome.error.name, message, types, names=outcome.names)
+        rows = tuple(tuple(map(to_cell, row, outcome.types)) for row in outcome.rows)
+        return Answer(rows, types=types, draws=sum(outcome.evaluations.values()), names=outcome.names)
+
+    def __str__(self) -> str:
+        if self.error:
+            return f"raises {self.error}"
+        shown = ", ".join(row[0] if len(row) == 1 else f"({', '.join(row)})" for row in self.rows)
+        return shown or "no rows"
+
+    def against(self, other: Answer) -> str:
+        """With its types and its count of evaluations, where those are what differs."""
+        if self.error or other.error:
+            return str(self)
+        typed = f" of type {', '.join(self.types)}" if self.types != other.types else ""
+        counted = f" (nondeterministic evaluations: {self.draws})" if self.draws != other.draws else ""
+        return f"{self}{typed}{counted}"

@@ -1,0 +1,15 @@
+"""Every oracle. They look in this order, since one can explain a wrong answer that a later one would report too."""
+
+from verifier.oracles import codegen, crash, model, physical, step, toggle, validation, version
+from verifier.oracles.oracle import Oracle
+
+ORACLES: tuple[type[Oracle], ...] = (
+    crash.AnalysisCrashOracle,
+    validation.ValidationOracle,
+    step.StepOracle,
+    toggle.ToggleOracle,
+    codegen.CodegenOracle,
+    model.ModelOracle,
+    physical.PushdownOracle,
+    version.VersionOracle,
+)

@@ -1,0 +1,121 @@
+"""One case in one ANSI mode, with the plans, proofs and runs that the oracles look at."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+
+from verifier.ir.case import Case, Database
+from verifier.ir.constraints import conforming
+from verifier.ir.verdict import Verdict
+from verifier.oracles.compare.comparator import Comparator
+from verifier.oracles.compare.twin import Twin
+from verifier.oracles.subject import Scope, Subject
+from verifier.smt.prove.prover import Proof, Question, prove
+from verifier.spark.errors import AnalyzerCrashError, RefusedError, RejectedError
+from verifier.spark.executor import Executor, around, both_backends
+from verifier.spark.results import Planned, Step
+from verifier.spark.session import Spark
+
+
+class Trial:
+    """Making one, and `prepare`, each end by asking Spark for something. So several trials can overlap."""
+
+    def __init__(
+        self, spark: Spark, subject: Subject, case: Case, databases: Sequence[Database], question: Question
+    ) -> None:
+        self.subject, self.setup = subject, subject.on
+        self.question = replace(question, intolerant=subject.intolerant)
+        self.executor = Executor(spark, case, databases, subject.reference)
+        self.comparator = Comparator(self.executor, strict=question.keep_errors)
+        self._off = self.executor.optimized(subject.off, subject.watch) if subject.off else None
+        self._planned = self.executor.optimized(subject.on, subject.watch, subject.narrow, trees=True)
+        self.twin = Twin(self.comparator, subject.on, subject.base) if subject.base else None
+        self.proofs: list[tuple[Step, Proof]] = []
+        self.analysis_error: RejectedError | None = None
+        """Analysis crashed, or the subject's code rejected a query that Spark takes without it."""
+        self.has_users_rows = False
+        """They are the first database."""
+        self.explained: set[int] = set()
+        """The databases whose wrong answer an oracle has accounted for."""
+        self.doubts: list[str] = []
+        """What was seen that is no mismatch, and still keeps the run from passing."""
+
+    def __enter__(self) -> Trial:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.executor.close()
+
+    @property
+    def planned(self) -> Planned:
+        return self._planned.value
+
+    @property
+    def planned_off(self) -> Planned | None:
+        """With the subject switched off, where that may give another plan."""
+        return self._off.value if self._off and (self.planned.steps or self.subject.untraced) else None
+
+    def analyze(self) -> bool:
+        """Whether there is a plan. Raises RejectedError if the query is no valid SQL for this Spark."""
+        try:
+            self.executor.analyze()
+        except AnalyzerCrashError as error:
+            self.analysis_error = error
+            return False
+        try:
+            self._planned.wait()
+        except RefusedError:
+            raise
+        except RejectedError as error:
+            self.analysis_error = error
+        return self.analysis_error is None
+
+    def prepare(self) -> None:
+        """Proves each step, adds the solver's witnesses to the databases, and starts the runs."""
+        if not self.analyze():
+            return
+        executor, off = self.executor, self.planned_off
+        self.proofs = [(step, self._prove(step)) for step in self.planned.steps]
+        witnesses = [found for _, proof in self.proofs for found in self.witnesses_of(proof)]
+        executor.use([*executor.databases, *(self.twin.witnesses(self.question) if self.twin else ()), *witnesses])
+        steps = [run for step in self.steps_to_run for run in around(step)]
+        executor.start(executor.unoptimized, *both_backends(self.planned), *(both_backends(off) if off else ()), *steps)
+
+    def _prove(self, step: Step) -> Proof:
+        if step.before is None or step.after is None:
+            return Proof(Verdict.UNKNOWN, reason="the rule threw")
+        return prove(step.before, step.after, self.question)
+
+    def witnesses_of(self, proof: Proof) -> list[Database]:
+        return [conforming(witness, self.executor.case.tables) for witness in proof.witnesses]
+
+    @property
+    def steps_to_run(self) -> list[Step]:
+        """By themselves. Under `--all` a query has a dozen, and a proved one is run only as part of the whole."""
+        scope = self.subject.scope
+        return [
+            step
+            for step, proof in self.proofs
+            if scope is Scope.RULE
+            or (scope is Scope.OPTIMIZER and (proof.verdict is Verdict.UNKNOWN or proof.witnesses))
+        ]
+
+    def wrong_databases(self) -> list[int]:
+        """One for each way in which the optimized query goes wrong, leaving out those that are explained."""
+        comparator, found = self.comparator, set[int]()
+        for run in both_backends(self.planned):
+            found.update(comparator.plainest_differences(self.executor.unoptimized, run))
+        # The user's rows may show another fault than the smallest do.
+        if self.has_users_rows and comparator.is_wrong(self.planned, 0):
+            found.add(0)
+        return sorted(found - self.explained)
+
+    def switched_off(self) -> Trial:
+        """The same case and runs, seen with the subject off."""
+        assert self.subject.off is not None and self._off is not None
+        other = copy(self)
+        other.setup, other._planned = self.subject.off, self._off
+        other.proofs, other.explained, other.twin = [], set(), None
+        return other

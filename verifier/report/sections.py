@@ -1,0 +1,42 @@
+"""The order and the headings under which every format lists findings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from verifier.oracles.kinds import Kind
+from verifier.triage.finding import Finding, Status
+
+_ABOUT_VALUES = (Kind.WRONG_RESULT, Kind.BACKEND_MISMATCH, Kind.CHANGED_RESULT, Kind.WRONG_DECLARATION)
+
+
+class Section(StrEnum):
+    WRONG_VALUES = "Wrong values"
+    OTHER_FAULTS = "Errors and other faults"
+    NOT_PROMISED = "Order of evaluation, which Spark does not promise"
+    KNOWN = "In the baseline"
+    FIXED = "Fixed by what was checked"
+    UNRELATED = "Met on the way, and no fault of what was checked"
+
+
+def section_of(finding: Finding) -> Section:
+    by_status = {Status.KNOWN: Section.KNOWN, Status.FIXED: Section.FIXED, Status.UNRELATED: Section.UNRELATED}
+    if finding.status in by_status:
+        return by_status[finding.status]
+    if finding.order_dependent or finding.status is Status.ORDER_DEPENDENT:
+        return Section.NOT_PROMISED
+    raises = finding.expected.error or finding.actual.error
+    return Section.WRONG_VALUES if finding.kind in _ABOUT_VALUES and not raises else Section.OTHER_FAULTS
+
+
+def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    sections = list(Section)
+    return sorted(findings, key=lambda f: (sections.index(section_of(f)), f.status.rank, f.kind.rank, f.blame, f.id))
+
+
+def by_section(findings: Iterable[Finding]) -> dict[Section, list[Finding]]:
+    found: dict[Section, list[Finding]] = {}
+    for finding in in_order(findings):
+        found.setdefault(section_of(finding), []).append(finding)
+    return found

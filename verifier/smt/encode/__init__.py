@@ -1,0 +1,1 @@
+"""What expressions, filters and joins mean, as z3 terms."""

@@ -1,0 +1,63 @@
+"""SQL's equality and order, for every type. Both cells are taken not to be NULL."""
+
+from __future__ import annotations
+
+import z3
+
+from verifier.ir.types import STRING, DataType
+from verifier.smt.encode.cells import Cell
+from verifier.smt.encode.logic import FALSE, Term, all_of, any_of, no, same
+from verifier.smt.encode.theory import Theory
+
+
+def _is_plain(cell: Cell) -> bool:
+    return cell.type.is_numeric or cell.type.is_instant or cell.type == STRING or cell.type.name in ("boolean", "void")
+
+
+def is_identity(type: DataType) -> bool:
+    """Whether equal values of this type are identical."""
+    return not type.is_floating and not type.collation and all(map(is_identity, type.parts))
+
+
+def equal(theory: Theory, left: Cell, right: Cell) -> Term:
+    if left.type.is_floating:
+        return any_of(same(left.data, right.data), all_of(z3.fpIsZero(left.data), z3.fpIsZero(right.data)))
+    if left.number is not None or right.number is not None:
+        return same(left.integer, right.integer)
+    if _is_plain(left):
+        return same(left.data, right.data)
+    if left.type.name == "struct":
+        return all_of(*(not_distinct(theory, *pair) for pair in _fields(theory, left, right)))
+    return same(theory.rank(left), theory.rank(right))
+
+
+def less(theory: Theory, left: Cell, right: Cell) -> Term:
+    if left.type.is_floating:
+        # NaN is the greatest.
+        return all_of(no(z3.fpIsNaN(left.data)), any_of(z3.fpIsNaN(right.data), z3.fpLT(left.data, right.data)))
+    if left.number is not None or right.number is not None:
+        return left.integer < right.integer
+    if left.type.name in ("boolean", "void"):
+        return all_of(no(left.data), right.data)
+    if left.type.name == "struct":
+        result = FALSE
+        for a, b in reversed(_fields(theory, left, right)):
+            result = any_of(precedes(theory, a, b), all_of(not_distinct(theory, a, b), result))
+        return result
+    if _is_plain(left):
+        return left.data < right.data
+    return theory.rank(left) < theory.rank(right)
+
+
+def not_distinct(theory: Theory, left: Cell, right: Cell) -> Term:
+    """`<=>`, for cells that may be NULL."""
+    return any_of(all_of(left.null, right.null), all_of(no(left.null), no(right.null), equal(theory, left, right)))
+
+
+def precedes(theory: Theory, left: Cell, right: Cell) -> Term:
+    """The order with NULL first."""
+    return all_of(no(right.null), any_of(left.null, less(theory, left, right)))
+
+
+def _fields(theory: Theory, left: Cell, right: Cell) -> list[tuple[Cell, Cell]]:
+    return [(theory.field(left, i), theory.field(right, i)) for i in range(len(left.type.parts))]

@@ -1,0 +1,1 @@
+"""What each plan node means on tables of a bounded size."""

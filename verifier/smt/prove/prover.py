@@ -1,0 +1,255 @@
+"""Is `after` a right rewrite of `before`?"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import z3
+
+from verifier.ir.case import Database
+from verifier.ir.trees import Plan
+from verifier.ir.values import Row
+from verifier.ir.verdict import Verdict
+from verifier.smt.encode.cells import NotModelledError
+from verifier.smt.encode.constraints import Constraints
+from verifier.smt.encode.logic import any_of
+from verifier.smt.encode.rows import Encoded
+from verifier.smt.encode.theory import Theory
+from verifier.smt.prove import isolation, unbounded, witness
+from verifier.smt.prove.bounded import limits, rewrite
+from verifier.smt.prove.bounded.coverage import Coverage
+from verifier.smt.prove.bounded.reach import reach_of
+from verifier.smt.prove.bounded.run import TooLargeError
+from verifier.smt.prove.choices import solve_for_every
+from verifier.smt.prove.places import separate_calls
+from verifier.smt.prove.solver import Effort, Model, solve
+
+LEAST_BOUND, MOST_BOUND = 2, 20
+_LIMITS_CUT = "the two may differ on tables large enough for LIMIT or OFFSET to cut"
+_NARROWER = "SQL leaves open which rows BEFORE gives, and AFTER allows only some of those answers"
+_UNSORTED = "BEFORE sorts each partition, and AFTER may not sort it so"
+_NOT_REPRODUCED = "the solver's witness did not reproduce"
+
+
+@dataclass(frozen=True)
+class Proof:
+    """Only Spark can refute: a rewrite with witnesses is `unknown` until one of them reproduces."""
+
+    verdict: Verdict
+    assumptions: tuple[str, ...] = ()
+    reason: str | None = None
+    witnesses: tuple[Database, ...] = ()
+    bound: int | None = None
+    """The size up to which the two agree. It is `unknown` all the same if so few rows say too little."""
+    may_raise: bool = False
+    """Whether an error of `before` may have excused something."""
+    after_may_raise: bool = True
+    trusts_declarations: bool = False
+    """It rests on an expression's claim to be null-intolerant, which Spark's runs may contradict."""
+    timed_out: bool = False
+
+
+_TIMED_OUT = Proof(Verdict.UNKNOWN, reason="the solver ran out of time", timed_out=True)
+
+
+def _never(witnesses: Sequence[Database]) -> bool:
+    return False
+
+
+@dataclass(frozen=True)
+class Question:
+    effort: Effort = Effort()
+    keep_errors: bool = False
+    """Losing an error is a fault too."""
+    seek_lost_errors: bool = False
+    """A proof comes with a witness of a lost error, if there is one."""
+    intolerant: frozenset[str] = frozenset()
+    refuted: Callable[[Sequence[Database]], bool] = _never
+    """Asked, with the witnesses so far, before any costly work."""
+    bound: int = 0
+    """The most rows in a table, where no argument holds for any size. Zero for no such model."""
+    constraints: Constraints = field(default_factory=Constraints)
+    same_answers: bool = False
+    """Where SQL leaves the rows open, `after` must leave them as open. Nor may it skip a call that it keeps."""
+
+
+def prove(before: Plan, after: Plan, question: Question = Question()) -> Proof:
+    proof = _guarded(_for_any_size, before, after, question)
+    if proof.verdict is Verdict.PROVED or not question.bound or proof.timed_out:
+        return proof
+    constrained = any(table.keys or table.references for table in question.constraints.tables)
+    if proof.witnesses and (
+        (unbounded.is_complete(before, after) and not constrained) or question.refuted(proof.witnesses)
+    ):
+        return proof
+    small = _guarded(_up_to_bound, before, after, question)
+    got_nowhere = small.verdict is Verdict.UNKNOWN and not small.witnesses and not small.bound
+    reason = proof.reason if got_nowhere and proof.witnesses else small.reason
+    return replace(
+        small, reason=reason, witnesses=small.witnesses + proof.witnesses * (small.verdict is Verdict.UNKNOWN)
+    )
+
+
+def _guarded(way: Callable[[Plan, Plan, Question], Proof], before: Plan, after: Plan, question: Question) -> Proof:
+    try:
+        return way(before, after, question)
+    except NotModelledError as error:
+        return Proof(Verdict.UNKNOWN, reason=f"not modelled: {error}")
+    except z3.Z3Exception as error:
+        return Proof(Verdict.UNKNOWN, reason=f"z3 refused the problem: {error}")
+
+
+def _for_any_size(before: Plan, after: Plan, question: Question) -> Proof:
+    goals = list(unbounded.goals(*separate_calls(before, after)))
+    return _combined(
+        [
+            _decide(partial(unbounded.encode, goal, question.constraints, question.same_answers), question)
+            for goal in goals
+        ]
+    )
+
+
+def _up_to_bound(before: Plan, after: Plan, question: Question) -> Proof:
+    """From one row upward, so that a witness is the smallest. If a size is too hard, the one before stands."""
+    if not any(node.op == "Slot" for plan in (before, after) for node in plan.walk()):
+        return _on_size(before, after, 1, question)
+    held: list[Proof] = []
+    wanted = question.bound
+    while True:
+        for size in range(len(held) + 1, wanted + 1):
+            proof = _on_size(before, after, size, question)
+            if proof.verdict is not Verdict.PROVED and (proof.witnesses or size <= LEAST_BOUND):
+                return proof
+            if proof.verdict is not Verdict.PROVED:
+                break
+            held.append(proof)
+        proof = replace(_combined(held), verdict=Verdict.BOUNDED, bound=len(held))
+        shortfall = _shortfall(before, after, len(held), question)
+        if shortfall is None:
+            return proof
+        if not shortfall.raises_bound or len(held) < wanted:
+            remedy = f" (it takes --bound {shortfall.rows:.0f})" * (wanted < shortfall.rows <= MOST_BOUND)
+            reason = f"tables of up to {len(held)} rows do not reach {shortfall.place}{remedy}"
+            return replace(proof, verdict=Verdict.UNKNOWN, assumptions=(), reason=reason)
+        wanted = int(shortfall.rows)
+
+
+def _on_size(before: Plan, after: Plan, size: int, question: Question) -> Proof:
+    goal = rewrite.Goal(before, after, size, question.constraints)
+    try:
+        return _holds(goal, replace(question, seek_lost_errors=question.seek_lost_errors and size == 1))
+    except TooLargeError as error:
+        return Proof(Verdict.UNKNOWN, reason=f"not modelled: {error}")
+
+
+@dataclass(frozen=True)
+class _Shortfall:
+    place: str
+    rows: float = math.inf
+    raises_bound: bool = False
+
+
+def _shortfall(before: Plan, after: Plan, size: int, question: Question) -> _Shortfall | None:
+    """A place that tables of this size do not reach."""
+    plans, checked = (before, after), question.constraints.columns
+    scaled = next(iter(limits.scaled_down(plans, size)), {}) if question.same_answers else {}
+    reaches = {plan: reach_of(plan, other, checked) for plan, other in (plans, plans[::-1])}
+    needs = [pair for plan in plans for pair in (reaches[plan].rows | limits.rows_needed(plan, scaled)).items()]
+    place, rows = max(needs, key=lambda need: need[1], default=("", 0))
+    if rows > size:
+        return _Shortfall(place, rows)
+    coverages = [Coverage(p, reach, question.constraints, scaled, question.effort) for p, reach in reaches.items()]
+    if not question.same_answers:
+        return next((_Shortfall(missed) for coverage in coverages if (missed := coverage.missed(size))), None)
+    for coverage in coverages:
+        place, rows = coverage.rows_needed(size)
+        if rows > size:
+            return _Shortfall(place, rows, raises_bound=rows < math.inf)
+    return None
+
+
+def _holds(goal: rewrite.Goal, question: Question) -> Proof:
+    def decided(goal: rewrite.Goal, question: Question = question) -> Proof:
+        return _decide(partial(rewrite.encode, goal), question)
+
+    proof, plans = decided(goal), (goal.before, goal.after)
+    others = [(replace(goal, as_one_partition=True), _UNSORTED)] * rewrite.ends_in_sort_by(goal.before)
+    if question.same_answers and limits.has_limits(plans):
+        scaled = [replace(goal, limits=amounts) for amounts in limits.scaled_down(plans, goal.size)]
+        others += [(other, _LIMITS_CUT) for other in scaled]
+        others += [(replace(g, before=g.after, after=g.before, rows_only=True), _NARROWER) for g in scaled or [goal]]
+    for other, reason in others if proof.verdict is Verdict.PROVED else ():
+        result = decided(other, replace(question, seek_lost_errors=False, keep_errors=False))
+        if result.verdict is not Verdict.PROVED:
+            return replace(result, reason=reason if result.witnesses else result.reason)
+    return proof
+
+
+def find(encode: Callable[[Theory], Encoded], effort: Effort) -> tuple[Database, ...] | None:
+    """Tables on which the encoded goal may hold. None if there are none."""
+    proof = _decide(encode, Question(effort))
+    return None if proof.verdict is Verdict.PROVED else proof.witnesses
+
+
+def _combined(proofs: list[Proof]) -> Proof:
+    """The weakest of them, with the assumptions and witnesses of all."""
+    weakest = min(proofs, key=lambda proof: proof.verdict.strength)
+    assumptions = sorted({assumption for proof in proofs for assumption in proof.assumptions})
+    witnesses = tuple(found for proof in proofs for found in proof.witnesses)
+    return replace(
+        weakest,
+        may_raise=any(proof.may_raise for proof in proofs),
+        after_may_raise=any(proof.after_may_raise for proof in proofs),
+        assumptions=() if weakest.verdict is Verdict.UNKNOWN else tuple(assumptions),
+        witnesses=witnesses,
+        trusts_declarations=any(proof.trusts_declarations for proof in proofs),
+    )
+
+
+def _decide(encode: Callable[[Theory], Encoded], question: Question) -> Proof:
+    """First with the costly operations left unknown, which settles most rewrites, and then exactly."""
+    theory = Theory(exact=False, intolerant=question.intolerant)
+    rough = _attempt(theory, encode, question)
+    if (
+        rough.verdict is Verdict.PROVED
+        or (rough.witnesses and not theory.approximated)
+        or question.refuted(rough.witnesses)
+    ):
+        return rough
+    work = partial(_attempt, Theory(exact=True, intolerant=question.intolerant), encode, question)
+    exact = isolation.isolated(work, question.effort.seconds) or _TIMED_OUT
+    return exact if exact.verdict is Verdict.PROVED else replace(exact, witnesses=exact.witnesses + rough.witnesses)
+
+
+def _attempt(theory: Theory, encode: Callable[[Theory], Encoded], question: Question) -> Proof:
+    encoded = encode(theory)
+    goal = any_of(encoded.violation, encoded.loses_error) if question.keep_errors else encoded.violation
+    answer = solve_for_every(theory, goal, encoded.choices, question.effort)
+    seek = answer.impossible and question.seek_lost_errors
+    models = answer.model, solve(theory, encoded.loses_error, Effort()).model if seek else None
+    witnesses = tuple(_database(theory, model, encoded) for model in models if model is not None)
+    if answer.impossible:
+        return Proof(
+            Verdict.PROVED,
+            tuple(sorted({*theory.assumptions, *answer.trusted})),
+            witnesses=witnesses,
+            may_raise=encoded.may_raise,
+            after_may_raise=encoded.after_may_raise,
+            trusts_declarations=bool(answer.trusted),
+        )
+    if not witnesses:
+        return _TIMED_OUT
+    unknowns = f" (not modelled: {', '.join(sorted(theory.uninterpreted))})" if theory.uninterpreted else ""
+    return Proof(Verdict.UNKNOWN, reason=_NOT_REPRODUCED + unknowns, witnesses=witnesses)
+
+
+def _database(theory: Theory, model: Model, encoded: Encoded) -> Database:
+    tables: defaultdict[str, tuple[Row, ...]] = defaultdict(tuple)
+    for name, present, cells in encoded.tables:
+        if model.holds(present):
+            tables[name] += (tuple(witness.read(theory, model, cell) for cell in cells),)
+    return dict(tables)

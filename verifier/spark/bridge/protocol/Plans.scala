@@ -1,0 +1,197 @@
+package org.apache.spark.sql.catalyst.verifier
+
+import scala.collection.mutable
+
+import com.fasterxml.jackson.databind.JsonNode
+
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
+import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Subquery}
+import org.apache.spark.sql.catalyst.util.CharVarcharUtils
+import org.apache.spark.sql.execution.QueryExecution
+import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.sql.types.MapType
+
+/** Plans that Python holds by name, from `plan` until `forget`. */
+object Plans {
+  private class Held(
+      val open: Sessions.Open,
+      val settings: Seq[(String, String)],
+      val plan: Either[Throwable, LogicalPlan],
+      val optimized: Boolean) {
+    def executable: LogicalPlan = Sizes.capped(Nondeterminism.Count(plan.fold(throw _, if (optimized) identity else open.tracer.lower)))
+  }
+
+  private val PruneUnread = "spark.verifier.pruneUnread"
+
+  private val held = mutable.Map.empty[String, Held]
+  private var lastAnalysis: (Seq[Any], LogicalPlan, Seq[Step]) = (Nil, null, Nil)
+
+  /** Analyzes a query and, if asked, optimizes it. Step `i` is held as `name/i/before` and `name/i/after`. */
+  def plan(request: JsonNode): Map[String, Any] = {
+    val open = Sessions.enter(request)
+    val (analyzed, early) = Errors.unlessAboutSql(analyze(open, request))
+    Errors.inBridge(optimizeAndHold(open, request, analyzed, early))
+  }
+
+  private def optimizeAndHold(open: Sessions.Open, request: JsonNode, analyzed: LogicalPlan, early: Seq[Step]): Map[String, Any] = {
+    val name = request.get("name").asText
+    val optimize = request.get("optimize").asBoolean
+    val detailed = request.get("trees").asBoolean
+    def hold(key: String, plan: Either[Throwable, LogicalPlan], optimized: Boolean): Unit =
+      held(key) = new Held(open, open.settings, plan, optimized)
+
+    val (result, late) = if (optimize) Tracer.steps(open.tracer.execute(analyzed)) else (Right(analyzed), Nil)
+    hold(name, result, optimize)
+
+    val names = Json.strings(request.get("watch")).toSet
+    def watched(steps: Seq[Step]) = steps.filter(step => names("*") || names(step.rule))
+    val validated = if (detailed) watched(late).map(open.tracer.validate) else watched(late)
+    val steps = (watched(early) ++ validated).flatMap(narrow(_, request))
+    val trees = new Export
+    def tree(plan: LogicalPlan) = if (detailed) Some(trees.plan(plan, None)) else None
+    val described = steps.zipWithIndex.map { case (step, i) =>
+      hold(s"$name/$i/before", Right(step.before), optimized = false)
+      hold(s"$name/$i/after", step.after, optimized = false)
+      Map("rule" -> step.rule, "nested" -> step.nested, "before" -> tree(step.before),
+        "after" -> step.after.toOption.flatMap(tree), "error" -> step.after.left.toOption.map(Errors.describe),
+        "invalid" -> step.invalid)
+    }
+    Map("steps" -> described, "tree" -> (if (optimize) None else tree(analyzed)), "trees" -> trees.result,
+      "columns" -> columns(analyzed.output), "digest" -> result.fold(_ => 0, digest(open, _, optimize)))
+  }
+
+  private def digest(open: Sessions.Open, plan: LogicalPlan, optimized: Boolean): Int =
+    if (!optimized) 0
+    else Errors.attempt(Shape.of(if (open.hasPhysicalHooks) QueryExecution.prepareExecutedPlan(open.spark, plan) else plan))
+      .getOrElse(0)
+
+  /** Cuts a step down to the part that is on trial, where the request names a function to do so. */
+  private def narrow(step: Step, request: JsonNode): Option[Step] =
+    (Option(request.get("narrow").get(step.rule)), step.after) match {
+      case (Some(function), Right(after)) =>
+        val part = Sessions.instantiate(function.asText, null)
+          .asInstanceOf[(LogicalPlan, LogicalPlan) => LogicalPlan](step.before, after)
+        if (part.fastEquals(step.before)) None else Some(step.copy(after = Right(part)))
+      case _ => Some(step)
+    }
+
+  private def analyze(open: Sessions.Open, request: JsonNode): (LogicalPlan, Seq[Step]) = {
+    Slots.define(open, request)
+    val irrelevant = if (open.changesAnalysis) "spark.sql.optimizer.excludedRules" else "spark.sql.optimizer."
+    val key = Seq(open, open.defined, request.get("sql"), request.get("frame"), open.settings.filterNot(_._1.startsWith(irrelevant)))
+    if (lastAnalysis._1 != key) {
+      val (analyzed, steps) = Tracer.steps(EndToEnd.analyze(open.spark, request))
+      val prune = SQLConf.get.getConfString(PruneUnread, "false").toBoolean
+      lastAnalysis = (key, analyzed.fold(throw _, if (prune) new Unread().prune else identity), steps)
+    }
+    (lastAnalysis._2, lastAnalysis._3)
+  }
+
+  def columns(output: Seq[Attribute]): Seq[Seq[Any]] = output.map(a => Seq(a.name, Values.typeOf(a.dataType)))
+
+  /** Each column's name, its type with CHAR and VARCHAR, and whether Spark made the name up. */
+  def result(request: JsonNode): Seq[Seq[Any]] = held(request.get("name").asText).plan.fold(throw _, _.output).map { column =>
+    val declared = CharVarcharUtils.getRawType(column.metadata).getOrElse(column.dataType)
+    Seq(column.name, Values.typeOf(declared), column.metadata.contains("__autoGeneratedAlias"))
+  }
+
+  def tree(request: JsonNode): Map[String, Any] = {
+    val trees = new Export
+    val roots = Json.strings(request.get("names")).map { name =>
+      val target = held(name)
+      // Constants are folded under the plan's own settings.
+      Sessions.configure(target.open, target.settings)
+      target.plan.toOption.map(trees.plan(_, Option(request.get("contexts").get(name)).map(_.asText)))
+    }
+    Map("roots" -> roots, "trees" -> trees.result)
+  }
+
+  /** Holds the plan's simplified form as `as`, and says whether that spares something which may raise. */
+  def simplify(request: JsonNode): Boolean = {
+    val target = held(request.get("name").asText)
+    Sessions.configure(target.open, target.settings)
+    val simple = target.plan.toOption.flatMap(Simplified.of)
+    held(request.get("as").asText) = new Held(target.open, target.settings, target.plan.map(simple.getOrElse(_)), optimized = false)
+    simple.nonEmpty
+  }
+
+  def forget(request: JsonNode): Int = {
+    val prefix = request.get("name").asText + "/"
+    held --= held.keys.filter(_.startsWith(prefix)).toList
+    held.size
+  }
+
+  /** Runs each plan on each database. An error spoils only the database that it came from. */
+  def run(request: JsonNode): Seq[Map[String, Any]] = {
+    val schemas = Slots.schemas(request.get("tables"))
+    val databases = Json.items(request.get("databases")).map(Slots.database(_, schemas))
+    // One step's plan after is the next one's plan before.
+    val done = mutable.Map.empty[Seq[Any], Map[String, Any]]
+    Json.items(request.get("runs")).map { spec =>
+      val target = held(spec.get("plan").asText)
+      val how = Seq("interpret", "eager", "lenient", "shuffle", "spread", "settings").map(spec.get)
+      done.getOrElseUpdate(Seq(target.open, target.settings, target.optimized, target.plan.map(new Same(_))) ++ how, {
+        Sessions.configure(target.open, target.settings ++ Json.pairs(spec.get("settings")))
+        // Inside a task Spark would otherwise read its settings from the task's properties.
+        SQLConf.withExistingConf(target.open.spark.sessionState.conf)(runOne(target, spec, databases))
+      })
+    }
+  }
+
+  /** By identity: Catalyst's own equality overlooks, for one, where a nondeterministic call is written. */
+  private class Same(val plan: LogicalPlan) {
+    override def hashCode: Int = System.identityHashCode(plan)
+    override def equals(other: Any): Boolean = other.asInstanceOf[Same].plan eq plan
+  }
+
+  private def runOne(target: Held, spec: JsonNode, databases: Seq[Slots.Database]): Map[String, Any] = {
+    val plan = Errors.attempt {
+      val executable = target.executable match {
+        case subquery: Subquery => subquery.child
+        case other => other
+      }
+      val eager = if (spec.get("eager").asBoolean) Freedoms.eager(executable) else executable
+      val lenient = if (spec.get("lenient").asBoolean) Freedoms.lenient(eager) else eager
+      val spread = if (spec.get("spread").asBoolean) Freedoms.spread(lenient) else lenient
+      if (spec.get("shuffle").asInt > 0) Freedoms.shuffled(spread, spec.get("shuffle").asInt) else spread
+    }
+    val direct = spec.get("interpret").asBoolean && plan.exists(Direct.supports)
+    def build() = plan.flatMap(p => Errors.attempt(if (direct) new Direct(p) else physical(target.open, p)))
+    var engine = build()
+    val planned = engine.isRight
+    // An error leaves keys behind in the builder of a map, where the next database would meet them.
+    val keepsDebris = plan.exists(_.exists(_.expressions.exists(_.exists(e => e.stateful && e.deterministic || isMap(e)))))
+    val output = plan.fold(_ => Nil, _.output)
+    val outcomes = databases.map { database =>
+      Slots.rows = database
+      Nondeterminism.take()
+      engine.flatMap(e => Errors.attempt(e.run())) match {
+        case Right(rows) => outcome(rows, output)
+        case Left(error) =>
+          val otherwise = if (direct && planned) plan.flatMap(p => Errors.attempt(new Direct(p, lenient = true).run())).toOption else None
+          if (keepsDebris && planned) engine = build()
+          Map("error" -> Errors.describe(error), "otherwise" -> otherwise.map(write(_, output)))
+      }
+    }
+    Map("outcomes" -> outcomes, "columns" -> columns(output), "planned" -> planned)
+  }
+
+  private def isMap(e: Expression): Boolean = Errors.attempt(e.dataType.isInstanceOf[MapType]).contains(true)
+
+  // Spark's nested-loop join would be generated anew for each database. An extension may plan it otherwise.
+  private def physical(open: Sessions.Open, plan: LogicalPlan): Engine = new Physical(open.spark, plan) match {
+    case slow if slow.keepsResults && !open.hasPhysicalHooks && Direct.supports(plan) => new Direct(plan, generated = true)
+    case engine => engine
+  }
+
+  def outcome(rows: Seq[InternalRow], output: Seq[Attribute]): Map[String, Any] = {
+    val (reached, evaluations) = Nondeterminism.take().partition(_._1.startsWith(Nondeterminism.RowsReaching))
+    Map("rows" -> write(rows, output), "evaluations" -> evaluations, "reached" -> reached)
+  }
+
+  private def write(rows: Seq[InternalRow], output: Seq[Attribute]): Seq[Seq[Any]] = {
+    val types = output.map(_.dataType)
+    rows.map(Values.writeRow(_, types))
+  }
+}

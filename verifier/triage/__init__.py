@@ -1,0 +1,1 @@
+"""From mismatches to findings: blame, status, minimizing, confirmation and grouping. Private."""

@@ -1,0 +1,94 @@
+"""Decides a mismatch's status: is it the doing of what is being checked?"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from verifier.oracles.codegen import CodegenOracle
+from verifier.oracles.compare.comparator import Comparator
+from verifier.oracles.kinds import Component, Kind
+from verifier.oracles.oracle import Mismatch
+from verifier.oracles.step import StepOracle
+from verifier.oracles.subject import Scope
+from verifier.oracles.toggle import ToggleOracle
+from verifier.oracles.trial import Trial
+from verifier.spark.errors import RejectedError
+from verifier.spark.results import short_name
+from verifier.spark.session import Setup
+from verifier.triage.candidate import Candidate
+from verifier.triage.finding import Status
+
+
+def attributed(mismatch: Mismatch, trial: Trial) -> Candidate:
+    if mismatch.kind is Kind.CHANGED_RESULT:
+        return Candidate.of(mismatch, trial.comparator, Status.NEW)
+    if trial.subject.scope is Scope.RULE:
+        return _to_rule(mismatch, trial)
+    if trial.subject.scope is Scope.OPTIMIZER and isinstance(mismatch.oracle, CodegenOracle):
+        return _to_users_code(mismatch, trial) or Candidate.of(mismatch, trial.comparator, Status.UNRELATED)
+    status = Status.ORDER_DEPENDENT if mismatch.order_dependent else Status.NEW
+    return _to_users_code(mismatch, trial) or Candidate.of(mismatch, trial.comparator, status)
+
+
+def is_right_under(setup: Setup, mismatch: Mismatch, comparator: Comparator) -> bool:
+    """Whether nothing goes wrong on the mismatch's database, in memory or as its own oracle sees it."""
+    try:
+        planned = comparator.executor.optimized(setup).value
+    except RejectedError:
+        return False
+    if comparator.is_wrong(planned, mismatch.index):
+        return False
+    return mismatch.oracle.recheck(replace(mismatch, setup=setup), comparator, mismatch.index) is None
+
+
+def _to_rule(mismatch: Mismatch, trial: Trial) -> Candidate:
+    subject, comparator, step = trial.subject, trial.comparator, mismatch.step
+    if (
+        step
+        and step.rule in subject.narrow
+        and not (isinstance(mismatch.oracle, StepOracle) and mismatch.oracle.narrow)
+    ):
+        return Candidate.of(mismatch, comparator, Status.UNRELATED)
+    if mismatch.blame in map(short_name, subject.watch) or (step and step.rule in subject.watch):
+        return Candidate.of(mismatch, comparator, Status.NEW)
+    if subject.off is None:
+        may_be_its_own = mismatch.blame == Component.UNKNOWN and bool(trial.planned.steps)
+        return Candidate.of(mismatch, comparator, Status.NEW if may_be_its_own else Status.UNRELATED)
+    if not is_right_under(subject.off, mismatch, comparator):
+        return Candidate.of(mismatch, comparator, Status.UNRELATED)
+    if trial.analysis_error or mismatch.blame == Component.UNKNOWN or _is_in_own_code(mismatch, trial):
+        return _blaming(short_name(subject.name), mismatch, trial, subject.off)
+    return replace(Candidate.of(mismatch, comparator, Status.EXPOSED), right_under=subject.off)
+
+
+def _is_in_own_code(mismatch: Mismatch, trial: Trial) -> bool:
+    """Whether generated code goes wrong in an expression of the subject's own, or under its physical rules."""
+    if not isinstance(mismatch.oracle, CodegenOracle) or mismatch.order_dependent:
+        return False
+    # Only classes that are not Spark's keep their package in a tree.
+    has_own_class = any("." in node.op for step in trial.planned.steps if step.after for node in step.after.nodes())
+    return has_own_class or (bool(trial.subject.untraced) and mismatch.blame == Component.BACKEND)
+
+
+def _to_users_code(mismatch: Mismatch, trial: Trial) -> Candidate | None:
+    """If no rule is blamed, and the query is right without the user's extensions and rules."""
+    on, off = trial.subject.on, trial.subject.reference
+    is_unexplained = mismatch.blame in (Component.UNKNOWN, Component.BACKEND, Component.ANALYZER)
+    if (
+        on == off
+        or not is_unexplained
+        or mismatch.order_dependent
+        or not is_right_under(off, mismatch, trial.comparator)
+    ):
+        return None
+    return _blaming(" or ".join(map(short_name, (*on.extensions, *on.rules))), mismatch, trial, off)
+
+
+def _blaming(code: str, mismatch: Mismatch, trial: Trial, off: Setup) -> Candidate:
+    """No step shows it, so all that is known is that it goes away with the code switched off."""
+    if isinstance(mismatch.oracle, ToggleOracle | CodegenOracle):
+        oracle = ToggleOracle(in_generated_code=isinstance(mismatch.oracle, CodegenOracle))
+        mismatch = oracle.check(trial.comparator, trial.setup, trial.planned, mismatch.index) or mismatch
+    if mismatch.blame in list(Component):
+        mismatch = replace(mismatch, blame=code)
+    return replace(Candidate.of(mismatch, trial.comparator, Status.NEW), right_under=off)

@@ -1,0 +1,111 @@
+"""Runs a minimized mismatch end to end, as a user would, and gathers what its finding will say."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from verifier.ir.case import TIME_ZONE, Case, Settings, merged
+from verifier.ir.trees import Plan
+from verifier.oracles.compare.answer import Answer
+from verifier.oracles.compare.comparator import Comparator
+from verifier.oracles.compare.tolerance import Tolerance
+from verifier.oracles.kinds import Visibility
+from verifier.oracles.model import ModelOracle
+from verifier.oracles.oracle import Mismatch
+from verifier.oracles.step import StepOracle
+from verifier.oracles.version import VersionOracle
+from verifier.spark.executor import EVERY_RULE
+from verifier.spark.outcomes import Outcome
+from verifier.spark.session import (
+    CODEGEN,
+    EXCLUDED_RULES,
+    MUST_COMPILE,
+    NO_CODEGEN,
+    NO_ELIMINATION,
+    NO_PUSHDOWN,
+    ONE_PARTITION,
+    Setup,
+)
+from verifier.triage.building import Evidence
+from verifier.triage.candidate import Candidate
+from verifier.triage.finding import Confirmation
+from verifier.triage.remedies import explained_change, workaround
+
+# Spark plans a query on tiny Parquet tables otherwise than one on tables of unknown size.
+_NO_BROADCAST: Settings = (("spark.sql.autoBroadcastJoinThreshold", "-1"), ("spark.sql.adaptive.enabled", "false"))
+_LIKELY: tuple[Settings, ...] = ((), _NO_BROADCAST)
+_CIRCUMSTANCES = (*_LIKELY, NO_CODEGEN + NO_ELIMINATION, CODEGEN, NO_PUSHDOWN)
+
+
+def shows_end_to_end(mismatch: Mismatch, comparator: Comparator) -> bool:
+    """A quick test, under the likeliest settings alone."""
+    shown = (mismatch.oracle.run_end_to_end(mismatch, comparator, settings) for settings in _LIKELY)
+    return any(_is_as_plain(outcomes, mismatch) for outcomes in shown)
+
+
+def _is_as_plain(outcomes: tuple[Outcome, Outcome] | None, mismatch: Mismatch) -> bool:
+    """Where the rows differ in memory, a mere count of evaluations is not enough."""
+    if outcomes is None:
+        return False
+    expected, actual = (replace(Answer.of(outcome), draws=0, names=()) for outcome in outcomes)
+    return mismatch.visibility < Visibility.ROWS or expected != actual
+
+
+def confirm(candidate: Candidate, mismatch: Mismatch, comparator: Comparator) -> Evidence:
+    """`mismatch` is the candidate's, as rechecked by the comparator."""
+    oracle = mismatch.oracle
+    query = oracle.analyzed_plan(mismatch, comparator)
+    shown = _shown(mismatch, comparator)
+    settings, (expected, actual) = shown or ((), (mismatch.expected, mismatch.actual))
+    # In a user's query, only what differs from end to end counts.
+    step_suffices = isinstance(oracle, StepOracle) and candidate.origin.source is None
+    evidence = Evidence(
+        _standalone(candidate.case, query, mismatch.setup.with_settings(settings), actual),
+        Answer.of(expected),
+        Answer.of(actual),
+        Confirmation.QUERY if shown else Confirmation.STEP if step_suffices else Confirmation.MEMORY,
+        ordered=query is not None and query.is_ordered and not isinstance(oracle, ModelOracle),
+    )
+    if isinstance(oracle, VersionOracle):
+        evidence = replace(evidence, against=oracle.old.name)
+        return explained_change(evidence, oracle, oracle.twin(mismatch, comparator), settings) if shown else evidence
+    return replace(evidence, workaround=workaround(mismatch, comparator, settings)) if shown else evidence
+
+
+def _shown(mismatch: Mismatch, comparator: Comparator) -> tuple[Settings, tuple[Outcome, Outcome]] | None:
+    """The fewest settings under which an end-to-end run goes wrong, and the two outcomes."""
+    for settings in _circumstances(mismatch, comparator):
+        outcomes = mismatch.oracle.run_end_to_end(mismatch, comparator, settings)
+        if outcomes is None or not _is_as_plain(outcomes, mismatch):
+            continue
+        for unneeded in settings if len(settings) > 1 else ():
+            fewer = tuple(pair for pair in settings if pair != unneeded)
+            if mismatch.oracle.run_end_to_end(mismatch, comparator, fewer) == outcomes:
+                settings = fewer
+        return settings, outcomes
+    return None
+
+
+def _circumstances(mismatch: Mismatch, comparator: Comparator) -> Iterator[Settings]:
+    yield from _CIRCUMSTANCES
+    if mismatch.step is not None:
+        # Without the rules that come after the step and hide it.
+        executor, own = comparator.executor, mismatch.step.rule
+        non_excludable = executor.spark.catalogue(mismatch.setup).non_excludable
+        fired = [step.rule for step in executor.optimized(mismatch.setup, EVERY_RULE).value.steps]
+        later = fired[fired.index(own) :] if own in fired else []
+        if hiding := [rule for rule in dict.fromkeys(later) if rule != own and rule not in non_excludable]:
+            yield ((EXCLUDED_RULES, ",".join(hiding)), *NO_CODEGEN, *NO_ELIMINATION)
+
+
+def _standalone(case: Case, query: Plan | None, setup: Setup, actual: Outcome) -> Case:
+    """The case with every setting that it needs outside the verifier."""
+    types = [column.type for table in case.tables for column in table.columns]
+    types += [node.type for node in query.nodes()] if query else []
+    pinned: Settings = ONE_PARTITION if query and Tolerance.of(query).nondeterministic else ()
+    if any(part.name.startswith("timestamp") for type in types for part in type.walk()):
+        pinned += ((TIME_ZONE, "UTC"),)
+    crashes = actual.error is not None and actual.error.is_internal
+    own = tuple(pair for pair in setup.settings if crashes or pair not in MUST_COMPILE)
+    return replace(case, settings=merged(pinned, case.settings, own))

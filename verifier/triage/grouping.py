@@ -1,0 +1,69 @@
+"""Makes one finding of all the symptoms of one cause, and marks those that a baseline knows."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from verifier.oracles.kinds import Kind
+from verifier.triage.baseline import Known
+from verifier.triage.finding import Finding, Status, Symptom
+
+
+class SymptomKey(NamedTuple):
+    id: str
+    kind: Kind
+    source: str | None
+    function: str | None
+
+
+def key_of(finding: Finding) -> SymptomKey:
+    return SymptomKey(finding.id, finding.kind, finding.source, finding.function)
+
+
+@dataclass(frozen=True)
+class Grouped:
+    findings: list[Finding]
+    """A cause that shows in several of the user's files has one for each."""
+    ids: dict[SymptomKey, str]
+    """That of the finding which each symptom belongs to."""
+    reproduced: set[Known]
+
+
+def grouped(symptoms: Mapping[SymptomKey, Finding], baseline: Sequence[Known]) -> Grouped:
+    entries = {key: [entry for entry in baseline if entry.covers(symptom)] for key, symptom in symptoms.items()}
+    marked = {key: _marked(symptom, entries[key]) for key, symptom in symptoms.items()}
+    causes: dict[tuple[str, str | None], list[SymptomKey]] = defaultdict(list)
+    for key in symptoms:
+        causes[_root_id(symptoms[key], list(symptoms.values())), key.source].append(key)
+    findings, ids = [], dict[SymptomKey, str]()
+    for keys in causes.values():
+        findings.append(_combined([marked[key] for key in keys]))
+        ids |= dict.fromkeys(keys, findings[-1].id)
+    return Grouped(findings, ids, {entry for found in entries.values() for entry in found})
+
+
+def _marked(symptom: Finding, entries: Sequence[Known]) -> Finding:
+    """A known finding goes by the id that the user's baseline has for it."""
+    return replace(symptom, status=Status.KNOWN, id=entries[0].id) if entries else symptom
+
+
+def _root_id(symptom: Finding, others: Sequence[Finding]) -> str:
+    """A rewrite that is wrong in any order of evaluation also explains what it does in some."""
+    roots = (
+        other.id
+        for other in others
+        if (other.id, other.source) == (symptom.rewrite_id, symptom.source) and other.status.rank <= symptom.status.rank
+    )
+    return next(roots, symptom.id)
+
+
+def _combined(symptoms: Sequence[Finding]) -> Finding:
+    """The gravest stands for all."""
+    first, *others = sorted(
+        symptoms, key=lambda f: (f.order_dependent, f.status.rank, f.kind.rank, f.confirmed_by.rank, f.function or "")
+    )
+    also = tuple(Symptom(other.kind, other.query, other.function) for other in others)
+    return replace(first, count=sum(symptom.count for symptom in symptoms), also=also)

@@ -1,0 +1,1 @@
+"""Makes a case as small as it can be while it shows the same mismatch."""
