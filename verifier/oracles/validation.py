@@ -32,8 +32,9 @@ class ValidationOracle(Oracle):
             return
         spoilt = [i for i in trial.executor.smallest_first if _is_spoilt(trial.comparator, trial.planned, i)]
         trial.explained.update(spoilt)
-        index = spoilt[0] if spoilt else trial.executor.smallest_first[0]
-        yield cls(step.rule)._mismatch(trial.comparator, trial.setup, trial.planned, step, index)
+        oracle, indexes = cls(step.rule), spoilt or trial.executor.smallest_first[:1]
+        found = (oracle._mismatch(trial.comparator, trial.setup, trial.planned, step, index) for index in indexes)
+        yield max(found, key=lambda mismatch: mismatch.visibility)
 
     def _mismatch(self, comparator: Comparator, setup: Setup, planned: Planned, step: Step, index: int) -> Mismatch:
         """Where the invalid plan is what spoils the query's answer, that is the fault to show."""

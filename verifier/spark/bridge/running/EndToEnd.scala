@@ -28,7 +28,9 @@ object EndToEnd {
     Nondeterminism.take()
     try {
       val execution = spark.sessionState.executePlan(analyze(spark, request))
-      val output = execution.analyzed.output
+      // A wrong rule can add a column, which reading the rows by the query's schema would hide.
+      val planned = Errors.attempt(execution.executedPlan.output).toOption
+      val output = planned.filter(_.size != execution.analyzed.output.size).getOrElse(execution.analyzed.output)
       val outcome = Errors.attempt(SQLExecution.withNewExecutionId(execution)(execution.executedPlan.executeCollect()))
         .fold(error => Map("error" -> Errors.describe(error)), rows => Errors.inBridge(Plans.outcome(rows.toSeq, output)))
       Map("outcomes" -> Seq(outcome), "columns" -> Plans.columns(output), "planned" -> true)
