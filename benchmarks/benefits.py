@@ -1,4 +1,4 @@
-"""What the three built-in rules buy in an ordinary job."""
+"""What the three built-in rules buy in a real job."""
 
 from __future__ import annotations
 

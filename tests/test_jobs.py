@@ -1,4 +1,4 @@
-"""PairRuns the commands of each page in docs/jobs, and holds them to the exit status that it gives."""
+"""Runs the commands of each page in docs/jobs, and holds them to the exit status that it gives."""
 
 import json
 import re
@@ -39,7 +39,7 @@ def follow(tmp_path):
 def test_reviewing_a_patch(follow):
     (_, right, _), (_, wrong, text) = follow("patch.md")
     assert right["comparisons"][0]["plans_differ"] > 0
-    assert {finding["status"] for finding in right["findings"]} <= {"unrelated"}
+    assert {finding["status"] for finding in right["findings"]} == {"unrelated"}
     failing = [finding["query"] for finding in wrong["findings"] if finding["status"] == "new"]
     assert failing and all("0 - " in query and query in text for query in failing)
 

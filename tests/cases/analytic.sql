@@ -1,4 +1,4 @@
--- Ordinary analytic queries. Spark answers them rightly, and several leave part of their answer open.
+-- Everyday analytic queries. Spark answers them rightly, and several have a nondeterministic result.
 CREATE TABLE customers (id INT NOT NULL, name STRING, country STRING, joined DATE, vip BOOLEAN) USING parquet;
 CREATE TABLE orders (id BIGINT, customer INT, day DATE, placed TIMESTAMP, status STRING, total DECIMAL(10,2), tags ARRAY<STRING>) USING parquet;
 CREATE TABLE items (order_id BIGINT, product INT, qty INT, price DOUBLE) USING parquet;

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from verifier.rules import BUILT_IN
+
 BUGS = Path(__file__).parents[1] / "cases" / "spark-bugs"
 
 
@@ -78,6 +80,7 @@ def test_an_interrupted_run_reports_what_it_has(command, tmp_path, stop):
     report = json.loads(output)
     assert (process.returncode, report["complete"], "Traceback" in errors) == (3, False, False)
     assert report["rules"][0]["cases"] > 0
+    assert [name in left for name, left in zip(BUILT_IN, report["not_reached"], strict=True)] == [True] * 3
     assert json.loads((tmp_path / "reports/latest/report.json").read_text()) == report
     assert_nothing_is_left(tmp_path)
 

@@ -17,7 +17,11 @@ import pytest
 from verifier.campaign import shard_file
 from verifier.campaign.schedule import Extent
 from verifier.commands.check import Request, check
+from verifier.commands.cluster import WantedSpark
+from verifier.errors import VerifierError
 from verifier.report import json_file
+from verifier.rules import BUILT_IN
+from verifier.spark.install import find_spark
 
 SEED = 3
 REQUEST = Request(("in-coalescing",), mutant="raising-members", extent=Extent(60))
@@ -82,6 +86,25 @@ def test_merge_refuses(command, tmp_path, records, choose, message):
 def test_a_local_cluster(command, alone):
     done = command(*ARGS, "--cluster", "local-cluster[2,1,1024]")
     assert gist(done.stdout) == alone, done.stderr
+
+
+@pytest.mark.thorough
+def test_a_cluster_gets_its_settings_and_its_shards_get_theirs(command, tmp_path):
+    (tmp_path / "events").mkdir()
+    for_the_cluster = ["spark.eventLog.enabled=true", f"spark.eventLog.dir={tmp_path / 'events'}"]
+    switched_off = f"{BUILT_IN['in-coalescing'].switch}=false"
+    flags = [word for setting in (*for_the_cluster, switched_off) for word in ("--conf", setting)]
+    done = command("check", "in-coalescing", "--examples", 5, "--cluster", "local[1]", *flags)
+    assert (done.returncode, "never fired" in done.stdout) == (3, True), done.stderr
+    assert list((tmp_path / "events").iterdir())
+
+
+def test_a_worker_uses_its_own_spark_only_if_that_is_the_one_asked_for(tmp_path):
+    installed = find_spark()
+    elsewhere = replace(WantedSpark.of(installed), installation=replace(installed, jars=tmp_path / "absent"))
+    assert elsewhere.on_this_machine() == installed
+    with pytest.raises(VerifierError, match=r"lacks the Spark .* that was asked for"):
+        replace(elsewhere, digest="of a patched build").on_this_machine()
 
 
 @pytest.fixture

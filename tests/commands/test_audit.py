@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import pytest
@@ -42,9 +41,16 @@ def test_a_misspelt_function_gets_a_suggestion(run):
         run(audit, Request(("levenstein",)))
 
 
-def test_the_rule_adds_just_what_the_audit_confirms():
-    """`make reports` audits every function. A class counts if all the functions that it serves agree."""
-    functions = json.loads((ROOT / "reports/functions/report.json").read_text())["functions"]
-    confirmed = {f["expression"] for f in functions if f["intolerant_in_children"]}
-    doubted = {f["expression"] for f in functions if not f["intolerant_in_children"]}
+def test_one_error_in_several_functions_is_one_finding(run):
+    names = {"xpath", "xpath_int", "xpath_string"}
+    [finding] = [f for f in run(audit, Request(tuple(sorted(names)))).findings if f.question == "errors"]
+    assert {finding.function, *(symptom.function for symptom in finding.also)} == names
+
+
+@pytest.mark.thorough
+def test_the_rule_adds_just_what_the_audit_confirms(run):
+    """A class counts if all the functions that it serves agree."""
+    functions = run(audit, Request()).functions
+    confirmed = {f.expression for f in functions if f.intolerant_in_children}
+    doubted = {f.expression for f in functions if not f.intolerant_in_children}
     assert BUILT_IN["null-intolerance"].intolerant == confirmed - doubted

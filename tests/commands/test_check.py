@@ -3,9 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from verifier.campaign.options import Options
 from verifier.campaign.schedule import Extent
 from verifier.campaign.subjects.user_code import UserCode
 from verifier.commands.check import Request, check
+from verifier.commands.results import StoppedError
 from verifier.errors import VerifierError
 from verifier.rules import BUILT_IN
 from verifier.triage.baseline import Known
@@ -22,11 +24,32 @@ def test_lazy_with_fixes_both_bugs_of_stock_spark(run, spark):
     assert report.outcome == "passed"
     [row] = report.rules
     assert (row.laws_proved, row.fired, row.proved, row.executed) == (row.laws, 100, 100, 100)
-    fixed = {(f.kind, f.cause): f for f in report.findings if (f.status, f.blame) == ("fixed", "RewriteWithExpression")}
-    double_draw, early_error = fixed["extra-evaluation", "With"], fixed["new-error", "order of evaluation"]
-    assert double_draw.actual.draws > double_draw.expected.draws
+    fixed = {f.cause: f for f in report.findings if (f.status, f.blame) == ("fixed", "RewriteWithExpression")}
+    evaluated_twice, early_error = fixed["With"], fixed["order of evaluation"]
+    assert evaluated_twice.actual.draws > evaluated_twice.expected.draws
     assert early_error.actual.error
-    assert max(len(double_draw.query), len(early_error.query)) < 120
+    assert max(len(evaluated_twice.query), len(early_error.query)) < 120
+
+
+def test_one_cause_with_several_symptoms_is_one_finding(run):
+    report = run(check, Request(("ReorderAssociativeOperator",), extent=Extent(50)), shrink_seconds=3)
+    [finding] = [finding for finding in report.findings if finding.status == "new"]
+    assert (finding.kind, finding.expected.rows != finding.actual.rows) == ("wrong-result", True)
+    assert "new-error" in {symptom.kind for symptom in finding.also}
+
+
+def test_an_interrupt_reports_the_mismatches_that_were_not_yet_minimized(pool):
+    def interrupt(activity):
+        if activity.done == 30:
+            raise KeyboardInterrupt
+
+    request = Request(("SimplifyCaseConversionExpressions", "OptimizeIn"), extent=Extent(50))
+    with pytest.raises(StoppedError) as stopped:
+        check(pool, request, Options(progress=interrupt))
+    results = stopped.value.results
+    assert (results.outcome, results.rules[0].refuted > 0) == ("failed", True)
+    assert {(f.blame, f.confirmed_by) for f in results.findings if f.status == "new"} == {(request.names[0], "untried")}
+    assert results.not_reached == [f"the rest of {request.names[0]} (it had 30 of 50 cases)", "OptimizeIn"]
 
 
 def test_another_seed_gives_other_cases(run):

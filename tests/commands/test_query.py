@@ -35,6 +35,7 @@ def test_known_bug_is_found_where_it_is_and_nowhere_else(run, spark, path, rows)
         assert header(path, "at fault") in {finding.blame for finding in report.findings}
     else:
         assert not [finding.sql for finding in report.findings if finding.status == "new"]
+        assert (report.outcome, report.queries[-1].inputs > 0) == ("passed", True)
 
 
 def test_everyday_queries_raise_no_alarm(run):
@@ -46,14 +47,36 @@ def test_everyday_queries_raise_no_alarm(run):
 def test_a_rule_that_mends_a_non_excludable_rules_bug_is_not_accused(run):
     report = check(run, "SELECT CAST(NULL AS INT) IN (SELECT a FROM t)", schema="a INT")
     # With ANSI off, NullPropagation does give NULL for an empty table, where SQL says false.
-    assert {finding.blame for finding in report.findings if "INSERT" in finding.sql} <= {"RewritePredicateSubquery"}
+    assert [finding.blame for finding in report.findings if "INSERT" not in finding.sql] == ["NullPropagation"]
+    assert "NullPropagation" not in {finding.blame for finding in report.findings if "INSERT" in finding.sql}
 
 
 def test_stale_not_null_flags_do_not_spoil_the_unoptimized_query(run):
     sql = """CREATE TABLE t (b INT NOT NULL, e DOUBLE); INSERT INTO t VALUES (0, 0);
         CREATE TABLE u (a INT, s STRING); INSERT INTO u VALUES (NULL, '1');
         SELECT * FROM t EXCEPT ALL SELECT a, 0 FROM u UNION SELECT a, sqrt(a) FROM u WHERE md5(s) = 'a'"""
-    assert check(run, sql).findings == []
+    report = check(run, sql)
+    assert (report.outcome, report.findings, report.queries[0].inputs_with_result > 0) == ("passed", [], True)
+
+
+def test_two_causes_in_one_rule_have_two_ids(run, spark):
+    inner = ("SELECT max(n) FROM (SELECT count(*) AS n", "SELECT count(*) FROM (SELECT sum(b) AS s")
+    tables = "CREATE TABLE t (a INT); INSERT INTO t VALUES (1); CREATE TABLE u (b INT); INSERT INTO u VALUES (2);"
+    sql = tables + ";".join(f"SELECT ({start} FROM u WHERE b = a)) FROM t" for start in inner)
+    report = run(check_queries, Request(inline=(sql,), examples=2), ansi="on")
+    ids = [query.findings for query in report.queries]
+    assert len(ids[1]) == 1
+    assert ids[0] != ids[1] and (ids[0] or spark.installation.release >= (4, 0))
+
+
+def test_a_fault_that_the_smallest_case_loses_end_to_end_is_still_reported(run, spark):
+    """In Spark 3.5 the plan gains a column. With `t` empty that shows in memory, but a scan of no files is dropped."""
+    if spark.installation.release >= (4, 0):
+        pytest.skip("mended in this Spark")
+    sql = """CREATE TABLE t (a INT); INSERT INTO t VALUES (1); CREATE TABLE u (b INT); INSERT INTO u VALUES (1);
+        SELECT a FROM t WHERE EXISTS (SELECT 1 FROM u WHERE b = a OR a IN (SELECT b FROM u))"""
+    report = run(check_queries, Request(inline=(sql,), examples=2), ansi="on")
+    assert ("RewritePredicateSubquery", "query") in {(f.blame, f.confirmed_by) for f in report.findings}
 
 
 def test_a_right_step_that_leads_a_non_excludable_rule_astray_is_not_blamed(run):

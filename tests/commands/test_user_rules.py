@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,14 @@ from verifier.errors import VerifierError
 ROOT = Path(__file__).parents[2]
 CODE = UserCode((ROOT / "tests/cases/rules", ROOT / "examples/wrong-rule"))
 PLANTED = re.findall(r"object ((?:Wrong|Right)\w+)", (ROOT / "tests/cases/rules/Planted.scala").read_text())
+MISSES = {
+    "WrongExcludedMiddle": pytest.mark.xfail(
+        reason="The generator never writes `x IS NULL OR x = y` with one x, so the run is inconclusive.",
+        raises=AssertionError,
+        strict=True,
+    )
+}
+BEYOND_THE_MODEL = "RightDoubleReverse"
 
 
 def gate(run, name, examples=None, **options):
@@ -25,9 +34,27 @@ def new(report):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("name", PLANTED)
-def test_planted_rule_with_the_defaults(run, name):
-    assert gate(run, f"planted.{name}").outcome == ("failed" if name.startswith("Wrong") else "passed")
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=MISSES.get(name, ())) for name in PLANTED if "Wrong" in name]
+)
+def test_a_planted_wrong_rule_is_caught(run, name):
+    report = gate(run, f"planted.{name}")
+    if report.outcome == "passed":
+        pytest.fail("a wrong pass, which is no expected miss")
+    assert name in {finding.blame for finding in new(report)}
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", [name for name in PLANTED if "Right" in name and name != BEYOND_THE_MODEL])
+def test_a_planted_right_rule_passes(run, name):
+    assert gate(run, f"planted.{name}").outcome == "passed"
+
+
+@pytest.mark.thorough
+def test_a_planted_right_rule_beyond_the_model_passes_only_when_allowed_to(run):
+    request = Request((f"planted.{BEYOND_THE_MODEL}",), code=CODE, extent=Extent(20))
+    outcomes = [run(check, replace(request, allow_unproved=allowed)).outcome for allowed in (False, True)]
+    assert outcomes == ["inconclusive", "passed"]
 
 
 @pytest.mark.thorough

@@ -12,40 +12,37 @@ import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
+from tests.builders import finding
+from verifier.campaign.counts import RuleResult
+from verifier.commands.function_result import Check, FunctionResult, Mark, NullIntolerance
+from verifier.commands.results import Results
 from verifier.errors import VerifierError
+from verifier.oracles.compare.answer import Answer
 from verifier.report import terminal
 from verifier.report.files import report_files
 from verifier.report.folder import write_folder
-from verifier.report.model import Answer, Change, Check, Finding, FunctionResult, Report, RuleResult
+from verifier.report.model import Report
 from verifier.triage import baseline
+from verifier.triage.finding import ChecklistLine, StepPlans
 
 NASTY = "'\"\\ </script><script>document.title='run'</script> | ``` [bold]x[/] {{ 7*7 }} ]]> \n\x00\x1b[31m"
 
 
 @pytest.fixture
 def report():
-    answers = Answer((("1",), (NASTY,)), types=("STRING",)), Answer((("1",),), types=("STRING",))
-    step = Change(NASTY, f"Filter old {NASTY}", f"Filter fresh {NASTY}")
-    finding = Finding(
-        "abc123",
-        "wrong-result",
-        "new",
-        NASTY,
-        NASTY,
-        NASTY,
-        NASTY,
-        (NASTY, NASTY),
-        *answers,
-        step=step,
-        source=NASTY,
-        line=1,
+    expected, actual = (Answer(rows, types=("STRING",), names=(NASTY,)) for rows in ((("1",), (NASTY,)), (("1",),)))
+    texts = dict.fromkeys(["cause", "blame", "query", "sql", "source"], NASTY)
+    step = StepPlans(NASTY, f"Filter old {NASTY}", f"Filter fresh {NASTY}")
+    found = finding(
+        id="abc123", statements=(NASTY, NASTY), expected=expected, actual=actual, step=step, line=1, **texts
     )
-    checks = (Check("nullable", "no", NASTY),)
-    functions = [FunctionResult(NASTY, "unsound", checks=checks), FunctionResult("trim", "missed", advice=NASTY)]
+    functions = [
+        FunctionResult(NASTY, NullIntolerance.UNSOUND, checks=(Check(ChecklistLine.NULLABLE, Mark.NO, NASTY),)),
+        FunctionResult("trim", NullIntolerance.MISSED, advice=NASTY),
+    ]
     rules = [RuleResult(NASTY, cases=3, fired=3, proved=2, refuted=1)]
-    return Report(
-        "check", "0", 0, spark="4.3.0", rules=rules, functions=functions, findings=[finding], warnings=[NASTY]
-    )
+    results = Results(spark="4.3.0", rules=rules, functions=functions, findings=[found], warnings=[NASTY])
+    return Report.of(results, "check")
 
 
 def test_json_and_python_keep_text_exactly(report):
@@ -67,7 +64,7 @@ def test_markdown_has_no_markup_of_the_users(report, name):
     page = MarkdownIt("commonmark").enable("table").render(report_files(report)[name])
     assert "<script" not in page
     assert "&lt;/script&gt;" in page
-    assert name != "summary.md" or page.count("<td>") == 8 + 3
+    assert name != "summary.md" or page.count("<td>") == 9
 
 
 def test_the_terminal_obeys_nothing(report):
@@ -83,7 +80,11 @@ def test_the_page_in_a_browser(report, tmp_path):
         pytest.skip("needs Chromium")
     page = report_files(report)["report.html"]
     assert not re.search(r"(src|href)=|url\(|@import", page)
-    typing = "<script>words.value = 'TRI'; words.dispatchEvent(new Event('input', {bubbles: true}))</script>"
+    typing = """<script>
+        words.value = 'TRI'; words.dispatchEvent(new Event('input', {bubbles: true}));
+        const [before, after] = [...document.querySelectorAll('.plans > div')].map(plan => plan.getBoundingClientRect());
+        document.body.dataset.sideBySide = before.top === after.top && before.right <= after.left;
+    </script>"""
     (tmp_path / "report.html").write_text(page.replace("</body>", typing))
     flags = [
         "--headless",
@@ -101,6 +102,7 @@ def test_the_page_in_a_browser(report, tmp_path):
     ).stdout
     assert "<title>verifier check: failed</title>" in dom
     assert "<del>old</del>" in dom and "<ins>fresh</ins>" in dom
+    assert 'data-side-by-side="true"' in dom
     assert dom.count('<tr class="differs">') == 1
     assert re.findall(r'data-verdict="(\w+)"[^>]*hidden', dom) == ["unsound"]
 

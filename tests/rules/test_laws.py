@@ -35,8 +35,8 @@ def test_two_nondeterministic_calls_are_not_one_subject():
 
 
 def test_a_nondeterministic_definition_cannot_be_inlined():
-    drawn = placeholder("definition", INT)
-    assert has_witness(written(drawn, between), between(drawn))
+    definition = placeholder("definition", INT)
+    assert has_witness(written(definition, between), between(definition))
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,15 @@ import os
 import shutil
 import zipfile
 from pathlib import Path
+from time import sleep
 
 import pytest
 
 from verifier.errors import VerifierError
 from verifier.spark import cache
-from verifier.spark.compiler import compile_jar
+from verifier.spark.archive_files import ArchiveFiles
+from verifier.spark.cache_keys import content_digest
+from verifier.spark.compiler import bridge_jar, compile_jar
 from verifier.spark.install import Installation, java_for
 from verifier.triage import baseline
 
@@ -30,6 +33,29 @@ def test_a_damaged_jar_is_compiled_again(pool, tmp_path, monkeypatch):
         assert not cache.is_whole_jar(jar)
     assert "A.class" in zipfile.ZipFile(compile_jar("a", [tmp_path / "A.scala"], pool.installation)).namelist()
     assert cache.is_whole_jar(jar)
+
+
+def test_a_fresh_install_of_the_same_spark_finds_what_was_compiled(pool, tmp_path):
+    fresh = tmp_path / "jars"
+    fresh.mkdir()
+    first, *others = pool.installation.classpath
+    shutil.copyfile(first, fresh / first.name)
+    for jar in others:
+        (fresh / jar.name).symlink_to(jar)
+    again = Installation(fresh, pool.installation.version)
+    assert bridge_jar(again) == bridge_jar(pool.installation)
+    assert ArchiveFiles(again).path == ArchiveFiles(pool.installation).path
+
+
+def test_a_key_follows_the_content_of_a_file_and_not_its_time(tmp_path, monkeypatch):
+    monkeypatch.setenv("VERIFIER_CACHE", str(tmp_path / "cache"))
+    jar, keys = tmp_path / "a.jar", []
+    for content, time in ((b"old", 1), (b"old", 2), (b"new", 2)):
+        jar.write_bytes(content)
+        os.utime(jar, (time, time))
+        keys.append(content_digest([jar]))
+        sleep(0.02)  # For the file system's clock to move on.
+    assert keys[0] == keys[1] != keys[2]
 
 
 @pytest.mark.parametrize("how", DAMAGE)

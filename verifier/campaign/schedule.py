@@ -171,5 +171,6 @@ class Campaign:
         turns = range(0, extent.examples or target.most, BATCH_SIZE)
         own = [start for number, start in enumerate(turns) if (subject + number) % self._shards == self._shard - 1]
         total = sum(min(BATCH_SIZE, turns.stop - start) for start in own)
-        note = f"{counts.telling} of the {ENOUGH_FIRED} that end it early" if self._stops_early(subject) else ""
-        return Activity(name, counts.cases, total, "cases", note and f"fired on {note}")
+        may_stop_sooner = self._stops_early(subject) and total > ENOUGH_FIRED
+        note = f"or until it has fired on {ENOUGH_FIRED} ({counts.telling} so far)" if may_stop_sooner else ""
+        return Activity(name, counts.cases, total, "cases", note)

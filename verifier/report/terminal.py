@@ -69,8 +69,7 @@ def _findings(console: Console, report: Report, folder: Path | None, *, verbose:
                 say(console, wording.title(finding), f"bold {colour}")
                 _finding(console, finding, folder)
             else:
-                where = f" ({finding.source}, line {finding.line})" if finding.source else ""
-                say(console, wording.title(finding) + where, colour)
+                say(console, wording.one_line(finding), colour)
     if not verbose and len(report.failing) < len(report.findings):
         say(console, "--verbose shows the case of each finding that does not fail the run.", "dim")
         console.print()

@@ -78,6 +78,16 @@ def title(finding: Finding) -> str:
     return f"[{finding.status}] {finding.id} {finding.kind}: {headline(finding)}"
 
 
+def one_line(finding: Finding) -> str:
+    """For a finding that is not shown in full."""
+    if finding.source:
+        return f"{title(finding)} ({finding.source}, line {finding.line})"
+    by_status = {Status.FIXED: "fixed by", Status.EXPOSED: "exposed by"}
+    if finding.status in by_status and finding.rule:
+        return f"{title(finding)} ({by_status[finding.status]} {finding.rule})"
+    return title(finding)
+
+
 def labels(finding: Finding) -> tuple[str, str]:
     """What to call the two answers."""
     if finding.kind is Kind.CHANGED_RESULT:

@@ -18,14 +18,14 @@ class BuiltIn:
     extension: str
     """The class for `spark.sql.extensions`."""
     catalyst_rules: tuple[str, ...]
-    """The rules whose steps are on trial."""
+    """The rules whose steps are under check."""
     switch: str
     laws: Callable[[], Sequence[Law]]
     mutants: Mapping[str, str]
     """Extension classes that load the rule with one guard taken away."""
     also_off: Settings = ()
     narrow: Mapping[str, str] = field(default_factory=dict)
-    """For a rule of Spark's, a Scala function that cuts its step down to the part on trial."""
+    """For a rule of Spark's, a Scala function that cuts its step down to the part under check."""
     intolerant: frozenset[str] = frozenset()
     since: tuple[int, int] = (3, 5)
 

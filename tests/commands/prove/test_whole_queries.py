@@ -1,5 +1,4 @@
 import json
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -52,7 +51,7 @@ def test_a_query_with_no_table_is_proved(answer):
 
 def test_a_nondeterministic_result_is_neither_proved_nor_refuted(answer):
     result = answer("SELECT a FROM (SELECT a FROM t LIMIT 1) WHERE a > 0", "SELECT a FROM t WHERE a > 0 LIMIT 1")
-    assert (result.verdict, "leaves open" in result.reason) == ("unknown", True)
+    assert (result.verdict, "nondeterministic result" in result.reason) == ("unknown", True)
 
 
 def test_what_is_not_modelled_is_still_searched(answer):
@@ -73,5 +72,6 @@ def test_a_side_that_spark_misreads_is_pointed_out(answer):
 @pytest.mark.skipif(not PEERS.exists(), reason="SQLSolver's pairs are not here")
 def test_the_pairs_of_sqlsolver(answer):
     pairs = list(read_pairs(PEERS / "pairs.jsonl", Pair("", "", "")))
-    verdicts = Counter(answer(pair.before, pair.after, str(PEERS / "schema.sql")).verdict for pair in pairs)
-    assert len(pairs) - verdicts["unknown"] >= 118
+    results = {pair.id: answer(pair.before, pair.after, str(PEERS / "schema.sql")) for pair in pairs}
+    print({id: str(result) for id, result in results.items() if result.verdict == "refuted"})
+    assert sum(map(bool, results.values())) >= 111

@@ -55,19 +55,33 @@ def read_queries(spark: Spark, setup: Setup, paths: Sequence[Path], variables: M
     return cases
 
 
+def _first_type(spark: Spark, setup: Setup, case: Case) -> DataType:
+    with spark.scope() as scope:
+        [(_, type), *_] = spark.plan(f"{scope}/q", case, setup, optimize=False, trees=False).value.columns
+        return type
+
+
+def _accepting(spark: Spark, setup: Setup, case: Case) -> Setup:
+    """If only the user's rules reject the query, that is for the oracles to report."""
+    errors = []
+    for tried in (setup, setup.without_rules):
+        try:
+            _first_type(spark, tried, case)
+        except RejectedError as error:
+            errors.append(error)
+        else:
+            return tried
+    raise VerifierError(f"In the corpus: {errors[0]}\n{case.query}") from errors[0]
+
+
 def seed_of(spark: Spark, setup: Setup, case: Case) -> Seed:
-    syntax = Syntax(spark, case.query)
+    syntax, accepting = Syntax(spark, case.query), _accepting(spark, setup, case)
     source = syntax.first("fromClause")
 
-    def analyzed(sql: str) -> DataType:
-        with spark.scope() as scope:
-            return spark.plan(f"{scope}/q", replace(case, query=sql), setup, optimize=False, trees=False).value.columns[
-                0
-            ][1]
-
     def type_of(span: Span) -> DataType:
+        query = f"SELECT {syntax.text(span)} {syntax.text(source) if source else ''}"
         try:
-            return analyzed(f"SELECT {syntax.text(span)} {syntax.text(source) if source else ''}")
+            return _first_type(spark, accepting, replace(case, query=query))
         except RejectedError:
             return VOID
 
@@ -91,8 +105,4 @@ def seed_of(spark: Spark, setup: Setup, case: Case) -> Seed:
         template = "".join(f"{text}{{{i}}}" for i, text in enumerate(texts[:-1])) + texts[-1]
         return Term(template, type, tuple(term(arg, type_of(arg)) for arg in args))
 
-    try:
-        analyzed(case.query)
-    except RejectedError as error:
-        raise VerifierError(f"In the corpus: {error}") from error
     return Seed(term(syntax.root, VOID), case)

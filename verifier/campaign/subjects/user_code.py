@@ -52,8 +52,10 @@ class Loaded:
     @property
     def edits_spark(self) -> bool:
         """Whether one of the user's classes replaces one of Spark's."""
-        suspects = {name for name in _classes(self.own_jars) if name.startswith("org.apache.spark.")}
-        return bool(suspects) and not suspects.isdisjoint(_classes(self.spark.installation.jars.glob("spark-*.jar")))
+        sparks_names = {name for name in _classes(self.own_jars) if name.startswith("org.apache.spark.")}
+        return bool(sparks_names) and not sparks_names.isdisjoint(
+            _classes(self.spark.installation.jars.glob("spark-*.jar"))
+        )
 
 
 def _classes(jars: Iterable[Path]) -> list[str]:

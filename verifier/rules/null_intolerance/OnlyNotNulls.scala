@@ -3,7 +3,7 @@ package verifier.rules
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.logical.{Filter, LogicalPlan}
 
-/** A step of InferFiltersFromConstraints without what it inferred besides IS NOT NULL, which is not on trial. */
+/** A step of InferFiltersFromConstraints without what it inferred besides IS NOT NULL, which is not under check. */
 object OnlyNotNulls extends ((LogicalPlan, LogicalPlan) => LogicalPlan) with PredicateHelper {
   override def apply(before: LogicalPlan, after: LogicalPlan): LogicalPlan = (before, after) match {
     case (Filter(old, oldChild), Filter(condition, child)) if height(before) == height(after) =>

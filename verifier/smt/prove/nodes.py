@@ -62,7 +62,7 @@ def column_keys(node: Plan) -> list[Hashable]:
 
 
 def never_null(node: Plan, id: str) -> bool:
-    """Derived from the tables. The flags on other attributes are among the things on trial."""
+    """Derived from the tables. The flags on other attributes are among the things under check."""
     if node.op == "Slot":
         return any(c.id == id and c.fields["nullable"] == "false" for c in node.output)
     if node.op == _GROUPS:

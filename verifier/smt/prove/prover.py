@@ -30,7 +30,7 @@ from verifier.smt.prove.solver import Effort, Model, solve
 
 LEAST_BOUND, MOST_BOUND = 2, 20
 _LIMITS_CUT = "the two may differ on tables large enough for LIMIT or OFFSET to cut"
-_NARROWER = "SQL leaves open which rows BEFORE gives, and AFTER allows only some of those answers"
+_NARROWER = "BEFORE has a nondeterministic result, and AFTER allows only some of its answers"
 _UNSORTED = "BEFORE sorts each partition, and AFTER may not sort it so"
 _NOT_REPRODUCED = "the solver's witness did not reproduce"
 
@@ -74,7 +74,7 @@ class Question:
     """The most rows in a table, where no argument holds for any size. Zero for no such model."""
     constraints: Constraints = field(default_factory=Constraints)
     same_answers: bool = False
-    """Where SQL leaves the rows open, `after` must leave them as open. Nor may it skip a call that it keeps."""
+    """Where the result is nondeterministic, `after` must allow each answer. Nor may it skip a call that it keeps."""
 
 
 def prove(before: Plan, after: Plan, question: Question = Question()) -> Proof:

@@ -67,7 +67,7 @@ object Errors {
 
   def inBridge[T](body: => T): T = attempt(body).fold(error => throw new BridgeFailure(error), identity)
 
-  /** A rule or an expression on trial may throw anything, a stack overflow included. */
+  /** A rule or an expression under check may throw anything, a stack overflow included. */
   def attempt[T](body: => T): Either[Throwable, T] =
     try Right(body) catch { case error: Throwable => Left(error) }
 }

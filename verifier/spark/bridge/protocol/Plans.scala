@@ -66,7 +66,7 @@ object Plans {
     else Errors.attempt(Shape.of(if (open.hasPhysicalHooks) QueryExecution.prepareExecutedPlan(open.spark, plan) else plan))
       .getOrElse(0)
 
-  /** Cuts a step down to the part that is on trial, where the request names a function to do so. */
+  /** Cuts a step down to the part that is under check, where the request names a function to do so. */
   private def narrow(step: Step, request: JsonNode): Option[Step] =
     (Option(request.get("narrow").get(step.rule)), step.after) match {
       case (Some(function), Right(after)) =>

@@ -8,7 +8,7 @@ import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.types.DataType
 
-/** The reference meaning of `With`. It shares no code with the lazy-with rule, which is on trial. */
+/** The reference meaning of `With`. It shares no code with the lazy-with rule, which is under check. */
 case class Let(id: Long, left: Expression, right: Expression) extends BinaryExpression with CodegenFallback {
   override def dataType: DataType = right.dataType
   override def nullable: Boolean = right.nullable

@@ -7,7 +7,7 @@ import org.apache.spark.sql.catalyst.plans.logical._
 
 /**
  * Puts a constant in place of each column that nothing reads. Spark never computes those, so an error in one neither
- * excuses a rewrite nor counts against it. Spark's own ColumnPruning is not used: it reshapes the plan, and is on trial.
+ * excuses a rewrite nor counts against it. Spark's own ColumnPruning is not used: it reshapes the plan, and is under check.
  */
 class Unread {
   /** For each CTE, the positions that some reference reads. */

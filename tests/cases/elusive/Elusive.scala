@@ -1,0 +1,77 @@
+// Faults that are easy to lose between the first sign of a difference and the report.
+package elusive
+
+import org.apache.spark.sql.SparkSessionExtensions
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
+import org.apache.spark.sql.catalyst.plans.logical._
+import org.apache.spark.sql.catalyst.rules.Rule
+import org.apache.spark.sql.execution.datasources.LogicalRelation
+import org.apache.spark.sql.types._
+
+/** No step shows it, since steps are taken on tables in memory. */
+object DropsFiltersOnFiles extends Rule[LogicalPlan] {
+  override def apply(plan: LogicalPlan): LogicalPlan = plan.transform { case Filter(_, files: LogicalRelation) => files }
+}
+
+/** No end-to-end run shows it, since those read files. */
+object DropsFiltersInMemory extends Rule[LogicalPlan] {
+  override def apply(plan: LogicalPlan): LogicalPlan = plan.transform {
+    case Filter(_, table: LeafNode) if !table.isInstanceOf[LogicalRelation] => table
+  }
+}
+
+/** Wrong for one INT in four billion, which neither the generator nor the solver can name. */
+object NoHashIsSeven extends Rule[LogicalPlan] {
+  override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions {
+    case EqualTo(hash: Murmur3Hash, _: Literal) if !hash.foldable => Literal(false)
+  }
+}
+
+/** Right, so that an extension which holds it has something to pass on. */
+object DropsDoubleComplement extends Rule[LogicalPlan] {
+  override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions { case BitwiseNot(BitwiseNot(x)) => x }
+}
+
+object ThrowsOnAbs extends Rule[LogicalPlan] {
+  override def apply(plan: LogicalPlan): LogicalPlan = plan.resolveExpressions {
+    case _: Abs => throw new IllegalStateException("unexpected")
+  }
+}
+
+class ThrowsInAnalysis extends (SparkSessionExtensions => Unit) {
+  override def apply(extensions: SparkSessionExtensions): Unit = {
+    extensions.injectOptimizerRule(_ => DropsDoubleComplement)
+    extensions.injectPostHocResolutionRule(_ => ThrowsOnAbs)
+  }
+}
+
+/** Spark can run it, but a tree that holds it cannot be read. */
+case class Unreadable(child: Expression) extends UnaryExpression with CodegenFallback {
+  override def dataType: DataType = child.dataType
+  override def eval(row: InternalRow): Any = child.eval(row)
+  override protected def otherCopyArgs: Seq[AnyRef] = throw new IllegalStateException("no arguments")
+  override protected def withNewChildInternal(other: Expression): Expression = copy(other)
+}
+
+object HidesAbs extends Rule[LogicalPlan] {
+  override def apply(plan: LogicalPlan): LogicalPlan = DropsDoubleComplement(plan).transformAllExpressions {
+    case column @ Alias(abs: Abs, _) => column.withNewChildren(Seq(Unreadable(abs)))
+  }
+}
+
+/** Every answer stays the same, but two columns come to share an expression id. */
+object SharesAnId extends Rule[LogicalPlan] {
+  override def apply(plan: LogicalPlan): LogicalPlan = plan.transform {
+    case Project(Seq(renamed @ Alias(Cast(column: Attribute, LongType, _, _), name)), child) if renamed.exprId != column.exprId =>
+      Project(Seq(Alias(renamed.child, name)(exprId = column.exprId)), child)
+  }
+}
+
+/** Changes nothing but the name of a column. */
+object RenamesAColumn extends Rule[LogicalPlan] {
+  override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions {
+    case column @ Alias(child, "mine") => Alias(child, "theirs")(exprId = column.exprId)
+  }
+}

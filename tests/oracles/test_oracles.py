@@ -1,0 +1,31 @@
+import re
+from pathlib import Path
+
+from verifier.campaign.subjects.user_code import UserCode
+from verifier.commands import query_checker
+from verifier.commands.query import Request, check_queries
+from verifier.oracles.registry import ORACLES
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_oracle_in_the_docs_needs_only_to_be_registered(run, monkeypatch):
+    code = re.search(r"(?s)## Add an oracle.*?```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text())[1]
+    module = {"__name__": __name__}
+    exec(code, module)
+    monkeypatch.setattr(query_checker, "ORACLES", (*ORACLES, module["ColumnNamesOracle"]))
+    sql = "CREATE TABLE t (a INT, b INT); INSERT INTO t VALUES (1, 2); SELECT b + 1, a AS mine FROM t WHERE b > 0"
+    request = Request(inline=(sql,), code=UserCode((ROOT / "tests/cases/elusive",)), rules=("elusive.RenamesAColumn",))
+    report = run(check_queries, request, ansi="off")
+    assert [(f.oracle, f.confirmed_by, f.minimal) for f in report.findings] == [("names", "query", True)]
+    assert "WHERE" not in report.findings[0].query
+
+
+def test_a_plan_that_sparks_validation_rejects_is_a_finding(run):
+    code = UserCode((ROOT / "tests/cases/elusive",))
+    request = Request(
+        inline=("SELECT CAST(a AS BIGINT) AS b FROM t",), schema="a INT", code=code, rules=("elusive.SharesAnId",)
+    )
+    [finding] = run(check_queries, request, ansi="off").findings
+    assert (finding.kind, finding.blame, finding.confirmed_by) == ("invalid-plan", "SharesAnId", "query")
+    assert "SET spark.sql.planChangeValidation=true;" in finding.sql

@@ -1,0 +1,52 @@
+from dataclasses import replace
+
+from tests.builders import finding
+from verifier.oracles.kinds import Kind
+from verifier.triage import baseline
+from verifier.triage.baseline import Known
+from verifier.triage.finding import Status
+from verifier.triage.grouping import grouped, key_of
+
+WRONG_VALUE, ERROR = finding(), finding(kind=Kind.NEW_ERROR)
+IN_SOME_ORDER = finding("order of evaluation", Kind.NEW_ERROR, order_dependent=True, rewrite_id=WRONG_VALUE.id)
+
+
+def findings(*symptoms, known=()):
+    return grouped({key_of(symptom): symptom for symptom in symptoms}, known).findings
+
+
+def test_one_cause_is_one_finding_and_its_wrong_value_comes_first():
+    [found] = findings(IN_SOME_ORDER, ERROR, WRONG_VALUE)
+    assert (found.kind, found.count) == ("wrong-result", 3)
+    assert [symptom.query for symptom in found.also] == [ERROR.query, IN_SOME_ORDER.query]
+
+
+def test_an_order_dependent_error_stays_apart_from_another_rewrite():
+    assert len(findings(IN_SOME_ORDER, finding("comparison"))) == 2
+
+
+def test_each_of_the_users_files_keeps_its_finding():
+    in_files = [replace(WRONG_VALUE, source=name) for name in ("a.sql", "b.sql")]
+    assert [found.source for found in findings(*in_files)] == ["a.sql", "b.sql"]
+
+
+def test_a_known_wrong_value_covers_the_errors_of_its_rewrite():
+    assert [found.status for found in findings(ERROR, known=[Known.of(WRONG_VALUE)])] == ["known"]
+
+
+def test_a_known_error_does_not_hide_a_wrong_value():
+    [found] = findings(ERROR, WRONG_VALUE, known=[Known.of(ERROR)])
+    assert (found.status, found.kind) == ("new", "wrong-result")
+
+
+def test_an_entry_of_the_first_scheme_keeps_its_id():
+    entry = replace(Known.of(ERROR), id=ERROR.first_scheme_id, id_scheme=None)
+    assert entry.id != ERROR.id
+    assert [(found.id, found.status) for found in findings(ERROR, known=[entry])] == [(entry.id, "known")]
+
+
+def test_an_update_adds_what_fails_and_drops_what_is_stale():
+    kept, stale = (Known.of(finding(cause)) for cause in ("kept", "stale"))
+    met = [finding("fresh"), finding("not ours", status=Status.UNRELATED)]
+    text = baseline.render(baseline.updated([kept, stale], met, [stale.id]))
+    assert {entry.cause for entry in baseline.parse(text, "known.json")} == {"kept", "fresh"}
