@@ -32,11 +32,13 @@ def main() -> None:
             for line in gate.stdout:
                 (size, cpu), seconds = _usage(gate.pid), time.monotonic() - started
                 peak = max(peak, size)
-                if (progress := re.fullmatch(r"[\w-]+: (\d+)\n", line)) and seconds > 60 * minute:
+                if (
+                    progress := re.fullmatch(r"[\w-]+: \d+ of \d+ seconds, (\d+) cases\n", line)
+                ) and seconds > 60 * minute:
                     # The three rules take turns, so each has had about as many.
                     print(f"{seconds:.0f} s, {cpu} s of CPU: {3 * int(progress[1])} cases, {peak:.2f} GB", flush=True)
                     minute, peak = minute + 3, 0.0
                 elif not progress and re.match(
-                    r"\[new|warning|PASSED|FAILED|INCONCLUSIVE|ERROR|[\w-]+ +\d+/\d+ ", line
+                    r"\[new|warning|inconclusive|PASSED|FAILED|INCONCLUSIVE|ERROR|[\w-]+ +\d+/\d+ ", line
                 ):
                     print(line, end="")

@@ -82,7 +82,7 @@ def test_the_page_in_a_browser(report, tmp_path):
     assert not re.search(r"(src|href)=|url\(|@import", page)
     typing = """<script>
         words.value = 'TRI'; words.dispatchEvent(new Event('input', {bubbles: true}));
-        const [before, after] = [...document.querySelectorAll('.plans > div')].map(plan => plan.getBoundingClientRect());
+        const [before, after] = [...document.querySelectorAll('.plans > div')].map(div => div.getBoundingClientRect());
         document.body.dataset.sideBySide = before.top === after.top && before.right <= after.left;
     </script>"""
     (tmp_path / "report.html").write_text(page.replace("</body>", typing))

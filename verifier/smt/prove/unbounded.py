@@ -177,11 +177,11 @@ def encode(goal: Goal, constraints: Constraints, same_evaluations: bool, theory:
         (was, expected), (now, actual) = old.get(origin, (_ABSENT, [])), new.get(origin, (_ABSENT, []))
         agreements += [implies(now.present, was.present), implies(was.sure, now.sure)]
         for one, other in zip(expected, actual, strict=False):
-            redrawn = any_of(
+            evaluated_anew = any_of(
                 extra_evaluations(one.uses, other.uses),
                 skipped_evaluations(one.uses, other.uses, {}) if same_evaluations else FALSE,
             )
-            alike = all_of(no(other.error), one.cell.identical(other.cell), no(redrawn))
+            alike = all_of(no(other.error), one.cell.identical(other.cell), no(evaluated_anew))
             agreements.append(implies(all_of(now.present, no(one.error)), alike))
         errors.append(all_of(was.present, any_of(was.doubt, *(one.error for one in expected))))
     excused = any_of(*before.forced, *([] if goal.inner else errors))
