@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 RELEASES ?= 3.5.0 4.0.0 4.1.0 4.2.0 4.3.0
 COMPAT_TESTS ?= tests/smt tests/commands/test_query.py tests/commands/test_check.py \
 	-k 'conformance or test_fields or known_bug or everyday or both_bugs or by_name'
 
-.PHONY: install check test thorough lint compat docs bench reports
+.PHONY: install check test slow thorough lint compat docs bench reports
 
 install: $(INSTALLED)
 
@@ -19,7 +20,11 @@ check: install
 	$(BIN)/verifier check $(ARGS)
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+	$(PYTEST) -m 'not slow and not thorough' $(ARGS)
+
+# Whole commands and campaigns, and each operator on all its edge values. CI runs these too.
+slow: install
+	$(PYTEST) -m slow $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .
@@ -27,7 +32,7 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# What takes too long for every run: planted rules, buried bugs, clusters, rules that take Spark down,
+# What takes too long for CI: planted rules, buried bugs, clusters, rules that take Spark down,
 # and the longest walks through the docs.
 thorough: install .sparks/3.5.0 .sparks/4.1.0
 	$(BIN)/pytest -m thorough $(ARGS)
@@ -46,9 +51,9 @@ docs: install
 bench: install
 	$(BIN)/python -m benchmarks $(ARGS)
 
-KNOWN := --baseline reports/baseline.json --update-baseline
-
+# Both runs find bugs in Spark, so they exit 1. Only what a person reads is kept.
 reports: install
-	rm -f reports/baseline.json
-	$(BIN)/verifier check --all --budget 10m --out reports/bugs $(KNOWN)
-	$(BIN)/verifier audit --out reports/functions $(KNOWN)
+	rm -rf reports/bugs reports/functions
+	$(BIN)/verifier check --all --budget 10m --out reports/bugs; test $$? = 1
+	$(BIN)/verifier audit --out reports/functions; test $$? = 1
+	rm $(foreach file,report.json junit.xml .written,reports/bugs/$(file) reports/functions/$(file))

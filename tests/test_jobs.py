@@ -44,6 +44,7 @@ def test_reviewing_a_patch(follow):
     assert failing and all("0 - " in query and query in text for query in failing)
 
 
+@pytest.mark.slow
 def test_gating_an_extension(follow):
     _, (_, report, _) = follow("extension.md")
     assert [(rule["name"], rule["fired"] > 0) for rule in report["rules"]] == [("acme.Tidy", True)]
@@ -59,6 +60,7 @@ def test_upgrading_spark(follow):
         assert [(f["kind"], f["blame"]) for f in report["findings"]] == [("changed-result", "spark.sql.ansi.enabled")]
 
 
+@pytest.mark.slow
 def test_refactoring(follow):
     (_, same, _), (_, other, _), (suite, _, _) = follow("refactor.md")
     assert [report["proofs"][0]["verdict"] for report in (same, other)] == ["bounded", "refuted"]

@@ -94,6 +94,7 @@ def test_pairs_with_a_bad_line(command, tmp_path):
     assert "\x1b[32m" not in result.stdout
 
 
+@pytest.mark.slow
 def test_a_finding_from_report_to_repro_to_baseline(command, tmp_path):
     summary = tmp_path / "summary.md"
     first = command("query", BUGS / "reorder-try-add.sql", "--json", env={"GITHUB_STEP_SUMMARY": str(summary)})
@@ -115,6 +116,7 @@ def test_a_finding_from_report_to_repro_to_baseline(command, tmp_path):
     assert [entry["id"] for entry in json.loads((tmp_path / "known.json").read_text())["known"]] == [finding["id"]]
 
 
+@pytest.mark.slow
 def test_the_fixture_fails_with_the_counterexample(tmp_path):
     (tmp_path / "test_mine.py").write_text(
         """

@@ -52,6 +52,7 @@ def store(folder, records):
         (folder / "shards" / str(i) / "shard.json").write_text(record)
 
 
+@pytest.mark.slow
 def test_two_jobs(run, alone):
     assert gist(json_file.render(run(check, REQUEST, seed=SEED, jobs=2))) == alone
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 CASES = Path(__file__).parents[1] / "cases"
 ELUSIVE = ("--scala", CASES / "elusive")
 TABLE = "CREATE TABLE t (a INT); INSERT INTO t VALUES (1), (-1);"

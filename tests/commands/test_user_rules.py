@@ -66,6 +66,7 @@ def test_the_worked_example_is_caught_replayed_and_mended(run):
     assert gate(run, "acme.IsolateColumnFixed", 10).outcome == "passed"
 
 
+@pytest.mark.slow
 def test_an_edited_copy_replaces_sparks_rule(run):
     report = gate(run, "CombineConcats", 20)
     assert {(f.blame, f.kind) for f in new(report)} >= {("CombineConcats", "wrong-result")}

@@ -10,6 +10,7 @@ MUTANTS = [(rule.name, mutant) for rule in BUILT_IN.values() for mutant in rule.
 EXPOSED = "hoist-behind-guard"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rule", "mutant"), MUTANTS)
 def test_the_gate_catches_the_mutant(run, spark, rule, mutant):
     if BUILT_IN[rule].since > spark.installation.release:

@@ -151,6 +151,7 @@ def disagreements(spark, form, change=lambda tree: tree, rows=None):
                     yield f"{verdict}: {form.template} on {[t.sql for t in form.args]} {shown} {mode}: {gave}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("op", OPERATORS)
 def test_operator_means_what_spark_does(spark, op):
     forms = [form for form in OPERATORS[op].forms if form.since <= spark.installation.release]

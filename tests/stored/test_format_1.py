@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 STORED = Path(__file__).parents[1] / "cases" / "stored"
 NO_JAVA = {"PATH": "", "JAVA_HOME": ""}
 
@@ -33,6 +35,7 @@ def test_shards_merge_into_the_report_that_they_gave(command):
     assert is_part(old, new)
 
 
+@pytest.mark.slow
 def test_case_files_replay_and_the_baseline_knows_their_bugs(command):
     done = command("query", STORED / "findings", "--baseline", STORED / "baseline-query.json", "--json")
     report = json.loads(done.stdout)
@@ -41,6 +44,7 @@ def test_case_files_replay_and_the_baseline_knows_their_bugs(command):
     assert (done.returncode, len(found), report["stale"]) == (0, 4, [])
 
 
+@pytest.mark.slow
 def test_the_gate_knows_the_bugs_of_a_baseline(command):
     rules = "ReorderAssociativeOperator", "SimplifyCaseConversionExpressions"
     done = command(
