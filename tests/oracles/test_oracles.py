@@ -4,7 +4,6 @@ from pathlib import Path
 from verifier.campaign.subjects.user_code import UserCode
 from verifier.commands import query_checker
 from verifier.commands.query import Request, check_queries
-from verifier.oracles.registry import ORACLES
 
 ROOT = Path(__file__).parents[2]
 
@@ -13,7 +12,8 @@ def test_the_oracle_in_the_docs_needs_only_to_be_registered(run, monkeypatch):
     code = re.search(r"(?s)## Add an oracle.*?```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text())[1]
     module = {"__name__": __name__}
     exec(code, module)
-    monkeypatch.setattr(query_checker, "ORACLES", (*ORACLES, module["ColumnNamesOracle"]))
+    # Alone, since Spark's validation sees a renamed column too.
+    monkeypatch.setattr(query_checker, "ORACLES", (module["ColumnNamesOracle"],))
     sql = "CREATE TABLE t (a INT, b INT); INSERT INTO t VALUES (1, 2); SELECT b + 1, a AS mine FROM t WHERE b > 0"
     request = Request(inline=(sql,), code=UserCode((ROOT / "tests/cases/elusive",)), rules=("elusive.RenamesAColumn",))
     report = run(check_queries, request, ansi="off")
