@@ -53,11 +53,12 @@ def test_a_spark_that_disagrees_with_the_model_is_inconclusive(report_of):
     assert "The model and Spark disagree" in report["doubts"][0]
 
 
-def test_an_analysis_rule_that_throws_is_a_finding(gate):
-    report = gate("--extensions", "elusive.ThrowsInAnalysis", queries="SELECT ~(~a) FROM t; SELECT abs(a) FROM t")
+@pytest.mark.parametrize("more", ["", "SELECT a + 1 FROM t"], ids=["on a generated query", "on the corpus"])
+def test_an_analysis_rule_that_throws_is_a_finding(gate, more):
+    report = gate("--extensions", "elusive.ThrowsInAnalysis", queries=f"SELECT ~(~a) FROM t; {more}")
     assert report["outcome"] == "failed"
     [finding] = [f for f in report["findings"] if f["status"] == "new"]
-    assert (finding["blame"], finding["actual"]["error"]) == ("ThrowsOnAbs", "java.lang.IllegalStateException")
+    assert (finding["blame"], finding["actual"]["error"]) == ("ThrowsOnOperators", "java.lang.IllegalStateException")
 
 
 def test_a_case_on_which_the_bridge_throws_is_inconclusive(gate):

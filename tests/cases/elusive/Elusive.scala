@@ -29,22 +29,16 @@ object NoHashIsSeven extends Rule[LogicalPlan] {
   }
 }
 
-/** Right, so that an extension which holds it has something to pass on. */
-object DropsDoubleComplement extends Rule[LogicalPlan] {
-  override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions { case BitwiseNot(BitwiseNot(x)) => x }
-}
-
-object ThrowsOnAbs extends Rule[LogicalPlan] {
+/** Its rewrite is right, so that it has something to pass on. */
+object ThrowsOnOperators extends Rule[LogicalPlan] {
   override def apply(plan: LogicalPlan): LogicalPlan = plan.resolveExpressions {
-    case _: Abs => throw new IllegalStateException("unexpected")
+    case BitwiseNot(BitwiseNot(x)) => x
+    case _: BinaryOperator => throw new IllegalStateException("unexpected")
   }
 }
 
 class ThrowsInAnalysis extends (SparkSessionExtensions => Unit) {
-  override def apply(extensions: SparkSessionExtensions): Unit = {
-    extensions.injectOptimizerRule(_ => DropsDoubleComplement)
-    extensions.injectPostHocResolutionRule(_ => ThrowsOnAbs)
-  }
+  override def apply(extensions: SparkSessionExtensions): Unit = extensions.injectPostHocResolutionRule(_ => ThrowsOnOperators)
 }
 
 /** Spark can run it, but a tree that holds it cannot be read. */
@@ -56,7 +50,8 @@ case class Unreadable(child: Expression) extends UnaryExpression with CodegenFal
 }
 
 object HidesAbs extends Rule[LogicalPlan] {
-  override def apply(plan: LogicalPlan): LogicalPlan = DropsDoubleComplement(plan).transformAllExpressions {
+  override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions {
+    case BitwiseNot(BitwiseNot(x)) => x
     case column @ Alias(abs: Abs, _) => column.withNewChildren(Seq(Unreadable(abs)))
   }
 }
