@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,14 @@ def test_each_fault_of_the_example_is_caught_and_its_twin_passes(run):
     assert answers == {"faulty_percent": dict.fromkeys(QUESTIONS, "no"), "percent": dict.fromkeys(QUESTIONS, "yes")}
 
 
+def test_a_backend_mismatch_that_another_line_explains_does_not_hide_one_that_none_does(run, tmp_path):
+    """The example's backends differ on NULL, and its generated code also overflows."""
+    (tmp_path / "large.sql").write_text("SELECT faulty_percent(2000000000, 3)")
+    request = Request(("faulty_percent",), UserCode((ROOT / "examples/new-expression",)), (tmp_path / "large.sql",))
+    [finding] = [finding for finding in run(audit, request).findings if finding.question == "backends"]
+    assert "(2000000000, " in finding.sql
+
+
 def test_since_leaves_out_what_the_report_has(run, tmp_path):
     earlier = tmp_path / "report.json"
     earlier.write_text(json_file.render(run(audit, Request(("ascii",)))))
@@ -45,6 +54,29 @@ def test_one_error_in_several_functions_is_one_finding(run):
     names = {"xpath", "xpath_int", "xpath_string"}
     [finding] = [f for f in run(audit, Request(tuple(sorted(names)))).findings if f.question == "errors"]
     assert {finding.function, *(symptom.function for symptom in finding.also)} == names
+
+
+def test_backends_that_differ_only_where_another_line_fails_are_that_finding(run):
+    [finding] = run(audit, Request(("levenshtein",))).findings
+    assert (finding.kind, [symptom.kind for symptom in finding.also]) == ("wrong-declaration", ["backend-mismatch"])
+
+
+def test_functions_that_run_one_class_share_its_backend_mismatch(run):
+    names = {"make_timestamp", "make_timestamp_ltz", "try_make_timestamp"}
+    report = run(audit, Request((*sorted(names), "trunc", "date_trunc")))
+    mismatches = [f for f in report.findings if f.question == "backends"]
+    functions = {frozenset({f.function, *(symptom.function for symptom in f.also)}) for f in mismatches}
+    assert functions == {frozenset(names), frozenset({"trunc"}), frozenset({"date_trunc"})}
+
+
+def test_a_finding_keeps_only_the_settings_that_matter(run):
+    report = run(audit, Request(("unbase64", "trunc", "levenshtein")), conf=(("spark.sql.shuffle.partitions", "3"),))
+    settings = {f.function: re.findall(r"SET spark.sql.(\S+);", f.sql) for f in report.findings}
+    assert settings == {
+        "unbase64": [],
+        "trunc": ["ansi.enabled=true"],
+        "levenshtein": ["codegen.wholeStage=false", "codegen.factoryMode=NO_CODEGEN"],
+    }
 
 
 @pytest.mark.thorough

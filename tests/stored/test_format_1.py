@@ -59,7 +59,10 @@ def test_the_gate_knows_the_bugs_of_a_baseline(command):
 def test_the_audit_reads_a_report_and_a_baseline(command):
     done = command("audit", "levenshtein", "--baseline", STORED / "baseline-query.json", "--json")
     old, new = stored("report-audit.json"), json.loads(done.stdout)
-    assert {(f["id"], f["status"]) for f in new["findings"]} == {(f["id"], "known") for f in old["findings"]}
-    assert (done.returncode, len(old["findings"]), set(old) <= set(new)) == (0, 2, True)
+    [finding] = new["findings"]
+    kinds = {finding["kind"], *(symptom["kind"] for symptom in finding["also"])}
+    assert kinds == {f["kind"] for f in old["findings"]}
+    assert (finding["status"], finding["id"] in {f["id"] for f in old["findings"]}) == ("known", True)
+    assert (done.returncode, new["stale"], set(old) <= set(new)) == (0, [], True)
     since = command("audit", "levenshtein", "sqrt", "--since", STORED / "report-audit.json", "--json")
     assert [function["name"] for function in json.loads(since.stdout)["functions"]] == ["sqrt"]

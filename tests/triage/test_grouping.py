@@ -8,7 +8,7 @@ from verifier.triage.finding import Status
 from verifier.triage.grouping import grouped, key_of
 
 WRONG_VALUE, ERROR = finding(), finding(kind=Kind.NEW_ERROR)
-IN_SOME_ORDER = finding("order of evaluation", Kind.NEW_ERROR, order_dependent=True, rewrite_id=WRONG_VALUE.id)
+IN_SOME_ORDER = finding("order of evaluation", Kind.NEW_ERROR, order_dependent=True, root_id=WRONG_VALUE.id)
 
 
 def findings(*symptoms, known=()):
@@ -32,6 +32,10 @@ def test_each_of_the_users_files_keeps_its_finding():
 
 def test_a_known_wrong_value_covers_the_errors_of_its_rewrite():
     assert [found.status for found in findings(ERROR, known=[Known.of(WRONG_VALUE)])] == ["known"]
+
+
+def test_a_known_finding_covers_what_it_explains_in_a_run_that_lacks_it():
+    assert [found.status for found in findings(IN_SOME_ORDER, known=[Known.of(WRONG_VALUE)])] == ["known"]
 
 
 def test_a_known_error_does_not_hide_a_wrong_value():

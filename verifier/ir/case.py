@@ -131,6 +131,11 @@ class Case:
     def without_setting(self, key: str) -> Case:
         return replace(self, settings=tuple(pair for pair in self.settings if pair[0] != key))
 
+    def in_other_ansi_mode(self) -> Case | None:
+        """None if it sets no mode. The default differs between releases, so a mode matters unless both fail."""
+        mode = dict(self.settings).get(ANSI)
+        return None if mode is None else self.with_settings(((ANSI, "false" if mode.lower() == "true" else "true"),))
+
     def beneath(self, defaults: Settings) -> Case:
         """The case with these settings wherever it has none of its own."""
         return replace(self, settings=merged(defaults, self.settings))

@@ -142,7 +142,10 @@ def comparison(patch: Comparison) -> str:
 def origin(finding: Finding) -> str:
     if finding.source:
         return f"From {finding.source}, line {finding.line}."
-    return f"Seen in {plural(finding.count, 'function' if finding.question else 'case')}."
+    if finding.question:
+        functions = {finding.function, *(symptom.function for symptom in finding.also)}
+        return f"Seen in {plural(len(functions), 'function')}."
+    return f"Seen in {plural(finding.count, 'case')}."
 
 
 def account(finding: Finding) -> str:

@@ -60,6 +60,14 @@ class Sample:
     inherits_eval: bool
     """Its class leaves `eval` to a superclass that propagates NULL."""
 
+    @property
+    def expression(self) -> str:
+        return self.classes[0] if self.classes else self.function
+
+    @property
+    def evaluated_expression(self) -> str:
+        return self.classes[-1] if self.classes else self.function
+
     def sql(self, args: Sequence[str]) -> str:
         return re.sub(r"\{(\d+)\}", lambda hole: args[int(hole[1])], self.template)
 

@@ -38,7 +38,7 @@ class Known:
             return False
         if self.id_scheme is None and self.id == finding.first_scheme_id:
             return True
-        return self.id == finding.id and self._is_as_grave_as(finding.kind)
+        return self.id in (finding.id, finding.root_id) and self._is_as_grave_as(finding.kind)
 
     def may_cover(self, blame: str, kind: Kind) -> bool:
         """Before the cause is known."""

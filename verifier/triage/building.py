@@ -40,6 +40,7 @@ class Identity:
     cause: str
     id: str
     first_scheme_id: str
+    root_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -85,19 +86,22 @@ class FindingBuilder:
             source=origin.source,
             line=origin.line,
             first_scheme_id=identity.first_scheme_id,
+            root_id=identity.root_id,
         )
 
     def from_candidate(self, candidate: Candidate, evidence: Evidence, *, minimal: bool) -> Finding:
         mismatch, cause, is_fixed = candidate.mismatch, candidate.cause, candidate.status is Status.FIXED
         kind, blame = mismatch.kind, evidence.blame or mismatch.blame
+        # A rewrite that is wrong in any order of evaluation also explains what it does in some.
+        rewrite = _qualified(str(replace(cause, order_dependent=False)), candidate)
         identity = Identity(
             kind,
             blame,
             str(cause),
             finding_id(kind, blame, _qualified(str(cause), candidate)),
             first_scheme_id(kind, blame, _qualified(cause.first_scheme_text, candidate)),
+            root_id=finding_id(kind, blame, rewrite) if mismatch.order_dependent else None,
         )
-        rewrite = _qualified(str(replace(cause, order_dependent=False)), candidate)
         # What the subject fixes shows without it.
         setup = replace(mismatch.setup, extensions=()) if is_fixed else mismatch.setup
         builder = replace(self, build_under_check=candidate.home or self.build_under_check)
@@ -110,7 +114,6 @@ class FindingBuilder:
             minimal=minimal,
             oracle=mismatch.oracle.name,
             order_dependent=mismatch.order_dependent,
-            rewrite_id=finding_id(kind, blame, rewrite) if mismatch.order_dependent else None,
         )
 
     def as_found(self, candidate: Candidate, confirmed_by: Confirmation) -> Finding:

@@ -119,8 +119,8 @@ class Finding:
     also: tuple[Symptom, ...] = ()
     first_scheme_id: str | None = field(default=None, metadata={"internal": True})
     """The id that baselines of the first scheme have for it."""
-    rewrite_id: str | None = field(default=None, metadata={"internal": True})
-    """If it is order-dependent, the id of a finding in which the same rewrite is wrong in any order."""
+    root_id: str | None = field(default=None, metadata={"internal": True})
+    """The id of a finding that would explain this one, and which it joins if the run has that too."""
 
     def fails(self, *, strict: bool) -> bool:
         return self.status.fails(strict=strict)

@@ -39,7 +39,9 @@ def grouped(symptoms: Mapping[SymptomKey, Finding], baseline: Sequence[Known]) -
     for key in symptoms:
         causes[_root_id(symptoms[key], list(symptoms.values())), key.source].append(key)
     findings, ids = [], dict[SymptomKey, str]()
-    for keys in causes.values():
+    for (root_id, _), keys in causes.items():
+        # The gravest stands for all, unless another explains it.
+        keys.sort(key=lambda key: (key.id != root_id, _gravity(marked[key])))
         findings.append(_combined([marked[key] for key in keys]))
         ids |= dict.fromkeys(keys, findings[-1].id)
     return Grouped(findings, ids, {entry for found in entries.values() for entry in found})
@@ -51,19 +53,19 @@ def _marked(symptom: Finding, entries: Sequence[Known]) -> Finding:
 
 
 def _root_id(symptom: Finding, others: Sequence[Finding]) -> str:
-    """A rewrite that is wrong in any order of evaluation also explains what it does in some."""
     roots = (
         other.id
         for other in others
-        if (other.id, other.source) == (symptom.rewrite_id, symptom.source) and other.status.rank <= symptom.status.rank
+        if (other.id, other.source) == (symptom.root_id, symptom.source) and other.status.rank <= symptom.status.rank
     )
     return next(roots, symptom.id)
 
 
+def _gravity(symptom: Finding) -> tuple[int, int, int, str]:
+    return symptom.status.rank, symptom.kind.rank, symptom.confirmed_by.rank, symptom.function or ""
+
+
 def _combined(symptoms: Sequence[Finding]) -> Finding:
-    """The gravest stands for all."""
-    first, *others = sorted(
-        symptoms, key=lambda f: (f.order_dependent, f.status.rank, f.kind.rank, f.confirmed_by.rank, f.function or "")
-    )
+    first, *others = symptoms
     also = tuple(Symptom(other.kind, other.query, other.function) for other in others)
     return replace(first, count=sum(symptom.count for symptom in symptoms), also=also)

@@ -14,6 +14,7 @@ from verifier.ir.values import Row, to_sql
 from verifier.spark.errors import RejectedError
 from verifier.spark.executor import generated, interpreted
 from verifier.spark.outcomes import Outcome
+from verifier.spark.registry import Sample
 from verifier.spark.session import CODEGEN, NO_CODEGEN, Setup, Spark
 from verifier.triage.finding import ChecklistLine as Line
 
@@ -25,6 +26,7 @@ class Observation:
     """Something wrong, or something that makes a function tolerant."""
 
     question: Line
+    sample: Sample
     case: Case
     row: Row
     backend: Settings
@@ -32,6 +34,14 @@ class Observation:
     other: Outcome | None = None
     """What it should have been like."""
     other_case: Case | None = None
+
+    @property
+    def error_name(self) -> str | None:
+        return self.seen.error.name if self.seen.error else None
+
+    def has_input_of(self, other: Observation) -> bool:
+        # Rows are compared as text, since NaN is not equal to itself.
+        return self.case == other.case and repr(self.row) == repr(other.row)
 
 
 @dataclass
@@ -136,7 +146,7 @@ class Probes:
         if outcome.error and without.error:
             return
         self._evidence.trials[Line.NULL_INTOLERANCE] += 1
-        observation = Observation(Line.NULL_INTOLERANCE, runs.case, row, backend, outcome)
+        observation = Observation(Line.NULL_INTOLERANCE, self._call.sample, runs.case, row, backend, outcome)
         if declared and not outcome.error and not is_null(outcome):
             self._evidence.note(observation)
         elif not declared and not is_null(outcome):
@@ -166,7 +176,7 @@ class Probes:
         self._evidence.trials[question] += len(rows)
         for row, outcome in zip(rows, outcomes, strict=True):
             if wrong(outcome):
-                self._evidence.note(Observation(question, case, row, backend, outcome))
+                self._evidence.note(Observation(question, self._call.sample, case, row, backend, outcome))
 
     def _compare(
         self,
@@ -180,7 +190,7 @@ class Probes:
         self._evidence.trials[question] += len(rows)
         for row, one, other in zip(rows, seen, others, strict=True):
             if not agree(one, other):
-                self._evidence.note(Observation(question, case, row, backend, one, other))
+                self._evidence.note(Observation(question, self._call.sample, case, row, backend, one, other))
 
     def literal_nulls(self) -> None:
         call = self._call
@@ -226,7 +236,7 @@ class Probes:
                 self._evidence.trials[Line.FOLDING] += 1
                 if not agree(folded, expected):
                     self._evidence.note(
-                        Observation(Line.FOLDING, runs.case, row, (), folded, expected, self._plain.case)
+                        Observation(Line.FOLDING, call.sample, runs.case, row, (), folded, expected, self._plain.case)
                     )
 
     def evaluations(self) -> None:

@@ -2,40 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from strategies.values import plain_values
-from verifier.commands.audit.calls import Call, call_in, database
-from verifier.commands.audit.probes import Observation, Observations, agree, is_null
+from verifier.commands.audit.calls import Call, call_in
+from verifier.commands.audit.confirmation import Confirmer
+from verifier.commands.audit.probes import Observation, Observations
 from verifier.commands.function_result import Check, FunctionResult, Mark, NullIntolerance
-from verifier.ir.case import Case
 from verifier.ir.values import to_cell
 from verifier.oracles.compare.answer import Answer
-from verifier.oracles.crash import ANY_CLASSED_ERROR
-from verifier.oracles.kinds import Component, Kind
-from verifier.spark.errors import RejectedError
-from verifier.spark.outcomes import Outcome
-from verifier.spark.session import CODEGEN, NO_CODEGEN, NO_ELIMINATION, ONE_PARTITION, Setup, Spark
-from verifier.triage.building import Evidence, FindingBuilder, Identity
-from verifier.triage.candidate import Origin
-from verifier.triage.cause import first_scheme_id
+from verifier.spark.session import CODEGEN, NO_CODEGEN, Setup, Spark
+from verifier.triage.building import FindingBuilder
 from verifier.triage.finding import ChecklistLine as Line
-from verifier.triage.finding import Finding, Status
+from verifier.triage.finding import Finding
 
-_KINDS = {
-    Line.NULL_INTOLERANCE: (Kind.WRONG_DECLARATION, "declares null-intolerance, yet gives a value for a NULL argument"),
-    Line.NULLABLE: (Kind.WRONG_DECLARATION, "says that it is not nullable, yet gives NULL"),
-    Line.BACKENDS: (Kind.BACKEND_MISMATCH, "generated code and the interpreter disagree"),
-    Line.FOLDING: (Kind.WRONG_RESULT, "constants give another result than columns"),
-    Line.DETERMINISTIC: (
-        Kind.WRONG_DECLARATION,
-        "says that it is deterministic, yet gives another result for the same row",
-    ),
-    Line.EVALUATIONS: (Kind.EXTRA_EVALUATION, "evaluates an argument more than once"),
-    Line.ERRORS: (Kind.NEW_ERROR, "raises an error that has no class"),
-}
 _TRIES = 3
+_FAILED_BY_ONE_BACKEND = (Line.NULL_INTOLERANCE, Line.NULLABLE, Line.ERRORS)
+"""A fault in one backend alone can fail these lines, and then makes the backends differ too."""
 
 
 def _text(observation: Observation) -> str:
@@ -59,20 +42,31 @@ def _plainest(observations: list[Observation]) -> list[Observation]:
     return sorted(observations, key=oddness)
 
 
+def _first_of_each_query(observations: list[Observation]) -> list[Observation]:
+    """The optimizer can hide all that one query showed, as it does with a literal NULL."""
+    queries = dict.fromkeys(o.case.query for o in observations)
+    return [o for query in queries for o in [o for o in observations if o.case.query == query][:_TRIES]]
+
+
 class Checklist:
     def __init__(
         self, spark: Spark, setup: Setup, calls: list[Call], evidence: Observations, builder: FindingBuilder
     ) -> None:
-        self._builder = builder
-        self._spark, self._setup, self._calls, self._evidence = spark, setup, calls, evidence
-        self._class = calls[0].sample.classes[0] if calls[0].sample.classes else calls[0].sample.function
-        self.findings: list[Finding] = []
+        self._spark, self._calls, self._evidence = spark, calls, evidence
+        self._class = calls[0].sample.expression
+        self._confirmer = Confirmer(spark, setup, builder, self._class)
+        self._failed: dict[Line, tuple[Observation, Finding]] = {}
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for _, finding in self._failed.values()]
 
     def result(self, name: str) -> FunctionResult:
         evidence = self._evidence
         if not evidence.results and not evidence.against:
             return FunctionResult(name, NullIntolerance.UNTESTED, "every call raised")
-        checks = {question: self._check(question) for question in _KINDS}
+        # The backends come last, since another line may explain why they differ.
+        checks = {line: self._check(line) for line in sorted(Line, key=lambda line: line is Line.BACKENDS)}
         verdict, said = self._intolerance(checks[Line.NULL_INTOLERANCE])
         inherits = all(call.sample.inherits_eval for call in self._calls)
         said += f". Its class {'inherits' if inherits else 'does not inherit'} the default null-propagating eval"
@@ -92,7 +86,7 @@ class Checklist:
             None,
             self._class,
             inherits,
-            tuple(checks.values()),
+            tuple(checks[question] for question in Line),
             self._advice() if missed else None,
             missed and evidence.plain_classes == {self._class},
         )
@@ -113,7 +107,7 @@ class Checklist:
 
     def _advice(self) -> str:
         call = self._evidence.undeclared[0]
-        real = call.sample.classes[-1] if call.sample.classes else self._class
+        real = call.sample.evaluated_expression
         line = (
             "`override def nullIntolerant: Boolean = true`"
             if self._spark.installation.release >= (4, 0)
@@ -135,9 +129,12 @@ class Checklist:
             if observations and not steady:
                 return Check(question, Mark.OPEN, "its results change from run to run")
             observations = steady
-        for observation in observations[:_TRIES]:
-            if finding := self._confirmed(observation):
-                self.findings.append(finding)
+        unexplained = [o for o in observations if self._explanation(o) is None]
+        explained = [o for o in observations if self._explanation(o) is not None]
+        for observation in _first_of_each_query(unexplained) + explained[:_TRIES]:
+            if finding := self._confirmer.finding(observation):
+                root = self._explanation(observation)
+                self._failed[question] = observation, replace(finding, root_id=root.id) if root else finding
                 return Check(question, Mark.NO, _text(observation))
         if observations:
             return Check(question, Mark.OPEN, f"{_text(observations[0])}, but an end-to-end run did not show it")
@@ -147,50 +144,16 @@ class Checklist:
             return Check(question, Mark.YES, "it says that it is not deterministic")
         return Check(question, Mark.OPEN, "no call could be tried for this")
 
-    def _confirmed(self, observation: Observation) -> Finding | None:
-        question, rows = observation.question, database(observation.row)
-        case = observation.case.with_settings(self._setup.settings, observation.backend)
-        if question is Line.EVALUATIONS:
-            case = case.with_settings(ONE_PARTITION, NO_ELIMINATION)
-        if question is Line.NULLABLE:
-            case = replace(case, query=f"SELECT ({call_in(case)}) IS NULL FROM t")
-
-        def run(case: Case) -> Outcome:
-            return self._spark.query(case, rows, self._setup, count_evaluations=question is Line.EVALUATIONS)
-
-        try:
-            seen = run(case)
-            expected = self._expected(observation, case, seen, run)
-        except RejectedError:
-            return None  # Parquet cannot hold every type and value.
-        if expected is None:
+    def _explanation(self, observation: Observation) -> Finding | None:
+        """For backends that differ: the finding of a line that just one of them fails on the same row."""
+        if observation.question is not Line.BACKENDS:
             return None
-        function = self._calls[0].sample.function
-        evidence, origin = Evidence(case, expected, Answer.of(seen)), Origin(function=function, question=question)
-        return self._builder.build(self._identity(question, seen), Status.NEW, evidence, rows, self._setup, origin)
-
-    def _identity(self, question: Line, seen: Outcome) -> Identity:
-        kind, complaint = _KINDS[question]
-        blame = Component.BACKEND if question is Line.BACKENDS else self._class
-        id = first_id = first_scheme_id(kind, blame, f"{self._class} {question}")
-        # Functions that let one error out of one shared method have one bug.
-        if question is Line.ERRORS and seen.error and seen.error.site:
-            id = first_scheme_id(kind, seen.error.site, seen.error.name)
-        return Identity(kind, blame, f"{self._calls[0].sample.function}: {complaint}", id, first_id)
-
-    def _expected(
-        self, observation: Observation, case: Case, seen: Outcome, run: Callable[[Case], Outcome]
-    ) -> Answer | None:
-        """What an end-to-end run should have given, if it did not."""
-        question, shape = observation.question, Answer(types=Answer.of(seen).types, names=seen.names)
-        if question is Line.ERRORS:
-            return replace(shape, error=ANY_CLASSED_ERROR.name) if seen.error and seen.error.is_internal else None
-        if question is Line.NULL_INTOLERANCE:
-            return replace(shape, rows=(("NULL",),)) if not seen.error and not is_null(seen) else None
-        if question is Line.NULLABLE:
-            return replace(shape, rows=(("true",),)) if seen.rows == [(False,)] else None
-        if question is Line.EVALUATIONS:
-            counts = [count for place, count in seen.evaluations.items() if place in observation.seen.evaluations]
-            return replace(Answer.of(seen), draws=len(counts)) if any(count > 1 for count in counts) else None
-        again = run(case.with_settings(NO_CODEGEN) if question is Line.BACKENDS else observation.other_case or case)
-        return None if agree(seen, again) else Answer.of(again)
+        for question, (confirmed, finding) in self._failed.items():
+            failing = {
+                other.backend
+                for other in self._evidence.against[question]
+                if other.has_input_of(observation) and other.error_name == confirmed.error_name
+            }
+            if question in _FAILED_BY_ONE_BACKEND and len(failing) == 1:
+                return finding
+        return None

@@ -152,11 +152,9 @@ class _Shrinker:
                 if (key, value) not in MUST_COMPILE:
                     self._adopt(_without_setting(self._best, key))
         case = self._best.case
-        if (mode := dict(case.settings).get(ANSI)) is not None:
-            # Its default differs between releases, so it goes only if the mismatch shows in both modes.
-            flipped = case.with_settings(((ANSI, "false" if mode.lower() == "true" else "true"),))
-            if self._first_bad(replace(self._best, case=flipped)) is not None:
-                self._adopt(replace(self._best, case=case.without_setting(ANSI)))
+        flipped = case.in_other_ansi_mode()
+        if flipped and self._first_bad(replace(self._best, case=flipped)) is not None:
+            self._adopt(replace(self._best, case=case.without_setting(ANSI)))
 
 
 def _without_setting(candidate: Candidate, key: str) -> Candidate:
