@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from rich.console import Console
 
-from tests.builders import finding
+from tests.builders import ONE, finding
 from verifier.campaign.counts import RuleResult
 from verifier.commands.results import Results
 from verifier.oracles.kinds import Kind
@@ -15,6 +15,7 @@ from verifier.progress import Activity
 from verifier.report import markdown, terminal
 from verifier.report.files import report_files
 from verifier.report.model import Report
+from verifier.report.sections import Section, section_of
 from verifier.triage.finding import Confirmation, Status
 
 RULES = [RuleResult("in-coalescing", cases=9, fired=8, proved=8, executed=9, laws=2, laws_proved=2, rejected=3)]
@@ -92,3 +93,9 @@ def test_a_fault_that_plain_pyspark_does_not_show_gets_no_script():
     in_memory = replace(FIXED, confirmed_by=Confirmation.MEMORY)
     names = [Path(name).name for name in report_files(report_of(findings=[in_memory]))]
     assert ("case.sql" in names, "repro.py" in names) == (True, False)
+
+
+def test_an_extra_evaluation_is_a_wrong_value_only_if_the_rows_show_it():
+    shown = finding(kind=Kind.EXTRA_EVALUATION)
+    only_counted = replace(shown, actual=replace(ONE, draws=2))
+    assert [section_of(shown), section_of(only_counted)] == [Section.WRONG_VALUES, Section.OTHER_FAULTS]

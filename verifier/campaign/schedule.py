@@ -80,6 +80,7 @@ class Campaign:
                     break
                 for subject in subjects:
                     for batch in self._own([(subject, number)]):
+                        self._options.progress(Activity(f"generating cases for {batch.subject.name}"))
                         self._take(subject, number, workers.results(batch, self._after(subject, number)))
                     self._next_batch[subject] = number + 1
         self._has_ended = True

@@ -67,4 +67,7 @@ def plan_text(plan: Plan, indent: str = "") -> str:
     parts = "; ".join(", ".join(map(expression_text, part)) for part in plan.parts.values())
     head = " ".join(filter(None, [plan.op, plan.fields.get("joinType", "").split("[")[0], parts]))
     subqueries = [p for root in plan.expressions for node in root.walk() for p in node.plans]
-    return "\n".join([indent + head, *(plan_text(p, indent + "  ") for p in [*subqueries, *plan.children])])
+    lines = [indent + head]
+    lines += [f"{indent}  subquery:\n{plan_text(subquery, indent + '    ')}" for subquery in subqueries]
+    lines += [plan_text(child, indent + "  ") for child in plan.children]
+    return "\n".join(lines)

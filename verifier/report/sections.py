@@ -26,8 +26,14 @@ def section_of(finding: Finding) -> Section:
         return by_status[finding.status]
     if finding.order_dependent or finding.status is Status.ORDER_DEPENDENT:
         return Section.NOT_PROMISED
-    raises = finding.expected.error or finding.actual.error
-    return Section.WRONG_VALUES if finding.kind in _ABOUT_VALUES and not raises else Section.OTHER_FAULTS
+    return Section.WRONG_VALUES if _has_wrong_values(finding) else Section.OTHER_FAULTS
+
+
+def _has_wrong_values(finding: Finding) -> bool:
+    expected, actual = finding.expected, finding.actual
+    if expected.error or actual.error:
+        return False
+    return finding.kind in _ABOUT_VALUES or (finding.kind is Kind.EXTRA_EVALUATION and expected.rows != actual.rows)
 
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:

@@ -11,12 +11,14 @@ from verifier.commands.audit.probes import Observation, Observations
 from verifier.commands.function_result import Check, FunctionResult, Mark, NullIntolerance
 from verifier.ir.values import to_cell
 from verifier.oracles.compare.answer import Answer
+from verifier.spark.outcomes import Outcome
 from verifier.spark.session import CODEGEN, NO_CODEGEN, Setup, Spark
 from verifier.triage.building import FindingBuilder
 from verifier.triage.finding import ChecklistLine as Line
 from verifier.triage.finding import Finding
 
 _TRIES = 3
+_OTHER_RUN = {Line.BACKENDS: "in the interpreter", Line.FOLDING: "on columns", Line.DETERMINISTIC: "in another run"}
 _FAILED_BY_ONE_BACKEND = (Line.NULL_INTOLERANCE, Line.NULLABLE, Line.ERRORS)
 """A fault in one backend alone can fail these lines, and then makes the backends differ too."""
 
@@ -28,9 +30,19 @@ def _text(observation: Observation) -> str:
         f"{c.name} = {to_cell(v, c.type)}" for c, v in zip(columns, observation.row, strict=True) if c.name in call
     )
     where = {NO_CODEGEN: " in the interpreter", CODEGEN: " in generated code"}.get(observation.backend, "")
-    seen = Answer.of(observation.seen)
-    other = f", against {Answer.of(observation.other)}" if observation.other else ""
-    return f"{call}{f' with {given}' if given else ''} {seen if seen.error else f'gives {seen}'}{where}{other}"
+    return f"{call}{f' with {given}' if given else ''} {_verb(observation.seen)}{where}{_contrast(observation)}"
+
+
+def _verb(outcome: Outcome) -> str:
+    answer = Answer.of(outcome)
+    return str(answer) if answer.error else f"gives {answer}"
+
+
+def _contrast(observation: Observation) -> str:
+    """What makes it a fault, where the answer alone does not show that."""
+    if observation.question is Line.EVALUATIONS:
+        return f", and evaluates an argument {max(observation.seen.evaluations.values())} times"
+    return f", but {_verb(observation.other)} {_OTHER_RUN[observation.question]}" if observation.other else ""
 
 
 def _plainest(observations: list[Observation]) -> list[Observation]:
