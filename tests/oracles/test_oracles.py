@@ -12,13 +12,18 @@ def test_the_oracle_in_the_docs_needs_only_to_be_registered(run, monkeypatch):
     code = re.search(r"(?s)## Add an oracle.*?```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text())[1]
     module = {"__name__": __name__}
     exec(code, module)
-    # Alone, since Spark's validation sees a renamed column too.
-    monkeypatch.setattr(query_checker, "ORACLES", (module["ColumnNamesOracle"],))
-    sql = "CREATE TABLE t (a INT, b INT); INSERT INTO t VALUES (1, 2); SELECT b + 1, a AS mine FROM t WHERE b > 0"
-    request = Request(inline=(sql,), code=UserCode((ROOT / "tests/cases/elusive",)), rules=("elusive.RenamesAColumn",))
-    report = run(check_queries, request, ansi="off")
-    assert [(f.oracle, f.confirmed_by, f.minimal) for f in report.findings] == [("names", "query", True)]
-    assert "WHERE" not in report.findings[0].query
+    sql = "CREATE TABLE t (a INT NOT NULL, b INT); SELECT b + 1, a IN (1, 2) FROM t WHERE b > 0"
+    request = Request(inline=(sql,), code=UserCode((ROOT / "tests/cases/elusive",)), rules=("elusive.EmptiesSets",))
+    assert run(check_queries, request, ansi="off").outcome == "passed"
+
+    monkeypatch.setattr(query_checker, "ORACLES", (*query_checker.ORACLES, module["InSetOracle"]))
+    [finding] = run(check_queries, request, ansi="off").findings
+    assert (finding.oracle, finding.blame, finding.confirmed_by) == ("in-set", "EmptiesSets", "query")
+    assert (finding.minimal, "WHERE" in finding.query, "inSetConversionThreshold=0" in finding.sql) == (
+        True,
+        False,
+        True,
+    )
 
 
 def test_a_plan_that_sparks_validation_rejects_is_a_finding(run):

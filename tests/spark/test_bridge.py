@@ -119,3 +119,13 @@ def test_a_jvm_that_crashes_is_not_taken_to_have_answered(spark):
     with pytest.raises(SparkDiedError):
         while True:
             assert spark.outline("SELECT 1").rule == "singleStatement"
+
+
+def test_an_optimizer_setting_counts_when_the_same_query_was_just_planned_without_it(spark):
+    case = Case("SELECT a IN (1, 2) FROM t", TABLES)
+    as_a_set = Setup((("spark.sql.optimizer.inSetConversionThreshold", "0"),))
+    with spark.scope() as scope:
+        for name, setup in (("list", Setup()), ("set", as_a_set)):
+            spark.plan(f"{scope}/{name}", case, setup, optimize=True).wait()
+        trees = spark.trees(f"{scope}/list", f"{scope}/set")
+    assert [{node.op for node in tree.nodes()} & {"In", "InSet"} for tree in trees] == [{"In"}, {"InSet"}]

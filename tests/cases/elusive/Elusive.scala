@@ -64,9 +64,7 @@ object SharesAnId extends Rule[LogicalPlan] {
   }
 }
 
-/** Changes nothing but the name of a column. */
-object RenamesAColumn extends Rule[LogicalPlan] {
-  override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions {
-    case column @ Alias(child, "mine") => Alias(child, "theirs")(exprId = column.exprId)
-  }
+/** Only long IN lists become sets, so a short one hides it. */
+object EmptiesSets extends Rule[LogicalPlan] {
+  override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions { case _: InSet => Literal(false) }
 }

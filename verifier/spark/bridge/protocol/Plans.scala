@@ -78,8 +78,11 @@ object Plans {
 
   private def analyze(open: Sessions.Open, request: JsonNode): (LogicalPlan, Seq[Step]) = {
     Slots.define(open, request)
-    val irrelevant = if (open.changesAnalysis) "spark.sql.optimizer.excludedRules" else "spark.sql.optimizer."
-    val key = Seq(open, open.defined, request.get("sql"), request.get("frame"), open.settings.filterNot(_._1.startsWith(irrelevant)))
+    // Spark's rules mark the nodes on which they had no effect, and skip those from then on.
+    // So a tree cannot be used again under another value of a setting that Spark knows.
+    def isIrrelevant(setting: String) = setting == "spark.sql.optimizer.excludedRules" ||
+      setting.startsWith("spark.sql.optimizer.") && !open.changesAnalysis && !SQLConf.get.isModifiable(setting)
+    val key = Seq(open, open.defined, request.get("sql"), request.get("frame"), open.settings.filterNot(pair => isIrrelevant(pair._1)))
     if (lastAnalysis._1 != key) {
       val (analyzed, steps) = Tracer.steps(EndToEnd.analyze(open.spark, request))
       val prune = SQLConf.get.getConfString(PruneUnread, "false").toBoolean
