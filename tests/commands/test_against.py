@@ -42,6 +42,12 @@ def test_a_patch_that_changes_no_plan_is_inconclusive(run):
     assert (report.outcome, "no plan differs" in report.doubts[0]) == ("inconclusive", True)
 
 
+def test_the_search_looks_for_queries_whose_plans_differ_from_the_bases(run):
+    sets_sooner = Against(conf=(("spark.sql.optimizer.inSetConversionThreshold", "2"),))
+    [comparison] = run(gate.check, gate.Request(("OptimizeIn",), extent=Extent(6)), against=sets_sooner).comparisons
+    assert comparison.plans_differ == comparison.cases == 6
+
+
 @pytest.mark.thorough
 def test_a_bug_that_the_patch_removes_is_fixed(run):
     request = gate.Request(code=UserCode((PATCH / "Base.scala",)), extent=Extent(10))

@@ -109,16 +109,23 @@ def buried(text):
     return "\n".join([*setup, *table, *lines]), query
 
 
-@pytest.mark.parametrize(
-    "path",
-    [pytest.param(p, marks=() if p.stem == "reorder-try-add" else pytest.mark.thorough) for p in BUGS],
-    ids=lambda path: path.stem,
-)
-def test_a_buried_bug_comes_back_small(run, spark, path):
+MISSED_WHEN_BURIED = {
+    "in-subquery-null": "Only the model sees it. It cannot hold the 200 rows, and no generated rows that it gets show it.",
+    "between-in-branch": "Under a join, evaluations count only on tables of one row, and none of those reaches the call.",
+}
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("path", BUGS, ids=lambda path: path.stem)
+def test_a_buried_bug_comes_back_small(run, spark, path, request):
     if not is_wrong(spark, path) or spark.installation.release <= OUT_OF_REACH.get(path.stem, (0, 0)):
         pytest.skip("not a bug to be found here")
+    if reason := MISSED_WHEN_BURIED.get(path.stem):
+        request.applymarker(pytest.mark.xfail(reason=reason, raises=StopIteration, strict=True))
     sql, original = buried(path.read_text())
-    [finding, *_] = [f for f in check(run, sql).findings if f.blame == header(path, "at fault")]
+    # With the usual time limit, the result would depend on the machine's speed.
+    report = run(check_queries, Request(inline=(sql,)), shrink_seconds=900)
+    finding = next(f for f in report.findings if f.blame == header(path, "at fault"))
     assert finding.minimal
     assert size(finding.query)[0] <= size(original)[0] + 6, finding.sql
     assert finding.sql.count("), (") <= 3

@@ -65,10 +65,7 @@ def check(pool: SparkPool, request: Request, options: Options) -> Results:
         )
     pool.flags = FOR_A_LONG_RUN if _is_long(request.extent, options.jobs) else ()
     loaded = load(pool, request.code, built_in=bool(built_in))
-    targets = [
-        replace(target, subject=with_base(pool, loaded, request.code, target.subject, options.against))
-        for target in _targets(loaded, request, options)
-    ]
+    targets = list(_targets(pool, loaded, request, options))
     if request.allow_unproved:
         targets = [replace(target, must_satisfy_solver=()) for target in targets]
     if peer := next((target.subject.base for target in targets if target.subject.base), None):
@@ -122,22 +119,25 @@ def _results(start: Results, result: CampaignResult, laws: _Laws) -> Results:
     return results.adding(doubts=result.doubts, warnings=result.warnings).with_stale(result.stale)
 
 
-def _targets(loaded: Loaded, request: Request, options: Options) -> Iterator[Target]:
+def _targets(pool: SparkPool, loaded: Loaded, request: Request, options: Options) -> Iterator[Target]:
+    def as_patch(subject: Subject) -> Subject:
+        return with_base(pool, loaded, request.code, subject, options.against)
+
     spark, base = loaded.spark, Setup(options.settings, request.code.extensions)
     spark.check_settings(base)
     for rule in (BUILT_IN[name] for name in request.rules if name in BUILT_IN):
         if rule.since <= spark.installation.release:
-            subject = builtins.subject_of(rule, options.settings, request.mutant, spark.catalogue(Setup()))
+            subject = as_patch(builtins.subject_of(rule, options.settings, request.mutant, spark.catalogue(Setup())))
             yield Target(subject, builtins.Shapes(rule.name), (rule.name,), _MOST_BUILT_IN, subject.watch)
     cases = corpus.read_queries(spark, base, request.corpus, options.variables)
     seeds = tuple(corpus.seed_of(spark, base, case) for case in cases)
     if request.every:
-        subject, catalogue = selection.every_rule(base), spark.catalogue(base)
+        subject, catalogue = as_patch(selection.every_rule(base)), spark.catalogue(base)
         rows = tuple(dict.fromkeys(map(short_name, [*catalogue.batches, *catalogue.traced])))
         # A user who gates on `--all` can do nothing about a rule of Spark's that the model does not cover.
         yield Target(subject, QuerySearch(subject, seeds), rows, _MOST_OF_ALL, catalogue.traced)
         return
-    for subject in _named_subjects(loaded, request, base):
+    for subject in map(as_patch, _named_subjects(loaded, request, base)):
         yield Target(subject, QuerySearch(subject, seeds), (subject.name,), _MOST_NAMED, subject.watch)
 
 

@@ -73,5 +73,9 @@ def test_a_side_that_spark_misreads_is_pointed_out(answer):
 def test_the_pairs_of_sqlsolver(answer):
     pairs = list(read_pairs(PEERS / "pairs.jsonl", Pair("", "", "")))
     results = {pair.id: answer(pair.before, pair.after, str(PEERS / "schema.sql")) for pair in pairs}
-    print({id: str(result) for id, result in results.items() if result.verdict == "refuted"})
+    refuted = {id: result.counterexample for id, result in results.items() if result.verdict == "refuted"}
+    # Their authors take all to be equivalent. In Spark, six change a type, and one is wrong for some letters.
+    retyped = {id for id, witness in refuted.items() if witness.before.types != witness.after.types}
+    assert retyped == {"s29", "s31", "s32", "s39", "s40", "s58"}
+    assert set(refuted) - retyped == {"s45"}
     assert sum(map(bool, results.values())) >= 111
