@@ -36,6 +36,15 @@ def test_a_change_in_a_function_is_found_by_the_audit(run):
     assert (str(finding.expected), finding.actual.error) == ("-2147483648", "ARITHMETIC_OVERFLOW")
 
 
+@pytest.mark.thorough
+def test_a_function_that_is_nondeterministic_on_some_rows_is_compared_on_the_others(run, tmp_path):
+    example = ROOT / "examples/new-expression/Percent.scala"
+    (tmp_path / "Old.scala").write_text(example.read_text().replace("100L * part / whole", "200L * part / whole"))
+    request = audit.Request(("faulty_percent",), UserCode((example,)))
+    report = run(audit.audit, request, against=Against(code=tmp_path / "Old.scala"), ansi="on")
+    assert "changed-result" in {finding.kind for finding in report.findings}
+
+
 def test_a_patch_that_changes_no_plan_is_inconclusive(run):
     request = gate.Request(("in-coalescing",), extent=Extent(5))
     report = run(gate.check, request, against=Against(conf=(("spark.sql.cbo.enabled", "false"),)))

@@ -9,6 +9,7 @@ from verifier.errors import VerifierError
 from verifier.report import json_file
 from verifier.report.wording import QUESTIONS
 from verifier.rules import BUILT_IN
+from verifier.triage.baseline import Known
 
 ROOT = Path(__file__).parents[2]
 
@@ -29,6 +30,9 @@ def test_each_fault_of_the_example_is_caught_and_its_twin_passes(run):
     report = run(audit, Request(code=UserCode((ROOT / "examples/new-expression",))))
     answers = {f.name: {check.question: check.answer for check in f.checks} for f in report.functions}
     assert answers == {"faulty_percent": dict.fromkeys(QUESTIONS, "no"), "percent": dict.fromkeys(QUESTIONS, "yes")}
+    # An id from the Spark method that called it would be that of every other function's ArithmeticException too.
+    [unclassed] = [finding for finding in report.findings if finding.question == "errors"]
+    assert unclassed.id == unclassed.first_scheme_id
 
 
 def test_a_backend_mismatch_that_another_line_explains_does_not_hide_one_that_none_does(run, tmp_path):
@@ -59,6 +63,7 @@ def test_one_error_in_several_functions_is_one_finding(run):
 def test_backends_that_differ_only_where_another_line_fails_are_that_finding(run):
     [finding] = run(audit, Request(("levenshtein",))).findings
     assert (finding.kind, [symptom.kind for symptom in finding.also]) == ("wrong-declaration", ["backend-mismatch"])
+    assert run(audit, Request(("levenshtein",)), baseline=(Known.of(finding),)).outcome == "passed"
 
 
 def test_functions_that_run_one_class_share_its_backend_mismatch(run):

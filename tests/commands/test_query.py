@@ -110,8 +110,8 @@ def buried(text):
 
 
 MISSED_WHEN_BURIED = {
-    "in-subquery-null": "Only the model sees it. It cannot hold the 200 rows, and no generated rows that it gets show it.",
-    "between-in-branch": "Under a join, evaluations count only on tables of one row, and none of those reaches the call.",
+    "in-subquery-null": "Only the model sees it. It cannot hold 200 rows, and gets no generated rows that show it.",
+    "between-in-branch": "Under a join, evaluations count only on tables of one row, and none reaches the call.",
 }
 
 

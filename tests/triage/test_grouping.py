@@ -54,3 +54,14 @@ def test_an_update_adds_what_fails_and_drops_what_is_stale():
     met = [finding("fresh"), finding("not ours", status=Status.UNRELATED)]
     text = baseline.render(baseline.updated([kept, stale], met, [stale.id]))
     assert {entry.cause for entry in baseline.parse(text, "known.json")} == {"kept", "fresh"}
+
+
+def test_a_known_finding_does_not_hide_a_graver_symptom_that_it_would_explain():
+    root = finding(kind=Kind.EXTRA_EVALUATION)
+    found = findings(root, IN_SOME_ORDER, known=[Known.of(root)])
+    assert {(f.kind, f.status) for f in found} == {("extra-evaluation", "known"), ("new-error", "new")}
+
+
+def test_of_two_symptoms_with_one_id_the_baseline_keeps_the_graver():
+    [entry] = baseline.parse(baseline.render(baseline.updated([], [WRONG_VALUE, ERROR], [])), "known.json")
+    assert entry.covers(WRONG_VALUE) and entry.covers(ERROR)

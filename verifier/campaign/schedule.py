@@ -105,7 +105,9 @@ class Campaign:
         self.replayed += entries
         if entries and self._shard == 1:
             runner = Runner(self._spark, subject, self._options.modes, self._options.question)
-            self._take(position, REPLAY, runner.run(stored_examples(self._spark, subject.on, entries)))
+            # One at a time, so that a case which takes Spark down does not end the replay of the others.
+            examples = stored_examples(self._spark, subject.on, entries)
+            self._take(position, REPLAY, (checked for example in examples for checked in runner.run([example])))
 
     def _own(self, turns: Iterable[tuple[int, int]]) -> list[Batch]:
         """The batches of those (subject, number) that are this shard's, and still wanted."""

@@ -129,10 +129,12 @@ class QueryChecker:
         return rows_for(trial.executor.case.tables, [tree], seed=self._options.seed, count=self._examples)
 
     def _examine(self, trial: Trial, result: QueryResult) -> list[Candidate]:
-        executor = trial.executor
-        if not trial.analyze():
+        has_plan, executor = trial.analyze(), trial.executor
+        if not has_plan:
             executor.use([*executor.databases, {}])
-            return examine(trial, ORACLES)
+            if not (crashes := examine(trial, ORACLES)):
+                raise _SkippedError(f"Spark cannot analyze it: {trial.analysis_error}")
+            return crashes
         executor.use([*executor.databases, *self._generated_rows(trial, executor.tree)])
         trial.prepare()
         result.steps += len(trial.proofs)

@@ -11,6 +11,7 @@ from verifier.oracles.compare.tolerance import pushes_to_scans
 from verifier.oracles.kinds import Component
 from verifier.oracles.oracle import Mismatch, Oracle, stored_outcome
 from verifier.oracles.trial import Trial
+from verifier.spark.errors import RejectedError
 from verifier.spark.session import NO_PUSHDOWN, Setup
 
 
@@ -21,8 +22,11 @@ class PushdownOracle(Oracle):
     @classmethod
     def find(cls, trial: Trial) -> Iterator[Mismatch]:
         is_worth_a_job = trial.has_users_rows and 0 not in trial.explained and pushes_to_scans(trial.executor.tree)
-        if is_worth_a_job and (mismatch := cls()._check(trial.comparator, trial.setup, 0)):
-            yield mismatch
+        try:
+            if is_worth_a_job and (mismatch := cls()._check(trial.comparator, trial.setup, 0)):
+                yield mismatch
+        except RejectedError as error:
+            trial.doubts.append(f"Spark takes the query on rows in memory, but not on Parquet tables: {error}")
 
     def _check(self, comparator: Comparator, setup: Setup, index: int) -> Mismatch | None:
         right, pushed = comparator.executor.unoptimized, stored_outcome(comparator, setup, index)

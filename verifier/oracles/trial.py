@@ -27,11 +27,7 @@ class Trial:
     ) -> None:
         self.subject, self.setup = subject, subject.on
         self.question = replace(question, intolerant=subject.intolerant)
-        self.executor = Executor(spark, case, databases, subject.reference)
-        self.comparator = Comparator(self.executor, strict=question.keep_errors)
-        self._off = self.executor.optimized(subject.off, subject.watch) if subject.off else None
-        self._planned = self.executor.optimized(subject.on, subject.watch, subject.narrow, trees=True)
-        self.twin = Twin(self.comparator, subject.on, subject.base) if subject.base else None
+        self._plan_in(Executor(spark, case, databases, subject.reference))
         self.proofs: list[tuple[Step, Proof]] = []
         self.analysis_error: RejectedError | None = None
         """Analysis crashed, or the subject's code rejected a query that Spark takes without it."""
@@ -41,6 +37,13 @@ class Trial:
         """The databases whose wrong answer an oracle has accounted for."""
         self.doubts: list[str] = []
         """What was seen that is no mismatch, and still keeps the run from passing."""
+
+    def _plan_in(self, executor: Executor) -> None:
+        subject, self.executor = self.subject, executor
+        self.comparator = Comparator(executor, strict=self.question.keep_errors)
+        self._off = executor.optimized(subject.off, subject.watch) if subject.off else None
+        self._planned = executor.optimized(subject.on, subject.watch, subject.narrow, trees=True)
+        self.twin = Twin(self.comparator, subject.on, subject.base) if subject.base else None
 
     def __enter__(self) -> Trial:
         return self
@@ -59,6 +62,9 @@ class Trial:
 
     def analyze(self) -> bool:
         """Whether there is a plan. Raises RejectedError if the query is no valid SQL for this Spark."""
+        if self._needs_users_rules():
+            with self.executor as first:
+                self._plan_in(Executor(first.spark, first.case, first.databases, self.subject.on))
         try:
             self.executor.analyze()
         except AnalyzerCrashError as error:
@@ -71,6 +77,16 @@ class Trial:
         except RejectedError as error:
             self.analysis_error = error
         return self.analysis_error is None
+
+    def _needs_users_rules(self) -> bool:
+        """A query that Spark takes only with the user's analysis rules has no meaning without them."""
+        if self.subject.scope is Scope.RULE or self.executor.is_accepted:
+            return False
+        try:
+            self._planned.wait()
+        except RejectedError:
+            return False
+        return True
 
     def prepare(self) -> None:
         """Proves each step, adds the solver's witnesses to the databases, and starts the runs."""

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from verifier.oracles.codegen import CodegenOracle
 from verifier.oracles.compare.comparator import Comparator
-from verifier.oracles.kinds import Component, Kind
+from verifier.oracles.kinds import Component, Kind, Visibility
+from verifier.oracles.model import ModelOracle
 from verifier.oracles.oracle import Mismatch
 from verifier.oracles.step import StepOracle
 from verifier.oracles.subject import Scope
@@ -38,6 +39,9 @@ def is_right_under(setup: Setup, mismatch: Mismatch, comparator: Comparator) -> 
         return False
     if comparator.is_wrong(planned, mismatch.index):
         return False
+    # If the step's fault reached the result, what matters is that it no longer does. A later step may undo it.
+    if isinstance(mismatch.oracle, StepOracle) and mismatch.visibility is not Visibility.STEP:
+        return True
     return mismatch.oracle.recheck(replace(mismatch, setup=setup), comparator, mismatch.index) is None
 
 
@@ -52,6 +56,8 @@ def _to_rule(mismatch: Mismatch, trial: Trial) -> Candidate:
     if mismatch.blame in map(short_name, subject.watch) or (step and step.rule in subject.watch):
         return Candidate.of(mismatch, comparator, Status.NEW)
     if subject.off is None:
+        if _is_led_astray(mismatch, trial):
+            return Candidate.of(mismatch, comparator, Status.EXPOSED)
         may_be_its_own = mismatch.blame == Component.UNKNOWN and bool(trial.planned.steps)
         return Candidate.of(mismatch, comparator, Status.NEW if may_be_its_own else Status.UNRELATED)
     if not is_right_under(subject.off, mismatch, comparator):
@@ -59,6 +65,12 @@ def _to_rule(mismatch: Mismatch, trial: Trial) -> Candidate:
     if trial.analysis_error or mismatch.blame == Component.UNKNOWN or _is_in_own_code(mismatch, trial):
         return _blaming(short_name(subject.name), mismatch, trial, subject.off)
     return replace(Candidate.of(mismatch, comparator, Status.EXPOSED), right_under=subject.off)
+
+
+def _is_led_astray(mismatch: Mismatch, trial: Trial) -> bool:
+    """Whether a non-excludable rule goes wrong only after one of the subject's steps."""
+    differs = (trial.comparator.step_differs(step, mismatch.index) for step in trial.planned.steps)
+    return isinstance(mismatch.oracle, ModelOracle) and any(differs)
 
 
 def _is_in_own_code(mismatch: Mismatch, trial: Trial) -> bool:

@@ -38,13 +38,16 @@ class Known:
             return False
         if self.id_scheme is None and self.id == finding.first_scheme_id:
             return True
-        return self.id in (finding.id, finding.root_id) and self._is_as_grave_as(finding.kind)
+        # In the audit a root is the same fault on the same rows, whichever line of the checklist it fails.
+        if finding.question and self.id == finding.root_id:
+            return True
+        return self.id in (finding.id, finding.root_id) and self.is_as_grave_as(finding.kind)
 
     def may_cover(self, blame: str, kind: Kind) -> bool:
         """Before the cause is known."""
-        return self.blame == blame and self._is_as_grave_as(kind)
+        return self.blame == blame and self.is_as_grave_as(kind)
 
-    def _is_as_grave_as(self, kind: Kind) -> bool:
+    def is_as_grave_as(self, kind: Kind) -> bool:
         """To know of an error is not to know that the same rewrite also gives wrong values."""
         return self.kind in list(Kind)[: kind.rank + 1]
 
@@ -93,8 +96,12 @@ def _entry(entry: object, where: str) -> Known:
 
 
 def render(entries: Iterable[Known]) -> str:
-    """Of two entries for one finding, the later is kept."""
-    unique = {(entry.id, entry.id_scheme): entry for entry in entries}.values()
-    ordered = sorted(unique, key=lambda entry: (entry.blame, entry.kind, entry.id))
+    """Of two entries with one id, the later is kept unless it is the milder."""
+    unique: dict[tuple[str, int | None], Known] = {}
+    for entry in entries:
+        earlier = unique.get((entry.id, entry.id_scheme))
+        if earlier is None or earlier.kind not in list(Kind) or entry.is_as_grave_as(Kind(earlier.kind)):
+            unique[entry.id, entry.id_scheme] = entry
+    ordered = sorted(unique.values(), key=lambda entry: (entry.blame, entry.kind, entry.id))
     known = [{key: value for key, value in asdict(entry).items() if value is not None} for entry in ordered]
     return json.dumps({"format": FORMAT, "known": known}, indent=2) + "\n"

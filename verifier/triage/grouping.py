@@ -36,8 +36,11 @@ def grouped(symptoms: Mapping[SymptomKey, Finding], baseline: Sequence[Known]) -
     entries = {key: [entry for entry in baseline if entry.covers(symptom)] for key, symptom in symptoms.items()}
     marked = {key: _marked(symptom, entries[key]) for key, symptom in symptoms.items()}
     causes: dict[tuple[str, str | None], list[SymptomKey]] = defaultdict(list)
-    for key in symptoms:
-        causes[_root_id(symptoms[key], list(symptoms.values())), key.source].append(key)
+    not_known = [symptom for key, symptom in symptoms.items() if not entries[key]]
+    for key, symptom in symptoms.items():
+        # What the baseline does not cover must not be hidden under a root that it does.
+        roots = list(symptoms.values()) if entries[key] else not_known
+        causes[_root_id(symptom, roots), key.source].append(key)
     findings, ids = [], dict[SymptomKey, str]()
     for (root_id, _), keys in causes.items():
         # The gravest stands for all, unless another explains it.

@@ -22,10 +22,12 @@ from verifier.triage.finding import Status
 def weighed_against_base(trial: Trial, candidates: Sequence[Candidate], oracles: Oracles) -> list[Candidate]:
     subject, twin = trial.subject, trial.twin
     assert twin is not None
+    if not twin.old.is_accepted:
+        return list(candidates)  # The base can say nothing of this query.
     base = twin.peer
     changes = [c for c in candidates if c.mismatch.kind is Kind.CHANGED_RESULT]
     own = [_weighed(c, base, trial) for c in candidates if c not in changes and c.status is not Status.FIXED]
-    if trial.analysis_error or not twin.old.is_accepted:
+    if trial.analysis_error:
         return own
     patched = Peer("", trial.executor.spark.build, subject.on, subject.watch if subject.scope is Scope.RULE else ())
     broken, mended = [], []

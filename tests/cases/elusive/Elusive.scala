@@ -3,6 +3,7 @@ package elusive
 
 import org.apache.spark.sql.SparkSessionExtensions
 import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.catalyst.plans.logical._
@@ -67,4 +68,15 @@ object SharesAnId extends Rule[LogicalPlan] {
 /** Only long IN lists become sets, so a short one hides it. */
 object EmptiesSets extends Rule[LogicalPlan] {
   override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions { case _: InSet => Literal(false) }
+}
+
+/** Spark takes a query that reads `answer` only with this extension. */
+class KnowsTheAnswer extends (SparkSessionExtensions => Unit) {
+  override def apply(extensions: SparkSessionExtensions): Unit = extensions.injectResolutionRule(_ => ResolvesAnswer)
+}
+
+object ResolvesAnswer extends Rule[LogicalPlan] {
+  override def apply(plan: LogicalPlan): LogicalPlan = plan.resolveExpressions {
+    case UnresolvedAttribute(Seq("answer")) => Literal(42)
+  }
 }

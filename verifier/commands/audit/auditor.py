@@ -11,6 +11,7 @@ from verifier.commands.audit.calls import Call, database
 from verifier.commands.audit.probes import Observations, Probes
 from verifier.commands.audit.verdicts import Checklist
 from verifier.commands.function_result import FunctionResult, Mark, NullIntolerance
+from verifier.oracles.compare.comparator import Comparator
 from verifier.oracles.subject import Peer, Scope, Subject
 from verifier.oracles.trial import Trial
 from verifier.oracles.version import VersionOracle
@@ -34,9 +35,8 @@ class Auditor:
             if peer := self._peer:
                 _, old = self._checklist(self._spark.other(peer.build), peer.setup, function, calls)
                 found = _beside(found, old, peer)
-                # Its results would differ from those of the same Spark too, which its checklist says.
-                if ChecklistLine.DETERMINISTIC not in result.lines(Mark.NO):
-                    self.triage.add(self._changes(calls))
+                is_unsteady = ChecklistLine.DETERMINISTIC in result.lines(Mark.NO)
+                self.triage.add(self._changes(calls, is_unsteady=is_unsteady))
         except (SparkDiedError, BridgeError) as error:
             result, found = (
                 FunctionResult(function.name, NullIntolerance.UNTESTED, f"timed out or crashed: {error}"),
@@ -47,7 +47,7 @@ class Auditor:
         self.triage.resolve()
         return result
 
-    def _changes(self, calls: Sequence[Call]) -> Iterator[Candidate]:
+    def _changes(self, calls: Sequence[Call], *, is_unsteady: bool) -> Iterator[Candidate]:
         subject = Subject("", (), self._setup, scope=Scope.QUERY, base=self._peer)
         for call, mode in product(calls, self._options.modes):
             rows = call.rows + [call.with_null(row, position) for row in call.rows[:3] for position in call.columns]
@@ -56,7 +56,13 @@ class Auditor:
             ) as trial:
                 # A function, or a type, that only one side has is no change in an answer.
                 found = examine(trial, [VersionOracle]) if trial.twin and trial.twin.both_accept else []
+            # A result that changes from run to run is on the checklist already.
+            found = [candidate for candidate in found if not is_unsteady or self._is_repeatable(candidate)]
             yield from (replace(candidate, origin=Origin(function=call.sample.function)) for candidate in found)
+
+    def _is_repeatable(self, candidate: Candidate) -> bool:
+        with candidate.executor(self._spark) as executor:
+            return candidate.mismatch.oracle.is_repeatable(candidate.mismatch, Comparator(executor))
 
     def _checklist(
         self, spark: Spark, setup: Setup, function: Function, chosen: Sequence[Call]

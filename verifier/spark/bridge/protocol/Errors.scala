@@ -52,10 +52,14 @@ object Errors {
     case _ => error.isInstanceOf[AnalysisException] || error.isInstanceOf[StackOverflowError]
   }
 
-  /** The method of an expression, or of its helper, out of which the error first came. */
+  private val Platform = "(java|javax|jdk|sun|com\\.sun|scala)\\..*"
+  /** These run any expression, so they tell no cause from another. */
+  private val Dispatchers = ".*(codegen|GeneratedClass|aryExpression|Projection|\\.objects\\.).*"
+
+  /** The method of one of Spark's expressions, or of its helper, that threw or called the platform code that did. */
   private def site(error: Throwable): Option[String] =
-    error.getStackTrace.find(_.getClassName.startsWith("org.apache.spark.")).collect {
-      case frame if frame.getClassName.startsWith(Expressions) && !frame.getClassName.matches(".*(codegen|GeneratedClass).*") =>
+    error.getStackTrace.find(!_.getClassName.matches(Platform)).collect {
+      case frame if frame.getClassName.startsWith(Expressions) && !frame.getClassName.matches(Dispatchers) =>
         s"${frame.getClassName.split('.').last.stripSuffix("$")}.${frame.getMethodName}"
     }
 
