@@ -22,7 +22,7 @@ check: install
 test: install
 	$(PYTEST) -m 'not slow and not thorough' $(ARGS)
 
-# Whole commands and campaigns, and each operator on all its edge values. CI runs these too.
+# The mutants, whole commands, random pairs, and each operator on all its edge values. CI runs these too.
 slow: install
 	$(PYTEST) -m slow $(ARGS)
 
@@ -32,8 +32,8 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# What takes too long for CI: planted rules, buried bugs, clusters, rules that take Spark down,
-# and the longest walks through the docs.
+# What takes too long for CI: planted rules, buried bugs, clusters, the longer campaigns, and the
+# walks through the docs. Run it before a release, and after a change to the generator or to triage.
 thorough: install .sparks/3.5.0 .sparks/4.1.0
 	$(BIN)/pytest -m thorough $(ARGS)
 

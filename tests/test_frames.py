@@ -21,6 +21,7 @@ def digits(number):
     return len(str(number))
 
 
+@pytest.mark.thorough
 def test_a_filter_moves_across_an_inner_join_and_not_a_left_one():
     assert verifier.prove(filter_after("inner"), filter_before("inner"), schema=SCHEMA).verdict == "proved"
     witness = verifier.prove(filter_after("left"), filter_before("left"), schema=SCHEMA).counterexample

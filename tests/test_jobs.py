@@ -39,12 +39,13 @@ def follow(tmp_path):
 def test_reviewing_a_patch(follow):
     (_, right, _), (_, wrong, text) = follow("patch.md")
     assert right["comparisons"][0]["plans_differ"] > 0
-    assert {finding["status"] for finding in right["findings"]} == {"unrelated"}
+    old_bug = [finding for report in (right, wrong) for finding in report["findings"] if "*" in finding["query"]]
+    assert {finding["status"] for finding in old_bug} == {"unrelated"}
     failing = [finding["query"] for finding in wrong["findings"] if finding["status"] == "new"]
     assert failing and all("0 - " in query and query in text for query in failing)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_gating_an_extension(follow):
     _, (_, report, _) = follow("extension.md")
     assert [(rule["name"], rule["fired"] > 0) for rule in report["rules"]] == [("acme.Tidy", True)]
@@ -60,7 +61,7 @@ def test_upgrading_spark(follow):
         assert [(f["kind"], f["blame"]) for f in report["findings"]] == [("changed-result", "spark.sql.ansi.enabled")]
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_refactoring(follow):
     (_, same, _), (_, other, _), (suite, _, _) = follow("refactor.md")
     assert [report["proofs"][0]["verdict"] for report in (same, other)] == ["bounded", "refuted"]

@@ -69,6 +69,7 @@ def test_bad_input_exits_2(command, tmp_path, args, message):
     assert_nothing_is_left(tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_reports_what_it_has(command, tmp_path, stop):
     process = command("check", "--examples", "1000", "--json", wait=False)
@@ -94,7 +95,7 @@ def test_pairs_with_a_bad_line(command, tmp_path):
     assert "\x1b[32m" not in result.stdout
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_finding_from_report_to_repro_to_baseline(command, tmp_path):
     summary = tmp_path / "summary.md"
     first = command("query", BUGS / "reorder-try-add.sql", "--json", env={"GITHUB_STEP_SUMMARY": str(summary)})

@@ -57,6 +57,7 @@ def test_two_jobs(run, alone):
     assert gist(json_file.render(run(check, REQUEST, seed=SEED, jobs=2))) == alone
 
 
+@pytest.mark.slow
 def test_shards(command, tmp_path, records, alone):
     store(tmp_path, records)
     merged = command("merge", "shards", "--json", env={"PATH": "", "JAVA_HOME": ""})
@@ -68,6 +69,7 @@ def of_another_seed(record):
     return shard_file.render(replace(shard, run={**shard.run, "--seed": "4"}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("choose", "message"),
     [

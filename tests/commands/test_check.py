@@ -16,6 +16,7 @@ FEW = Extent(examples=20)
 SWITCH = BUILT_IN["in-coalescing"].switch
 
 
+@pytest.mark.slow
 def test_lazy_with_fixes_both_bugs_of_stock_spark(run, spark):
     if spark.installation.release < (4, 0):
         assert "not applicable" in run(check, Request(("lazy-with",))).warnings[0]
@@ -74,14 +75,14 @@ def test_one_of_sparks_rules_is_checked_by_name(run):
     assert row.proved >= 18 and row.toggled
 
 
-@pytest.mark.parametrize(
-    "name", ["ConstantPropagation", pytest.param("ReplaceExceptWithFilter", marks=pytest.mark.thorough)]
-)
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", ["ConstantPropagation", "ReplaceExceptWithFilter"])
 def test_the_search_keeps_many_shapes_and_so_reaches_a_narrow_bug(run, name):
     report = run(check, Request((name,), extent=Extent(24)), shrink_seconds=1)
     assert name in {finding.blame for finding in report.findings if finding.status == "new"}
 
 
+@pytest.mark.thorough
 def test_a_real_bug_is_found_unaided_and_a_baseline_keeps_it_known(run):
     request = Request(("SimplifyCaseConversionExpressions",), extent=Extent(30))
     found = run(check, request)

@@ -38,6 +38,7 @@ def test_known_bug_is_found_where_it_is_and_nowhere_else(run, spark, path, rows)
         assert (report.outcome, report.queries[-1].inputs > 0) == ("passed", True)
 
 
+@pytest.mark.slow
 def test_everyday_queries_raise_no_alarm(run):
     report = run(check_queries, Request((CASES / "analytic.sql",), examples=12), ansi="on")
     assert len(report.queries) >= 100
@@ -59,6 +60,7 @@ def test_stale_not_null_flags_do_not_spoil_the_unoptimized_query(run):
     assert (report.outcome, report.findings, report.queries[0].inputs_with_result > 0) == ("passed", [], True)
 
 
+@pytest.mark.slow
 def test_two_causes_in_one_rule_have_two_ids(run, spark):
     inner = ("SELECT max(n) FROM (SELECT count(*) AS n", "SELECT count(*) FROM (SELECT sum(b) AS s")
     tables = "CREATE TABLE t (a INT); INSERT INTO t VALUES (1); CREATE TABLE u (b INT); INSERT INTO u VALUES (2);"
@@ -79,6 +81,7 @@ def test_a_fault_that_the_smallest_case_loses_end_to_end_is_still_reported(run, 
     assert ("RewritePredicateSubquery", "query") in {(f.blame, f.confirmed_by) for f in report.findings}
 
 
+@pytest.mark.thorough
 def test_a_right_step_that_leads_a_non_excludable_rule_astray_is_not_blamed(run):
     sql = "SELECT 3 NOT IN (SELECT a FROM t WHERE a < 3) FROM (SELECT count(*) FROM t WHERE a = 9)"
     report = run(check_queries, Request(inline=(sql,), schema="a INT NOT NULL"), ansi="off", shrink_seconds=1)

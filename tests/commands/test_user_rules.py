@@ -66,12 +66,13 @@ def test_the_worked_example_is_caught_replayed_and_mended(run):
     assert gate(run, "acme.IsolateColumnFixed", 10).outcome == "passed"
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_an_edited_copy_replaces_sparks_rule(run):
     report = gate(run, "CombineConcats", 20)
     assert {(f.blame, f.kind) for f in new(report)} >= {("CombineConcats", "wrong-result")}
 
 
+@pytest.mark.thorough
 def test_a_physical_rule_is_run_off_against_on(run):
     report = run(
         check,
@@ -82,6 +83,7 @@ def test_a_physical_rule_is_run_off_against_on(run):
     assert any("Not traced" in warning for warning in report.warnings)
 
 
+@pytest.mark.thorough
 def test_a_corpus_starts_the_generator_off(run, tmp_path):
     corpus = tmp_path / "corpus.sql"
     corpus.write_text("CREATE TABLE sales (tags ARRAY<STRING>);\nSELECT size(array_distinct(tags)) FROM sales")
@@ -94,6 +96,7 @@ def test_a_rule_that_throws_is_a_finding(run):
     assert (finding.actual.error, "~" in finding.query) == ("java.lang.IllegalStateException", True)
 
 
+@pytest.mark.thorough
 def test_a_rule_that_never_fires_is_inconclusive(run):
     assert gate(run, "unruly.Idle", 5).outcome == "inconclusive"
 

@@ -38,6 +38,6 @@ def test_a_plan_that_sparks_validation_rejects_is_a_finding(run):
 
 def test_a_query_that_needs_the_users_analysis_rule_is_checked_with_it(run):
     code = UserCode((ROOT / "tests/cases/elusive",), extensions=("elusive.KnowsTheAnswer",))
-    request = Request(inline=("SELECT lower(upper(s)), answer FROM t",), schema="s STRING", code=code)
+    request = Request(inline=("SELECT lower(upper(s)), answer + 1 FROM t",), schema="s STRING", code=code)
     report = run(check_queries, request, ansi="off", shrink_seconds=1)
     assert ([f.blame for f in report.findings], report.errors) == (["SimplifyCaseConversionExpressions"], [])

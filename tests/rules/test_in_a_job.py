@@ -37,7 +37,7 @@ TABLES = (
 ROWS = {"t": ((1, 0, -0.0, "x", None), (2, 1, 1.0, None, None), (None, 2, None, " x", None))}
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_plain_job_gains_all_three(tmp_path):
     page = (Path(__file__).parents[2] / "docs" / "rules.md").read_text()
     loading = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]

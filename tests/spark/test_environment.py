@@ -23,6 +23,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.thorough
 def test_a_damaged_jar_is_compiled_again(pool, tmp_path, monkeypatch):
     monkeypatch.setenv("VERIFIER_CACHE", str(tmp_path / "cache"))
     (tmp_path / "A.scala").write_text("object A")

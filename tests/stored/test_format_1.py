@@ -56,6 +56,7 @@ def test_the_gate_knows_the_bugs_of_a_baseline(command):
     assert set(known) <= ids_in("baseline-check.json")
 
 
+@pytest.mark.slow
 def test_the_audit_reads_a_report_and_a_baseline(command):
     done = command("audit", "levenshtein", "--baseline", STORED / "baseline-query.json", "--json")
     old, new = stored("report-audit.json"), json.loads(done.stdout)

@@ -132,6 +132,7 @@ def near_pairs(draw, vocabulary):
     return before, mutated(writer, before)
 
 
+@pytest.mark.slow
 def test_no_pair_is_proved_that_differs_on_spark(spark):
     """PAIRS=20000 makes it a campaign."""
     count, seed = int(os.environ.get("PAIRS", "250")), os.environ.get("PAIRS_SEED", "0")

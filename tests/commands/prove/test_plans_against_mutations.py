@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from dataclasses import replace
 
+import pytest
 from hypothesis import strategies as st
 
 from strategies import general
@@ -45,6 +46,7 @@ def verdict_and_differences(spark, before, after, seed):
         return proof.verdict, differences(small) | differences(large)
 
 
+@pytest.mark.slow
 def test_no_plan_passes_for_a_mutation_that_differs_on_spark(spark):
     """PLANS=2000 makes it a campaign."""
     count, seed = int(os.environ.get("PLANS", "60")), os.environ.get("PLANS_SEED", "0")
