@@ -14,7 +14,6 @@ JARS = []
 EXTENSIONS = []
 INJECTED = []
 SETUP = [
-    'SET spark.sql.ansi.enabled=true',
     'CREATE TABLE t (b INT) USING parquet',
     'INSERT INTO t VALUES (2147483642)',
 ]
@@ -29,9 +28,12 @@ RULE = 'org.apache.spark.sql.catalyst.optimizer.ReorderAssociativeOperator'
 def outcome(spark, sql):
     """The rows as JSON text. They are read in the JVM, since Python cannot hold every SQL value."""
     try:
-        rows = [json.loads(row.json(), parse_float=str, object_pairs_hook=list) for row in spark.sql(sql)._jdf.collect()]
+        frame = spark.sql(sql)
+        rows = [json.loads(row.json(), parse_float=str, object_pairs_hook=list) for row in frame._jdf.collect()]
     except Exception as error:
         return "raises " + str(getattr(error, "java_exception", error)).strip().split("\n")[0]
+    if (width := frame._jdf.queryExecution().executedPlan().output().size()) != len(frame.columns):
+        return f"a plan with {width} columns, for a query with {len(frame.columns)}"
     texts = [json.dumps([value for _, value in row], ensure_ascii=False) for row in rows]
     return texts if ORDERED else sorted(texts)
 
@@ -46,7 +48,7 @@ def optimized(spark):
     return re.sub(r"#\d+", "", spark.sql(QUERY)._jdf.queryExecution().optimizedPlan().toString())
 
 
-def calls_of_draws(plan):
+def nondeterministic_calls(plan):
     return len(re.findall(r"\b(?:randn?|uuid|randstr|shuffle|monotonically_increasing_id)\(", plan))
 
 
@@ -64,10 +66,10 @@ def compare(spark):
         return "a result, or an error with a class", actual, bool(named)
     if TEST == "raises":
         return "an error", actual, isinstance(actual, str)
-    if TEST == "draws":
-        # The rows cannot show this one, so the copies of each draw in the plan are counted.
-        written, planned = calls_of_draws(QUERY), calls_of_draws(optimized(spark))
-        return f"at most {written} draws in the plan", f"{planned} draws in the plan", planned <= written
+    if TEST == "calls":
+        # The rows cannot show this one, so the copies of each nondeterministic call in the plan are counted.
+        written, planned = nondeterministic_calls(QUERY), nondeterministic_calls(optimized(spark))
+        return f"at most {written} nondeterministic calls in the plan", f"{planned} nondeterministic calls in the plan", planned <= written
     if TEST == "step":
         # No result shows this one, so the script can only tell whether the rule still rewrites the query.
         plans = [optimized(spark)]

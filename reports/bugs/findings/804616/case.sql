@@ -1,7 +1,7 @@
 -- RewritePredicateSubquery gives a wrong result (Spark 4.3.0).
+-- columns: (3 IN (listquery()))
 -- expected: NULL
 -- actual: false
-SET spark.sql.ansi.enabled=true;
-CREATE TABLE u (a2 INT) USING parquet;
+CREATE TABLE u (c2 INT) USING parquet;
 INSERT INTO u VALUES (NULL);
-SELECT 0 IN (SELECT * FROM u) FROM u;
+SELECT 3 IN (SELECT * FROM u) FROM u;

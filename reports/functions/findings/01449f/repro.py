@@ -8,20 +8,17 @@ import tempfile
 
 from pyspark.sql import SparkSession
 
-BUG = 'make_timestamp_ltz: generated code and the interpreter disagree (Spark 4.3.0)'
+BUG = 'make_timestamp: generated code and the interpreter disagree (Spark 4.3.0)'
 TEST = 'backends'
 JARS = []
 EXTENSIONS = []
 INJECTED = []
 SETUP = [
     'SET spark.sql.ansi.enabled=false',
-    'SET spark.sql.timeType.enabled=true',
-    'SET spark.sql.codegen.wholeStage=true',
-    'SET spark.sql.codegen.factoryMode=FALLBACK',
     'CREATE TABLE t (c0 INT, c1 INT, c2 INT, c3 INT, c4 INT, c5 DECIMAL(5,3), c6 STRING) USING parquet',
-    "INSERT INTO t VALUES (3, 12, 28, 6, 30, 45.887, 'A')",
+    "INSERT INTO t VALUES (-7, 12, 3, 6, 2, 1.000, 'a_b')",
 ]
-QUERY = 'SELECT make_timestamp_ltz(c0, c1, c2, c3, c4, c5, c6) FROM t'
+QUERY = 'SELECT make_timestamp(c0, c1, c2, c3, c4, c5, c6) FROM t'
 RIGHT_ROWS = []
 ORDERED = False
 RULE = None
@@ -30,9 +27,12 @@ RULE = None
 def outcome(spark, sql):
     """The rows as JSON text. They are read in the JVM, since Python cannot hold every SQL value."""
     try:
-        rows = [json.loads(row.json(), parse_float=str, object_pairs_hook=list) for row in spark.sql(sql)._jdf.collect()]
+        frame = spark.sql(sql)
+        rows = [json.loads(row.json(), parse_float=str, object_pairs_hook=list) for row in frame._jdf.collect()]
     except Exception as error:
         return "raises " + str(getattr(error, "java_exception", error)).strip().split("\n")[0]
+    if (width := frame._jdf.queryExecution().executedPlan().output().size()) != len(frame.columns):
+        return f"a plan with {width} columns, for a query with {len(frame.columns)}"
     texts = [json.dumps([value for _, value in row], ensure_ascii=False) for row in rows]
     return texts if ORDERED else sorted(texts)
 
@@ -47,7 +47,7 @@ def optimized(spark):
     return re.sub(r"#\d+", "", spark.sql(QUERY)._jdf.queryExecution().optimizedPlan().toString())
 
 
-def calls_of_draws(plan):
+def nondeterministic_calls(plan):
     return len(re.findall(r"\b(?:randn?|uuid|randstr|shuffle|monotonically_increasing_id)\(", plan))
 
 
@@ -65,10 +65,10 @@ def compare(spark):
         return "a result, or an error with a class", actual, bool(named)
     if TEST == "raises":
         return "an error", actual, isinstance(actual, str)
-    if TEST == "draws":
-        # The rows cannot show this one, so the copies of each draw in the plan are counted.
-        written, planned = calls_of_draws(QUERY), calls_of_draws(optimized(spark))
-        return f"at most {written} draws in the plan", f"{planned} draws in the plan", planned <= written
+    if TEST == "calls":
+        # The rows cannot show this one, so the copies of each nondeterministic call in the plan are counted.
+        written, planned = nondeterministic_calls(QUERY), nondeterministic_calls(optimized(spark))
+        return f"at most {written} nondeterministic calls in the plan", f"{planned} nondeterministic calls in the plan", planned <= written
     if TEST == "step":
         # No result shows this one, so the script can only tell whether the rule still rewrites the query.
         plans = [optimized(spark)]

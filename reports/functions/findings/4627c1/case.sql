@@ -1,10 +1,8 @@
 -- trunc: generated code and the interpreter disagree (Spark 4.3.0).
+-- columns: trunc(c0, c1)
 -- interpreter: NULL
 -- generated code: raises CAST_INVALID_INPUT
 SET spark.sql.ansi.enabled=true;
-SET spark.sql.timeType.enabled=true;
-SET spark.sql.codegen.wholeStage=true;
-SET spark.sql.codegen.factoryMode=FALLBACK;
 CREATE TABLE t (c0 STRING, c1 STRING) USING parquet;
 INSERT INTO t VALUES (' ', '1');
 SELECT trunc(c0, c1) FROM t;

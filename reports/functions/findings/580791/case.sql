@@ -1,10 +1,7 @@
 -- make_timestamp_ntz: raises an error that has no class (Spark 4.3.0).
+-- columns: make_timestamp_ntz(c0, c1, c2, c3, c4, c5)
 -- expected: raises an error with a class
 -- actual: raises java.lang.ArithmeticException
-SET spark.sql.ansi.enabled=true;
-SET spark.sql.timeType.enabled=true;
-SET spark.sql.codegen.wholeStage=false;
-SET spark.sql.codegen.factoryMode=NO_CODEGEN;
 CREATE TABLE t (c0 INT, c1 INT, c2 INT, c3 INT, c4 INT, c5 INT) USING parquet;
 INSERT INTO t VALUES (-2168083, 6, 6, 23, 59, 60);
 SELECT make_timestamp_ntz(c0, c1, c2, c3, c4, c5) FROM t;

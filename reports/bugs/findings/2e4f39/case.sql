@@ -1,8 +1,0 @@
--- PushDownPredicates raises where the query as written does not (Spark 4.3.0).
--- expected: no rows
--- actual: raises DIVIDE_BY_ZERO
-SET spark.sql.ansi.enabled=true;
-CREATE TABLE t (a INT) USING parquet;
-INSERT INTO t VALUES (NULL);
-CREATE TABLE u (a2 INT) USING parquet;
-SELECT 1 FROM t JOIN u ON 0 / 0 BETWEEN 0 AND 0;

@@ -1,7 +1,0 @@
--- ConstantFolding raises where the query as written does not (Spark 4.3.0).
--- expected: no rows
--- actual: raises CAST_INVALID_INPUT
-SET spark.sql.session.timeZone=UTC;
-SET spark.sql.ansi.enabled=true;
-CREATE TABLE t (a INT) USING parquet;
-SELECT months_between('', '') FROM t;
