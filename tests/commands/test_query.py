@@ -10,6 +10,7 @@ CASES = Path(__file__).parents[1] / "cases"
 BUGS = sorted((CASES / "spark-bugs").glob("*.sql"))
 # In 3.5 this is the parser's doing.
 OUT_OF_REACH = {"between-in-branch": (3, 5)}
+FIRST_RELEASE_WITH_SYNTAX = {"propagate-collated": (4, 0)}
 
 
 def header(path, field):
@@ -31,7 +32,9 @@ def test_known_bug_is_found_where_it_is_and_nowhere_else(run, spark, path, rows)
         pytest.skip("out of reach")
     lines = [line for line in path.read_text().splitlines() if not line.startswith("--")]
     report = check(run, "\n".join(line for line in lines if rows == "given" or not line.startswith("INSERT")))
-    if is_wrong(spark, path):
+    if spark.installation.release < FIRST_RELEASE_WITH_SYNTAX.get(path.stem, (0, 0)):
+        assert report.outcome == "error" and "PARSE_SYNTAX_ERROR" in report.errors[0]
+    elif is_wrong(spark, path):
         assert header(path, "at fault") in {finding.blame for finding in report.findings}
     else:
         assert not [finding.sql for finding in report.findings if finding.status == "new"]

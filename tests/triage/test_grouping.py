@@ -4,7 +4,7 @@ from tests.builders import finding
 from verifier.oracles.kinds import Kind
 from verifier.triage import baseline
 from verifier.triage.baseline import Known
-from verifier.triage.finding import Status
+from verifier.triage.finding import ChecklistLine, Status
 from verifier.triage.grouping import grouped, key_of
 
 WRONG_VALUE, ERROR = finding(), finding(kind=Kind.NEW_ERROR)
@@ -65,3 +65,22 @@ def test_a_known_finding_does_not_hide_a_graver_symptom_that_it_would_explain():
 def test_of_two_symptoms_with_one_id_the_baseline_keeps_the_graver():
     [entry] = baseline.parse(baseline.render(baseline.updated([], [WRONG_VALUE, ERROR], [])), "known.json")
     assert entry.covers(WRONG_VALUE) and entry.covers(ERROR)
+
+
+def audited(function, **fields):
+    return finding(function, Kind.BACKEND_MISMATCH, function=function, question=ChecklistLine.BACKENDS, **fields)
+
+
+def test_a_known_function_does_not_hide_a_new_one_that_is_replaced_by_its_class():
+    """The fault may lie in what the new function wraps."""
+    cast = audited("cast")
+    found = findings(cast, audited("to_percent", root_id=cast.id), known=[Known.of(cast)])
+    assert {(f.function, f.status) for f in found} == {("cast", "known"), ("to_percent", "new")}
+
+
+def test_after_an_update_all_the_symptoms_of_a_finding_are_known():
+    cast = audited("cast")
+    symptoms = cast, audited("to_percent", root_id=cast.id), WRONG_VALUE, ERROR, IN_SOME_ORDER
+    entries = baseline.updated([], findings(*symptoms), [])
+    assert {entry.cause for entry in entries} == {"cast", "to_percent", WRONG_VALUE.cause}
+    assert [found.status for found in findings(*symptoms, known=entries)] == ["known", "known"]

@@ -60,6 +60,10 @@ class Oracle(ABC):
     def recheck(self, mismatch: Mismatch, comparator: Comparator, index: int) -> Mismatch | None:
         """What it sees, in the same way and under `mismatch.setup`, on one database of another case."""
 
+    def is_gone(self, mismatch: Mismatch, comparator: Comparator) -> bool:
+        """Asked under a `mismatch.setup` that gives the right result in memory."""
+        return self.recheck(mismatch, comparator, mismatch.index) is None
+
     @property
     def most_databases(self) -> int | None:
         """How many to try for each smaller case, if each costs a real job."""

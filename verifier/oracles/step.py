@@ -76,6 +76,10 @@ class StepOracle(Oracle):
                 return self.mismatch(comparator, mismatch.setup, planned, step, mismatch.kind, index)
         return None
 
+    def is_gone(self, mismatch: Mismatch, comparator: Comparator) -> bool:
+        # If the step's fault reached the result, what matters is that it no longer does. A later step may undo it.
+        return mismatch.visibility is not Visibility.STEP or super().is_gone(mismatch, comparator)
+
 
 def _visibility(comparator: Comparator, planned: Planned, index: int) -> Visibility:
     return comparator.visibility(comparator.executor.unoptimized, interpreted(planned.handle), index)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from verifier.oracles.codegen import CodegenOracle
 from verifier.oracles.compare.comparator import Comparator
-from verifier.oracles.kinds import Component, Kind, Visibility
+from verifier.oracles.kinds import Component, Kind
 from verifier.oracles.model import ModelOracle
 from verifier.oracles.oracle import Mismatch
 from verifier.oracles.step import StepOracle
@@ -39,10 +39,7 @@ def is_right_under(setup: Setup, mismatch: Mismatch, comparator: Comparator) -> 
         return False
     if comparator.is_wrong(planned, mismatch.index):
         return False
-    # If the step's fault reached the result, what matters is that it no longer does. A later step may undo it.
-    if isinstance(mismatch.oracle, StepOracle) and mismatch.visibility is not Visibility.STEP:
-        return True
-    return mismatch.oracle.recheck(replace(mismatch, setup=setup), comparator, mismatch.index) is None
+    return mismatch.oracle.is_gone(replace(mismatch, setup=setup), comparator)
 
 
 def _to_rule(mismatch: Mismatch, trial: Trial) -> Candidate:

@@ -38,10 +38,9 @@ class Known:
             return False
         if self.id_scheme is None and self.id == finding.first_scheme_id:
             return True
-        # In the audit a root is the same fault on the same rows, whichever line of the checklist it fails.
-        if finding.question and self.id == finding.root_id:
-            return True
-        return self.id in (finding.id, finding.root_id) and self.is_as_grave_as(finding.kind)
+        # In the audit a root is only likely to be the same fault, which is not enough to pass a run.
+        ids = (finding.id,) if finding.question else (finding.id, finding.root_id)
+        return self.id in ids and self.is_as_grave_as(finding.kind)
 
     def may_cover(self, blame: str, kind: Kind) -> bool:
         """Before the cause is known."""
@@ -55,7 +54,13 @@ class Known:
 def updated(entries: Sequence[Known], findings: Sequence[Finding], stale: Collection[str]) -> list[Known]:
     """Entries that the run did not replay stay. So does the case of one that it met again, to keep diffs small."""
     kept = [entry for entry in entries if entry.id not in stale]
-    return [*kept, *(Known.of(finding) for finding in findings if belongs_in_baseline(finding))]
+    return [*kept, *(entry for finding in findings for entry in _entries_for(finding))]
+
+
+def _entries_for(finding: Finding) -> list[Known]:
+    own = Known.of(finding)
+    symptoms = [finding, *(symptom for symptom in finding.joined if not own.covers(symptom))]
+    return [Known.of(symptom) for symptom in symptoms if belongs_in_baseline(symptom)]
 
 
 def belongs_in_baseline(finding: Finding) -> bool:

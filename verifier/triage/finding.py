@@ -121,6 +121,8 @@ class Finding:
     """The id that baselines of the first scheme have for it."""
     root_id: str | None = field(default=None, metadata={"internal": True})
     """The id of a finding that would explain this one, and which it joins if the run has that too."""
+    joined: tuple[Finding, ...] = field(default=(), metadata={"internal": True})
+    """The symptoms in `also`, whole."""
 
     def fails(self, *, strict: bool) -> bool:
         return self.status.fails(strict=strict)

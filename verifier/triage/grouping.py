@@ -71,4 +71,4 @@ def _gravity(symptom: Finding) -> tuple[int, int, int, str]:
 def _combined(symptoms: Sequence[Finding]) -> Finding:
     first, *others = symptoms
     also = tuple(Symptom(other.kind, other.query, other.function) for other in others)
-    return replace(first, count=sum(symptom.count for symptom in symptoms), also=also)
+    return replace(first, count=sum(symptom.count for symptom in symptoms), also=also, joined=tuple(others))
