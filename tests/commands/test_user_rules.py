@@ -11,6 +11,7 @@ from verifier.campaign.subjects.user_code import UserCode, load
 from verifier.commands import query
 from verifier.commands.check import Request, check
 from verifier.errors import VerifierError
+from verifier.triage.baseline import Known
 
 ROOT = Path(__file__).parents[2]
 CODE = UserCode((ROOT / "tests/cases/rules", ROOT / "examples/wrong-rule"))
@@ -109,6 +110,18 @@ def test_a_rule_that_takes_spark_down_is_named_and_the_run_goes_on(pool, name):
     [finding] = new(report)
     assert (finding.actual.error, "~" in finding.query) == ("SPARK_DIED", True)
     assert report.rules[1].cases == 5
+
+
+@pytest.mark.thorough
+def test_the_replay_of_a_baseline_goes_on_past_a_case_that_hangs(pool):
+    name, code = "HangsOrDropsAbs", UserCode((ROOT / "tests/cases/elusive",))
+    table = "CREATE TABLE t (a INT)", "INSERT INTO t VALUES (-1)"
+    calls = {"hangs": "~a", "wrong": "abs(a)"}
+    known = tuple(Known(id, "wrong-result", name, id, (*table, f"SELECT {call} FROM t")) for id, call in calls.items())
+    with SparkPool(pool.installation, patience=15) as own:
+        request = Request((f"elusive.{name}",), code=code, extent=Extent(0))
+        report = check(own, request, Options(ansi="off", baseline=known, shrink_seconds=1))
+    assert {finding.actual.error or finding.kind for finding in new(report)} == {"SPARK_DIED", "wrong-result"}
 
 
 def test_a_compile_error_shows_the_compilers_message(pool, tmp_path):

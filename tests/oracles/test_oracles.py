@@ -41,3 +41,10 @@ def test_a_query_that_needs_the_users_analysis_rule_is_checked_with_it(run):
     request = Request(inline=("SELECT lower(upper(s)), answer + 1 FROM t",), schema="s STRING", code=code)
     report = run(check_queries, request, ansi="off", shrink_seconds=1)
     assert ([f.blame for f in report.findings], report.errors) == (["SimplifyCaseConversionExpressions"], [])
+
+
+def test_a_query_that_is_rejected_only_on_parquet_is_inconclusive(run):
+    code = UserCode((ROOT / "tests/cases/elusive",), extensions=("elusive.RejectsFiles",))
+    sql = "CREATE TABLE t (a INT); INSERT INTO t VALUES (1); SELECT a FROM t WHERE a > 0"
+    report = run(check_queries, Request(inline=(sql,), code=code), ansi="off")
+    assert (report.outcome, "not on Parquet tables" in report.doubts[0]) == ("inconclusive", True)

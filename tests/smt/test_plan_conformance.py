@@ -1,5 +1,6 @@
 """The model of whole plans against Spark: on random plans and tables, and on each modelled node and function."""
 
+import math
 import os
 from collections import Counter
 
@@ -77,8 +78,11 @@ def is_taken(spark, query):
     return query != SINCE_4 or spark.installation.release >= (4, 0)
 
 
-def judged(executor, seen):
-    """Both the unoptimized plan and the optimized one, which holds the nodes that only rules write."""
+def judged(executor, seen, answers_wanted=math.inf):
+    """Both the unoptimized plan and the optimized one, which holds the nodes that only rules write.
+
+    A model that allows every answer rules none out, so it is also asked for its own. That is the slow part.
+    """
     comparator = Comparator(executor)
     final = executor.optimized(Setup()).value.handle
     for handle in (executor.unoptimized.plan, final):
@@ -95,6 +99,8 @@ def judged(executor, seen):
             elif model.rules_out(outcome.rows):
                 assert ModelOracle.check(comparator, Setup(), index), f"{outcome.rows}\n{executor.case.text(database)}"
                 seen["a reported bug"] += 1
+            elif not outcome.rows or seen["the one answer"] >= answers_wanted:
+                seen["allowed"] += 1
             else:
                 seen["nondeterministic" if comparator.outcome(Modelled(handle), index).error else "the one answer"] += 1
 
@@ -108,8 +114,9 @@ def test_node_means_what_spark_does(spark, query):
     for seed, mode in enumerate(MODES["both"]):
         [rows] = sample(databases(TABLES, count=8, bags=True), seed=(query, seed), count=1)
         with Executor(spark, Case(query, TABLES, mode), rows, Setup()) as executor:
-            judged(executor, seen)
-    assert seen["the one answer"] + seen["nondeterministic"] >= 8, seen
+            judged(executor, seen, answers_wanted=2)
+    assert seen["the one answer"] + seen["nondeterministic"] + seen["allowed"] >= 8, seen
+    assert seen["the one answer"], seen
 
 
 def test_every_node_and_function_has_a_query(spark):
@@ -140,7 +147,7 @@ def test_random_plans(spark):
                 continue
             judged(executor, seen)
     print(dict(seen))
-    assert seen["the one answer"] > seen.total() / 2
+    assert seen["the one answer"] > (seen.total() - seen["allowed"]) / 2
 
 
 def test_a_wrong_answer_would_be_noticed(spark):

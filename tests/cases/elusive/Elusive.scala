@@ -1,7 +1,7 @@
 // Faults that are easy to lose between the first sign of a difference and the report.
 package elusive
 
-import org.apache.spark.sql.SparkSessionExtensions
+import org.apache.spark.sql.{AnalysisException, SparkSessionExtensions}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute
 import org.apache.spark.sql.catalyst.expressions._
@@ -78,5 +78,26 @@ class KnowsTheAnswer extends (SparkSessionExtensions => Unit) {
 object ResolvesAnswer extends Rule[LogicalPlan] {
   override def apply(plan: LogicalPlan): LogicalPlan = plan.resolveExpressions {
     case UnresolvedAttribute(Seq("answer")) => Literal(42)
+  }
+}
+
+/** It is right, but hands `lower(upper(s))` to a rule of Spark's that is wrong about it. */
+object UnwrapsConcat extends Rule[LogicalPlan] {
+  override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions { case Concat(Seq(only)) => only }
+}
+
+/** A query that runs on rows in memory is then no valid SQL on Parquet. */
+class RejectsFiles extends (SparkSessionExtensions => Unit) {
+  override def apply(extensions: SparkSessionExtensions): Unit = extensions.injectCheckRule(_ => _.foreach {
+    case filter: Filter if filter.exists(_.isInstanceOf[LogicalRelation]) =>
+      throw new AnalysisException("UNSUPPORTED_FEATURE.TIME_TRAVEL", Map("relationId" -> "t"))
+    case _ =>
+  })
+}
+
+object HangsOrDropsAbs extends Rule[LogicalPlan] {
+  override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions {
+    case e: BitwiseNot => while (System.nanoTime != 0) Thread.sleep(100); e
+    case abs: Abs => abs.child
   }
 }

@@ -24,7 +24,8 @@ from verifier.oracles.subject import Subject
 from verifier.spark.errors import AnalyzerCrashError, BridgeError, RejectedError
 from verifier.spark.executor import EVERY_RULE, Executor
 from verifier.spark.jvm import SparkDiedError
-from verifier.spark.session import Setup, Spark
+from verifier.spark.results import Planned
+from verifier.spark.session import Pending, Setup, Spark
 
 _ROUND = 24
 _MOST_ROUNDS = 16
@@ -64,6 +65,13 @@ def _families(probes: Iterable[_Probe]) -> list[list[_Probe]]:
 def _interleaved(probes: Iterable[_Probe]) -> list[_Probe]:
     """The first of each family, then the second, and so on."""
     return [probe for turn in zip_longest(*_families(probes)) for probe in turn if probe]
+
+
+def _is_changed(old: Pending[Planned], new: Planned) -> bool:
+    try:
+        return old.value.digest != new.digest
+    except RejectedError:
+        return True  # Only the patch takes this query, so it answers for all of it.
 
 
 @dataclass(frozen=True)
@@ -162,7 +170,7 @@ class _Search:
             for seed, case, new, old in zip(seeds, cases, plans, olds, strict=True):
                 try:
                     fired = bool(new.value.steps)
-                    probes.append(_Probe(seed, case, fired, old.value.digest != new.value.digest if old else fired))
+                    probes.append(_Probe(seed, case, fired, _is_changed(old, new.value) if old else fired))
                 except (AnalyzerCrashError, BridgeError):
                     probes.append(_Probe(seed, case, fired=True, wanted=True))
                 except RejectedError:
