@@ -57,6 +57,13 @@ def test_the_search_looks_for_queries_whose_plans_differ_from_the_bases(run):
     assert comparison.plans_differ == comparison.cases == 6
 
 
+def test_a_query_that_only_the_patch_takes_counts_as_a_change(run, tmp_path):
+    (tmp_path / "corpus.sql").write_text("CREATE TABLE t (a INT); SELECT A IN (1, 1) FROM t")
+    request = gate.Request(("OptimizeIn",), corpus=(tmp_path / "corpus.sql",), extent=Extent(1))
+    report = run(gate.check, request, against=Against(conf=(("spark.sql.caseSensitive", "true"),)))
+    assert (report.comparisons[0].plans_differ, report.outcome) == (1, "passed")
+
+
 @pytest.mark.thorough
 def test_a_bug_that_the_patch_removes_is_fixed(run):
     request = gate.Request(code=UserCode((PATCH / "Base.scala",)), extent=Extent(10))

@@ -89,7 +89,9 @@ class Twin:
 
     @property
     def plans_differ(self) -> bool:
-        return self.both_accept and self.new.planned().digest != self.old.planned().digest
+        if not self.both_accept:
+            return self.new.is_accepted != self.old.is_accepted
+        return self.new.planned().digest != self.old.planned().digest
 
     def start(self, ways: Sequence[Way]) -> None:
         for side in (self.new, self.old):
@@ -98,7 +100,7 @@ class Twin:
 
     def witnesses(self, question: Question) -> list[Database]:
         """The solver's rows on which the two optimized plans may differ."""
-        if not self.plans_differ:
+        if not (self.both_accept and self.plans_differ):
             return []
         old, new = (side.executor.spark.trees(side.planned().handle)[0] for side in (self.old, self.new))
         if old is None or new is None:
