@@ -63,7 +63,9 @@ def test_one_error_in_several_functions_is_one_finding(run):
 def test_backends_that_differ_only_where_another_line_fails_are_that_finding(run):
     [finding] = run(audit, Request(("levenshtein",))).findings
     assert (finding.kind, [symptom.kind for symptom in finding.also]) == ("wrong-declaration", ["backend-mismatch"])
-    assert run(audit, Request(("levenshtein",)), baseline=tuple(baseline.updated([], [finding], []))).outcome == "passed"
+    assert (
+        run(audit, Request(("levenshtein",)), baseline=tuple(baseline.updated([], [finding], []))).outcome == "passed"
+    )
 
 
 def test_functions_that_run_one_class_share_its_backend_mismatch(run):

@@ -25,6 +25,7 @@ def answer(spark):
     return answer_pair
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pair", PAIRS, ids=lambda pair: pair["id"])
 def test_query_pair_gets_its_verdict(answer, pair):
     result = answer(pair["before"], pair["after"])
