@@ -14,7 +14,7 @@ from verifier.spark.jvm import SparkDiedError
 from verifier.spark.session import Spark
 from verifier.triage.building import FindingBuilder
 from verifier.triage.candidate import Candidate
-from verifier.triage.confirmation import confirm, shows_end_to_end
+from verifier.triage.confirm.confirmation import confirm, shows_end_to_end
 from verifier.triage.finding import Confirmation, Status
 from verifier.triage.recheck import recheck
 from verifier.triage.reduce.minimizer import TIME_LIMIT, Test, minimize
@@ -40,7 +40,7 @@ class Resolver:
         mismatch = candidate.mismatch
         if isinstance(mismatch.oracle, DeathOracle):
             return Resolution(self.builder.as_found(candidate, Confirmation.UNTRIED), changes=candidate.cause.terms)
-        self.progress(Activity(f"minimizing a {mismatch.kind} of {mismatch.blame}"))
+        self.progress(Activity(f"minimizing the {mismatch.kind} of {mismatch.blame}"))
         found, why = None, "an end-to-end run did not show it"
         try:
             found = self._minimized_and_confirmed(candidate)
@@ -57,7 +57,7 @@ class Resolver:
             return found
         origin = candidate.origin
         where = f"{origin.source}, line {origin.line}: " if origin.source else ""
-        doubt = f"{where}Spark showed a {mismatch.kind} ({mismatch.blame}) on rows in memory, but {why}"
+        doubt = f"{where}Spark showed the {mismatch.kind} ({mismatch.blame}) on rows in memory, but {why}"
         return Resolution(doubt=f"{doubt}:\n{found.finding.sql}", changes=found.changes)
 
     def _minimized_and_confirmed(self, candidate: Candidate) -> Resolution | None:

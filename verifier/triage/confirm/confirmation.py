@@ -29,8 +29,8 @@ from verifier.spark.session import (
 )
 from verifier.triage.building import Evidence
 from verifier.triage.candidate import Candidate
+from verifier.triage.confirm.remedies import explained_change, workaround
 from verifier.triage.finding import Confirmation
-from verifier.triage.remedies import explained_change, workaround
 
 # Spark plans a query on tiny Parquet tables otherwise than one on tables of unknown size.
 _NO_BROADCAST: Settings = (("spark.sql.autoBroadcastJoinThreshold", "-1"), ("spark.sql.adaptive.enabled", "false"))
