@@ -22,9 +22,10 @@ check: install
 test: install
 	$(PYTEST) -m 'not slow and not thorough' $(ARGS)
 
-# The mutants, whole commands, pairs of queries, random pairs, and each operator on all its edge values. CI runs these too.
+# The mutants, whole commands, DataFrames, pairs of queries, random pairs, and each operator on all
+# its edge values. CI runs these too.
 slow: install
-	$(PYTEST) -m slow $(ARGS)
+	$(PYTEST) -m 'slow and not thorough' $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

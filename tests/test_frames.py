@@ -5,6 +5,8 @@ from pyspark.sql.types import IntegerType, StructField, StructType
 
 import verifier
 
+pytestmark = pytest.mark.slow
+
 SCHEMA = {"orders": "id INT, customer INT", "customers": "id INT, vip BOOLEAN"}
 
 

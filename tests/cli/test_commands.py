@@ -70,7 +70,7 @@ def test_bad_input_exits_2(command, tmp_path, args, message):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.thorough)])
 def test_an_interrupted_run_reports_what_it_has(command, tmp_path, stop):
     process = command("check", "--examples", "1000", "--json", wait=False)
     while "in-coalescing" not in (line := process.stderr.readline()):
@@ -117,7 +117,7 @@ def test_a_finding_from_report_to_repro_to_baseline(command, tmp_path):
     assert [entry["id"] for entry in json.loads((tmp_path / "known.json").read_text())["known"]] == [finding["id"]]
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_the_fixture_fails_with_the_counterexample(tmp_path):
     (tmp_path / "test_mine.py").write_text(
         """

@@ -16,7 +16,7 @@ FEW = Extent(examples=20)
 SWITCH = BUILT_IN["in-coalescing"].switch
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_lazy_with_fixes_both_bugs_of_stock_spark(run, spark):
     if spark.installation.release < (4, 0):
         assert "not applicable" in run(check, Request(("lazy-with",))).warnings[0]

@@ -53,7 +53,13 @@ def test_a_spark_that_disagrees_with_the_model_is_inconclusive(report_of):
     assert "The model and Spark disagree" in report["doubts"][0]
 
 
-@pytest.mark.parametrize("more", ["", "SELECT a + 1 FROM t"], ids=["on a generated query", "on the corpus"])
+@pytest.mark.parametrize(
+    "more",
+    [
+        pytest.param("", id="on a generated query", marks=pytest.mark.thorough),
+        pytest.param("SELECT a + 1 FROM t", id="on the corpus"),
+    ],
+)
 def test_an_analysis_rule_that_throws_is_a_finding(gate, more):
     report = gate("--extensions", "elusive.ThrowsInAnalysis", queries=f"SELECT ~(~a) FROM t; {more}")
     assert report["outcome"] == "failed"

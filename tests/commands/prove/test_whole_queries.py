@@ -11,6 +11,8 @@ from verifier.ir.trees import deep_recursion
 CASES = Path(__file__).parents[2] / "cases"
 SCHEMA = str(CASES / "queries-schema.sql")
 PAIRS = [json.loads(line) for line in (CASES / "query-pairs.jsonl").read_text().splitlines()]
+# Each keeps z3 busy for over ten seconds.
+HARD = {"limit-5", "limit-6", "same-aggregate-1"}
 PEERS = Path(__file__).parents[4] / "shared" / "peer-pairs"
 
 
@@ -25,8 +27,11 @@ def answer(spark):
     return answer_pair
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("pair", PAIRS, ids=lambda pair: pair["id"])
+def with_its_tier(pair):
+    return pytest.param(pair, id=pair["id"], marks=pytest.mark.thorough if pair["id"] in HARD else pytest.mark.slow)
+
+
+@pytest.mark.parametrize("pair", [with_its_tier(pair) for pair in PAIRS])
 def test_query_pair_gets_its_verdict(answer, pair):
     result = answer(pair["before"], pair["after"])
     assert ("holds" if result else result.verdict) == pair["verdict"], str(result)
