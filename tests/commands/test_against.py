@@ -51,6 +51,7 @@ def test_a_patch_that_changes_no_plan_is_inconclusive(run):
     assert (report.outcome, "no plan differs" in report.doubts[0]) == ("inconclusive", True)
 
 
+@pytest.mark.thorough
 def test_the_search_looks_for_queries_whose_plans_differ_from_the_bases(run):
     sets_sooner = Against(conf=(("spark.sql.optimizer.inSetConversionThreshold", "2"),))
     [comparison] = run(gate.check, gate.Request(("OptimizeIn",), extent=Extent(6)), against=sets_sooner).comparisons
@@ -62,6 +63,18 @@ def test_a_query_that_only_the_patch_takes_counts_as_a_change(run, tmp_path):
     request = gate.Request(("OptimizeIn",), corpus=(tmp_path / "corpus.sql",), extent=Extent(1))
     report = run(gate.check, request, against=Against(conf=(("spark.sql.caseSensitive", "true"),)))
     assert (report.comparisons[0].plans_differ, report.outcome) == (1, "passed")
+
+
+def test_a_query_that_only_the_base_takes_is_a_changed_result(run, tmp_path):
+    (tmp_path / "corpus.sql").write_text("CREATE TABLE t (a INT); SELECT A IN (1, 1) FROM t")
+    request = gate.Request(("OptimizeIn",), corpus=(tmp_path / "corpus.sql",), extent=Extent(1))
+    setting = "spark.sql.caseSensitive"
+    base = Against(conf=((setting, "false"),))
+    report = run(gate.check, request, conf=((setting, "true"),), against=base, shrink_seconds=2)
+    [finding] = report.findings
+    assert (report.outcome, finding.kind, finding.blame) == ("failed", "changed-result", setting)
+    assert (finding.expected.error, finding.actual.error) == (None, "UNRESOLVED_COLUMN.WITH_SUGGESTION")
+    assert (report.comparisons[0].plans_differ, report.rules[0].rejected) == (1, 0)
 
 
 @pytest.mark.thorough

@@ -151,7 +151,7 @@ def _unchecked(trial: Trial, error: RequestError) -> str:
 
 def _record_of(trial: Trial, candidates: Sequence[Candidate]) -> TrialRecord:
     if trial.analysis_error:
-        return TrialRecord()
+        return TrialRecord(differs_from_base=trial.twin is not None and trial.twin.plans_differ)
     executor, on, off = trial.executor, trial.planned, trial.planned_off
     filled = [i for i, database in enumerate(executor.databases) if any(database.values()) or not database]
     record = TrialRecord(

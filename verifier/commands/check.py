@@ -6,6 +6,7 @@ import hashlib
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from verifier.campaign import shard_file, shards
@@ -20,7 +21,7 @@ from verifier.campaign.subjects.user_code import Loaded, UserCode, files_in, loa
 from verifier.campaign.totals import CampaignResult
 from verifier.commands.results import Results, keeping
 from verifier.errors import VerifierError
-from verifier.oracles.subject import Subject
+from verifier.oracles.subject import Peer, Subject
 from verifier.rules import BUILT_IN
 from verifier.spark.jvm import FOR_A_LONG_RUN
 from verifier.spark.results import ClassKind, short_name
@@ -130,15 +131,19 @@ def _targets(pool: SparkPool, loaded: Loaded, request: Request, options: Options
             subject = as_patch(builtins.subject_of(rule, options.settings, request.mutant, spark.catalogue(Setup())))
             yield Target(subject, builtins.Shapes(rule.name), (rule.name,), _MOST_BUILT_IN, subject.watch)
     cases = corpus.read_queries(spark, base, request.corpus, options.variables)
-    seeds = tuple(corpus.seed_of(spark, base, case) for case in cases)
+
+    @cache
+    def seeds(peer: Peer | None) -> tuple[corpus.Seed, ...]:
+        return tuple(corpus.seed_of(spark, base, case, peer) for case in cases)
+
     if request.every:
         subject, catalogue = as_patch(selection.every_rule(base)), spark.catalogue(base)
         rows = tuple(dict.fromkeys(map(short_name, [*catalogue.batches, *catalogue.traced])))
         # A user who gates on `--all` can do nothing about a rule of Spark's that the model does not cover.
-        yield Target(subject, QuerySearch(subject, seeds), rows, _MOST_OF_ALL, catalogue.traced)
+        yield Target(subject, QuerySearch(subject, seeds(subject.base)), rows, _MOST_OF_ALL, catalogue.traced)
         return
     for subject in map(as_patch, _named_subjects(loaded, request, base)):
-        yield Target(subject, QuerySearch(subject, seeds), (subject.name,), _MOST_NAMED, subject.watch)
+        yield Target(subject, QuerySearch(subject, seeds(subject.base)), (subject.name,), _MOST_NAMED, subject.watch)
 
 
 def _named_subjects(loaded: Loaded, request: Request, base: Setup) -> list[Subject]:

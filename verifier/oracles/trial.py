@@ -30,7 +30,7 @@ class Trial:
         self._plan_in(Executor(spark, case, databases, subject.reference))
         self.proofs: list[tuple[Step, Proof]] = []
         self.analysis_error: RejectedError | None = None
-        """Analysis crashed, or the subject's code rejected a query that Spark takes without it."""
+        """Analysis crashed, or the subject's code rejected a query that Spark takes without it, or the base does."""
         self.has_users_rows = False
         """They are the first database."""
         self.explained: set[int] = set()
@@ -67,7 +67,9 @@ class Trial:
                 self._plan_in(Executor(first.spark, first.case, first.databases, self.subject.on))
         try:
             self.executor.analyze()
-        except AnalyzerCrashError as error:
+        except RejectedError as error:
+            if not self._is_a_fault(error):
+                raise
             self.analysis_error = error
             return False
         try:
@@ -77,6 +79,12 @@ class Trial:
         except RejectedError as error:
             self.analysis_error = error
         return self.analysis_error is None
+
+    def _is_a_fault(self, error: RejectedError) -> bool:
+        """Otherwise it is Spark's verdict on the SQL, or the guard's."""
+        if isinstance(error, RefusedError):
+            return False
+        return isinstance(error, AnalyzerCrashError) or (self.twin is not None and self.twin.old.is_accepted)
 
     def _needs_users_rules(self) -> bool:
         """A query that Spark takes only with the user's analysis rules has no meaning without them."""

@@ -23,6 +23,7 @@ _MOST_IN_A_CASE = 3
 @dataclass(frozen=True)
 class VersionOracle(Oracle):
     name = "version"
+    needs_plan = False
 
     old: Peer
     way: Way

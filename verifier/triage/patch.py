@@ -28,7 +28,7 @@ def weighed_against_base(trial: Trial, candidates: Sequence[Candidate], oracles:
     changes = [c for c in candidates if c.mismatch.kind is Kind.CHANGED_RESULT]
     own = [_weighed(c, base, trial) for c in candidates if c not in changes and c.status is not Status.FIXED]
     if trial.analysis_error:
-        return own
+        return own or changes  # A crash that has its own mismatch is no second finding.
     patched = Peer("", trial.executor.spark.build, subject.on, subject.watch if subject.scope is Scope.RULE else ())
     broken, mended = [], []
     for index, database in enumerate(trial.executor.databases):

@@ -14,6 +14,7 @@ from verifier.inputs.parsing.text import read_text
 from verifier.inputs.script import Level, Query, Script
 from verifier.ir.case import Case
 from verifier.ir.types import VOID, DataType, quoted
+from verifier.oracles.subject import Peer
 from verifier.spark.errors import RejectedError
 from verifier.spark.results import Span
 from verifier.spark.session import Setup, Spark
@@ -61,12 +62,12 @@ def _first_type(spark: Spark, setup: Setup, case: Case) -> DataType:
         return type
 
 
-def _accepting(spark: Spark, setup: Setup, case: Case) -> Setup:
-    """If only the user's rules reject the query, that is for the oracles to report."""
-    errors = []
-    for tried in (setup, setup.without_rules):
+def _accepting(spark: Spark, setup: Setup, case: Case, base: Peer | None) -> tuple[Spark, Setup]:
+    """If only the user's rules or patch reject the query, that is for the oracles to report."""
+    errors, unpatched = [], [(spark.other(base.build), base.setup)] if base else []
+    for tried in ((spark, setup), (spark, setup.without_rules), *unpatched):
         try:
-            _first_type(spark, tried, case)
+            _first_type(*tried, case)
         except RejectedError as error:
             errors.append(error)
         else:
@@ -74,14 +75,15 @@ def _accepting(spark: Spark, setup: Setup, case: Case) -> Setup:
     raise VerifierError(f"In the corpus: {errors[0]}\n{case.query}") from errors[0]
 
 
-def seed_of(spark: Spark, setup: Setup, case: Case) -> Seed:
-    syntax, accepting = Syntax(spark, case.query), _accepting(spark, setup, case)
+def seed_of(spark: Spark, setup: Setup, case: Case, base: Peer | None = None) -> Seed:
+    spark, setup = _accepting(spark, setup, case, base)
+    syntax = Syntax(spark, case.query)
     source = syntax.first("fromClause")
 
     def type_of(span: Span) -> DataType:
         query = f"SELECT {syntax.text(span)} {syntax.text(source) if source else ''}"
         try:
-            return _first_type(spark, accepting, replace(case, query=query))
+            return _first_type(spark, setup, replace(case, query=query))
         except RejectedError:
             return VOID
 

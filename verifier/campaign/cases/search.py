@@ -67,11 +67,17 @@ def _interleaved(probes: Iterable[_Probe]) -> list[_Probe]:
     return [probe for turn in zip_longest(*_families(probes)) for probe in turn if probe]
 
 
-def _is_changed(old: Pending[Planned], new: Planned) -> bool:
+def _is_accepted(plan: Pending[Planned]) -> bool:
     try:
-        return old.value.digest != new.digest
+        plan.wait()
     except RejectedError:
-        return True  # Only the patch takes this query, so it answers for all of it.
+        return False
+    return True
+
+
+def _is_changed(old: Pending[Planned], new: Planned) -> bool:
+    """If only the patch takes the query, it answers for all of it."""
+    return not _is_accepted(old) or old.value.digest != new.digest
 
 
 @dataclass(frozen=True)
@@ -174,7 +180,7 @@ class _Search:
                 except (AnalyzerCrashError, BridgeError):
                     probes.append(_Probe(seed, case, fired=True, wanted=True))
                 except RejectedError:
-                    if self._is_accepted_without_subject(case):
+                    if (old and _is_accepted(old)) or self._is_accepted_without_subject(case):
                         probes.append(_Probe(seed, case, fired=True, wanted=True))
                 except SparkDiedError:
                     # The gate will meet the same end, and knows what to make of it.
