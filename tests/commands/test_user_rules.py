@@ -92,7 +92,15 @@ def test_a_corpus_starts_the_generator_off(run, tmp_path):
     assert "array_distinct(tags)" in new(run(check, request))[0].query
 
 
-def test_a_rule_that_throws_is_a_finding(run):
+def test_a_rule_that_throws_is_a_finding(run, tmp_path):
+    (tmp_path / "corpus.sql").write_text("CREATE TABLE t (a INT); SELECT ~a FROM t")
+    request = Request(("unruly.Throws",), code=CODE, corpus=(tmp_path / "corpus.sql",), extent=Extent(1))
+    [finding] = new(run(check, request, shrink_seconds=1))
+    assert (finding.blame, finding.actual.error) == ("Throws", "java.lang.IllegalStateException")
+
+
+@pytest.mark.thorough
+def test_the_search_finds_a_query_on_which_a_rule_throws(run):
     [finding] = new(gate(run, "unruly.Throws", 5))
     assert (finding.actual.error, "~" in finding.query) == ("java.lang.IllegalStateException", True)
 
