@@ -14,10 +14,32 @@ from verifier.smt.encode.theory import Theory, float_constant
 
 NEAREST = z3.RNE()
 _OPERATIONS = {"Add": z3.fpAdd, "Subtract": z3.fpSub, "Multiply": z3.fpMul, "Divide": z3.fpDiv}
+_NEUTRAL = {"Add": -0.0, "Subtract": 0.0, "Multiply": 1.0, "Divide": 1.0}
 
 
 def arithmetic(theory: Theory, op: str, left: Term, right: Term) -> Term:
+    commuted = [(right, left)] if op in ("Add", "Multiply") else []
+    for value, other in [(left, right), *commuted]:
+        if (simpler := _by_identity(theory, op, value, other)) is not None:
+            return simpler
     return theory.costly(op, partial(_OPERATIONS[op], NEAREST), left, right)
+
+
+def _by_identity(theory: Theory, op: str, value: Term, other: Term) -> Term | None:
+    """These hold for NaN and -0.0 too. Even `x * 1.0 = x` takes z3 more steps than the gate gives it."""
+
+    def other_is(constant: float) -> bool:
+        return bool(other.eq(float_constant(constant, other.sort())))
+
+    if not z3.is_fp_value(other):
+        return None
+    if other_is(_NEUTRAL[op]):
+        return value
+    if op in ("Multiply", "Divide") and other_is(-1.0):
+        return -value
+    if op == "Multiply" and other_is(2.0):
+        return arithmetic(theory, "Add", value, value)
+    return None
 
 
 def saturated(value: Term, bits: int) -> Term:
