@@ -47,6 +47,7 @@ FRAMES = (
 )
 SINCE_4 = "SELECT (SELECT y FROM u WHERE x = a) FROM t"
 UNINTERPRETED = ("SELECT stddev(a), max_by(a, b) FROM t", "SELECT a, ntile(2) OVER (ORDER BY a) FROM t")
+DECIMAL_AVERAGE = "SELECT avg(n) FROM t"
 QUERIES = [
     *(f"SELECT sum({c}), min({c}), max({c}), count(DISTINCT {c}), sum(DISTINCT {c}) FROM t" for c in "aldn"),
     *(f"SELECT b, avg({c}), try_sum({c}) FILTER (WHERE a > 0) FROM t GROUP BY b" for c in "ald"),
@@ -105,8 +106,8 @@ def judged(executor, seen, answers_wanted=math.inf):
                 seen["nondeterministic" if comparator.outcome(Modelled(handle), index).error else "the one answer"] += 1
 
 
-# Spark averages a short decimal in doubles, on which z3 is slow.
-@pytest.mark.parametrize("query", [*QUERIES, pytest.param("SELECT avg(n) FROM t", marks=pytest.mark.thorough)])
+# The model knows only when a decimal average is NULL. Spark computes a short one in doubles, on which z3 is slow.
+@pytest.mark.parametrize("query", [*QUERIES, pytest.param(DECIMAL_AVERAGE, marks=pytest.mark.thorough)])
 def test_node_means_what_spark_does(spark, query):
     if not is_taken(spark, query):
         pytest.skip("not in this Spark")
@@ -116,7 +117,7 @@ def test_node_means_what_spark_does(spark, query):
         with Executor(spark, Case(query, TABLES, mode), rows, Setup()) as executor:
             judged(executor, seen, answers_wanted=2)
     assert seen["the one answer"] + seen["nondeterministic"] + seen["allowed"] >= 8, seen
-    assert seen["the one answer"] or query in UNINTERPRETED, seen
+    assert seen["the one answer"] or query in (*UNINTERPRETED, DECIMAL_AVERAGE), seen
 
 
 def test_every_node_and_function_has_a_query(spark):
