@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import sys
+import threading
 
 _STOPS = (signal.SIGINT, signal.SIGTERM)
+_RESEND_SECONDS = 0.05
 
 
 class Interrupts:
@@ -13,30 +16,37 @@ class Interrupts:
         self.came = False
 
     def __enter__(self) -> Interrupts:
-        sys.unraisablehook = _hide_interrupt
-        for stop in _STOPS:
-            signal.signal(stop, self._interrupt)
+        sys.unraisablehook = self._resend_if_dropped
+        self._listen()
         return self
 
     def __exit__(self, *exception: object) -> None:
         _ignore_stops()
+
+    def _listen(self) -> None:
+        for stop in _STOPS:
+            signal.signal(stop, self._interrupt)
 
     def _interrupt(self, number: int, frame: object) -> None:
         _ignore_stops()
         self.came = True
         raise KeyboardInterrupt
 
-    def raise_if_lost(self) -> None:
+    def _resend_if_dropped(self, details: sys.UnraisableHookArgs) -> None:
         """Python drops an exception that is raised in a finalizer, and z3's terms run those all the time."""
+        if details.exc_type is not KeyboardInterrupt:
+            sys.__unraisablehook__(details)
+            return
+        threading.Timer(_RESEND_SECONDS, os.kill, (os.getpid(), signal.SIGINT)).start()
+        self._listen()
+
+    def raise_if_lost(self) -> None:
+        """For one that was swallowed in some other way."""
         if self.came:
+            _ignore_stops()
             raise KeyboardInterrupt
 
 
 def _ignore_stops() -> None:
     for stop in _STOPS:
         signal.signal(stop, signal.SIG_IGN)
-
-
-def _hide_interrupt(details: sys.UnraisableHookArgs) -> None:
-    if details.exc_type is not KeyboardInterrupt:
-        sys.__unraisablehook__(details)
