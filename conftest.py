@@ -54,6 +54,6 @@ def command(tmp_path):
         words = [Path(sys.executable).with_name("verifier"), *map(str, args)]
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         launch = subprocess.run if wait else subprocess.Popen
-        return launch(words, cwd=tmp_path, env=environment, **streams)
+        return launch(words, cwd=tmp_path, env=environment, start_new_session=not wait, **streams)
 
     return start

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -70,14 +71,25 @@ def test_bad_input_exits_2(command, tmp_path, args, message):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.thorough)])
-def test_an_interrupted_run_reports_what_it_has(command, tmp_path, stop):
-    process = command("check", "--examples", "1000", "--json", wait=False)
-    while "in-coalescing" not in (line := process.stderr.readline()):
+@pytest.mark.parametrize(
+    ("send", "stop"),
+    [
+        pytest.param(os.killpg, signal.SIGTERM, id="timeout"),
+        pytest.param(os.killpg, signal.SIGINT, id="ctrl-c", marks=pytest.mark.thorough),
+        pytest.param(os.kill, signal.SIGTERM, id="kill", marks=pytest.mark.thorough),
+    ],
+)
+def test_an_interrupted_run_reports_what_it_has(command, tmp_path, send, stop):
+    process = command("check", "--examples", "1000", "--jobs", "2", "--json", wait=False)
+    while " of 1000 cases" not in (line := process.stderr.readline()):
         assert line, "it ended early"
     assert jvms_in(tmp_path)
-    process.send_signal(stop)
-    output, errors = process.communicate()
+    send(process.pid, stop)
+    try:
+        output, errors = process.communicate(timeout=120)
+    except subprocess.TimeoutExpired:
+        os.killpg(process.pid, signal.SIGKILL)
+        raise
     report = json.loads(output)
     assert (process.returncode, report["complete"], "Traceback" in errors) == (3, False, False)
     assert report["rules"][0]["cases"] > 0

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
+from multiprocessing.connection import wait
 from typing import Protocol
 
 from strategies.queries import Example
@@ -21,6 +22,8 @@ from verifier.ir.trees import deep_recursion
 from verifier.oracles.subject import Subject
 from verifier.progress import silent
 from verifier.spark.session import Build, Spark
+
+_SECONDS_TO_STOP = 5.0
 
 
 class Source(Protocol):
@@ -82,8 +85,13 @@ class Workers:
                 self._started[batch.key] = self._pool.submit(_run_in_worker, batch, self._options)
 
     def close(self) -> None:
-        for worker in set(multiprocessing.active_children()) - self._others:
+        workers = set(multiprocessing.active_children()) - self._others
+        for worker in workers:
             worker.terminate()
+        for worker in workers:
+            # One that is deep in z3 runs no signal handler. Its JVM ends when its input closes.
+            if not wait([worker.sentinel], _SECONDS_TO_STOP):
+                worker.kill()
         if self._pool is not None:
             self._pool.shutdown(cancel_futures=True)
 
@@ -93,9 +101,13 @@ _sparks: list[Spark] = []
 
 def _start_worker(build: Build, patience: float, flags: Sequence[str]) -> None:
     def stop(number: int, frame: object) -> None:
-        for spark in _sparks:
-            spark.close()
-        os._exit(0)
+        # A signal to the whole process group comes twice, and a second wait for the JVM would never end.
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        try:
+            for spark in _sparks:
+                spark.close()
+        finally:
+            os._exit(0)
 
     Spark(build, patience=patience, family=_sparks, flags=flags)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
