@@ -20,7 +20,46 @@ except KeyboardInterrupt:
     print("stopped once")
 """
 
+LEAVES_A_TERM_HALF_BUILT = """
+import signal, sys, z3
+from verifier.cli.interrupts import Interrupts
+
+def interrupt_in_constructor(frame, event, argument):
+    if event == "call" and frame.f_code is z3.AstRef.__init__.__code__:
+        signal.raise_signal(signal.SIGINT)
+
+try:
+    with Interrupts():
+        sys.setprofile(interrupt_in_constructor)
+        z3.Int("a")
+except KeyboardInterrupt:
+    print("stopped")
+"""
+
+HAS_A_FAULTY_FINALIZER = """
+from verifier.cli.interrupts import Interrupts
+
+class Faulty:
+    def __del__(self):
+        raise LookupError("no such handle")
+
+with Interrupts():
+    Faulty()
+"""
+
+
+def output_of(program):
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    return done.stdout, done.stderr
+
 
 def test_an_interrupt_that_a_finalizer_swallows_comes_again():
-    done = subprocess.run([sys.executable, "-c", LOSES_AN_INTERRUPT], capture_output=True, text=True, check=True)
-    assert (done.stdout, done.stderr) == ("stopped once\n", "")
+    assert output_of(LOSES_AN_INTERRUPT) == ("stopped once\n", "")
+
+
+def test_an_object_that_an_interrupt_left_half_built_goes_quietly():
+    assert output_of(LEAVES_A_TERM_HALF_BUILT) == ("stopped\n", "")
+
+
+def test_with_no_interrupt_an_error_in_a_finalizer_is_shown():
+    assert "LookupError: no such handle" in output_of(HAS_A_FAULTY_FINALIZER)[1]

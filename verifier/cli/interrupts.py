@@ -16,7 +16,7 @@ class Interrupts:
         self.came = False
 
     def __enter__(self) -> Interrupts:
-        sys.unraisablehook = self._resend_if_dropped
+        sys.unraisablehook = self._on_finalizer_error
         self._listen()
         return self
 
@@ -32,13 +32,14 @@ class Interrupts:
         self.came = True
         raise KeyboardInterrupt
 
-    def _resend_if_dropped(self, details: sys.UnraisableHookArgs) -> None:
+    def _on_finalizer_error(self, details: sys.UnraisableHookArgs) -> None:
         """Python drops an exception that is raised in a finalizer, and z3's terms run those all the time."""
-        if details.exc_type is not KeyboardInterrupt:
+        if details.exc_type is KeyboardInterrupt:
+            threading.Timer(_RESEND_SECONDS, os.kill, (os.getpid(), signal.SIGINT)).start()
+            self._listen()
+        # An interrupt can leave an object half built, and then its finalizer is bound to fail.
+        elif not self.came:
             sys.__unraisablehook__(details)
-            return
-        threading.Timer(_RESEND_SECONDS, os.kill, (os.getpid(), signal.SIGINT)).start()
-        self._listen()
 
     def raise_if_lost(self) -> None:
         """For one that was swallowed in some other way."""
