@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -91,10 +92,25 @@ def test_an_interrupted_run_reports_what_it_has(command, tmp_path, send, stop):
         os.killpg(process.pid, signal.SIGKILL)
         raise
     report = json.loads(output)
-    assert (process.returncode, report["complete"], "Traceback" in errors) == (3, False, False)
+    assert (process.returncode, report["complete"], "Traceback" in errors) == (3, False, False), errors
     assert report["rules"][0]["cases"] > 0
     assert [name in left for name, left in zip(BUILT_IN, report["not_reached"], strict=True)] == [True] * 3
     assert json.loads((tmp_path / "reports/latest/report.json").read_text()) == report
+    assert_nothing_is_left(tmp_path)
+
+
+@pytest.mark.thorough
+def test_the_workers_of_a_killed_run_end_too(command, tmp_path):
+    process = command("check", "--examples", "1000", "--jobs", "2", wait=False)
+    while " of 1000 cases" not in (line := process.stderr.readline()):
+        assert line, "it ended early"
+    assert len(jvms_in(tmp_path)) >= 2
+    process.kill()
+    # A worker holds standard error open for as long as it lives.
+    process.communicate(timeout=60)
+    deadline = time.monotonic() + 60
+    while jvms_in(tmp_path) and time.monotonic() < deadline:
+        time.sleep(0.1)
     assert_nothing_is_left(tmp_path)
 
 

@@ -78,9 +78,16 @@ class Jvm:
 
     def __init__(self, java: Path, classpath: Sequence[Path], *, patience: float, flags: Sequence[str] = ()) -> None:
         self.patience = patience
-        self.scratch = Path(tempfile.mkdtemp(prefix="catalyst-verifier-"))
+        self.closed = False
         self._waiting: deque[Reply] = deque()
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        with _starting:
+            self.scratch = Path(tempfile.mkdtemp(prefix="catalyst-verifier-"))
+            self.process = self._start(java, classpath, flags)
+            _running.add(self)
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def _start(self, java: Path, classpath: Sequence[Path], flags: Sequence[str]) -> subprocess.Popen[bytes]:
         command = [
             *(str(java), *users_java_options(), *_FLAGS, *flags, f"-Djava.io.tmpdir={self.scratch}"),
             *("-cp", os.pathsep.join(map(str, classpath))),
@@ -88,7 +95,7 @@ class Jvm:
         ]
         with (self.scratch / "stderr").open("wb") as log:
             # In a session of its own, Ctrl-C reaches only Python, which then ends the JVM in good order.
-            self.process = subprocess.Popen(
+            return subprocess.Popen(
                 command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -97,8 +104,6 @@ class Jvm:
                 env={**java_environment(), "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost"},
                 start_new_session=True,
             )
-        self.closed = False
-        threading.Thread(target=self._read, daemon=True).start()
 
     def _read(self) -> None:
         assert self.process.stdout is not None
@@ -142,12 +147,28 @@ class Jvm:
 
     def close(self, reason: str = "Spark was stopped") -> None:
         self.closed = True
-        self.process.kill()
-        self.process.wait()
+        self.kill()
         assert self.process.stdin is not None
         with contextlib.suppress(OSError):
             self.process.stdin.close()
-        shutil.rmtree(self.scratch, ignore_errors=True)
         for reply in self._waiting:
             reply.answer = SparkDiedError(reason)
         self._waiting.clear()
+
+    def kill(self) -> None:
+        """The part of `close` that is safe from any thread."""
+        self.process.kill()
+        self.process.wait()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        _running.discard(self)
+
+
+_running: set[Jvm] = set()
+_starting = threading.Lock()
+
+
+def kill_every_jvm() -> None:
+    """For a process that is about to exit. No thread can start a JVM after this."""
+    _starting.acquire()
+    for jvm in _running.copy():
+        jvm.kill()
