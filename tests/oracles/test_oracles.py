@@ -43,6 +43,14 @@ def test_a_query_that_needs_the_users_analysis_rule_is_checked_with_it(run):
     assert ([f.blame for f in report.findings], report.errors) == (["SimplifyCaseConversionExpressions"], [])
 
 
+def test_a_crash_in_analysis_is_a_finding_even_if_the_unoptimized_query_has_it_too(run):
+    code = UserCode((ROOT / "tests/cases/elusive",), extensions=("elusive.CrashesInAFunction",))
+    request = Request(inline=("SELECT half_built(a) FROM t",), schema="a INT", code=code)
+    report = run(check_queries, request, ansi="off", shrink_seconds=1)
+    assert (report.outcome, report.errors) == ("failed", [])
+    assert [(f.kind, f.blame) for f in report.findings] == [("new-error", "analyzer")]
+
+
 def test_a_query_that_is_rejected_only_on_parquet_is_inconclusive(run):
     code = UserCode((ROOT / "tests/cases/elusive",), extensions=("elusive.RejectsFiles",))
     sql = "CREATE TABLE t (a INT); INSERT INTO t VALUES (1); SELECT a FROM t WHERE a > 0"

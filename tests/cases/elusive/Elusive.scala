@@ -2,7 +2,7 @@
 package elusive
 
 import org.apache.spark.sql.{AnalysisException, SparkSessionExtensions}
-import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.{FunctionIdentifier, InternalRow}
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
@@ -100,4 +100,12 @@ object HangsOrDropsAbs extends Rule[LogicalPlan] {
     case e: BitwiseNot => while (System.nanoTime != 0) Thread.sleep(100); e
     case abs: Abs => abs.child
   }
+}
+
+/** A function stays loaded when the user's rules are off, so the unoptimized query crashes too. */
+class CrashesInAFunction extends (SparkSessionExtensions => Unit) {
+  override def apply(extensions: SparkSessionExtensions): Unit = extensions.injectFunction((
+    FunctionIdentifier("half_built"),
+    new ExpressionInfo(getClass.getName, "half_built"),
+    _ => throw new IllegalStateException("unexpected")))
 }
