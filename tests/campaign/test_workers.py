@@ -1,6 +1,5 @@
 import os
 import signal
-import subprocess
 import tempfile
 import time
 from contextlib import closing
@@ -10,6 +9,7 @@ from pathlib import Path
 import pytest
 import z3
 
+from tests.processes import processes, wait_until
 from verifier.campaign.options import Options
 from verifier.campaign.workers import Batch, Workers
 from verifier.errors import VerifierError, crash_message
@@ -77,16 +77,8 @@ def hand_out(workers, *batches):
 
 
 def pid_once_taken(folder):
-    deadline = time.monotonic() + PATIENCE
-    while not (folder / "pid").exists():
-        assert time.monotonic() < deadline, "no worker took the batch"
-        time.sleep(0.02)
+    wait_until((folder / "pid").exists, PATIENCE, "no worker took the batch")
     return int((folder / "pid").read_text())
-
-
-def processes():
-    listed = subprocess.run(["ps", "-eww", "-o", "pid=,args="], capture_output=True, text=True, check=True).stdout
-    return {int(line.split()[0]): line for line in listed.splitlines()}
 
 
 @pytest.fixture
@@ -118,10 +110,10 @@ def test_a_closed_worker_leaves_no_jvm_and_no_file(workers, tmp_path, monkeypatc
         monkeypatch.setenv("TMPDIR", scratch)
         hand_out(workers, batch(0, InWorker(tmp_path, act, starts_spark=True)))
         pid = pid_once_taken(tmp_path)
-        assert any(scratch in line for line in processes().values())
+        assert any(scratch in process.command for process in processes().values())
         workers.close()
         files = list(Path(scratch).iterdir())
-        left = [line for other, line in processes().items() if other == pid or scratch in line]
+        left = [process for other, process in processes().items() if other == pid or scratch in process.command]
     assert (files, left, capfd.readouterr().err) == ([], [], "")
 
 
@@ -134,7 +126,7 @@ def test_a_worker_that_does_not_stop_is_killed(workers, tmp_path):
     assert pid not in processes()
 
 
-def test_a_signal_to_the_process_group_does_not_reach_a_worker(workers, tmp_path):
+def test_a_worker_is_outside_the_process_group_that_ctrl_c_reaches(workers, tmp_path):
     hand_out(workers, batch(0, InWorker(tmp_path, sleeps)))
     assert os.getpgid(pid_once_taken(tmp_path)) != os.getpgid(0)
 

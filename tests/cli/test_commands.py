@@ -3,19 +3,25 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
+from tests.processes import processes, wait_until
 from verifier.rules import BUILT_IN
 
 BUGS = Path(__file__).parents[1] / "cases" / "spark-bugs"
 
 
 def jvms_in(folder):
-    listed = subprocess.run(["ps", "-eww", "-o", "args"], capture_output=True, text=True).stdout
-    return [line for line in listed.splitlines() if "verifier.Main" in line and str(folder) in line]
+    return [p.command for p in processes().values() if "verifier.Main" in p.command and str(folder) in p.command]
+
+
+def gate_under_way(command, *flags):
+    process = command("check", "--examples", "1000", "--jobs", "2", *flags, wait=False)
+    while " of 1000 cases" not in (line := process.stderr.readline()):
+        assert line, "it ended early"
+    return process
 
 
 def assert_nothing_is_left(folder):
@@ -81,9 +87,7 @@ def test_bad_input_exits_2(command, tmp_path, args, message):
     ],
 )
 def test_an_interrupted_run_reports_what_it_has(command, tmp_path, send, stop):
-    process = command("check", "--examples", "1000", "--jobs", "2", "--json", wait=False)
-    while " of 1000 cases" not in (line := process.stderr.readline()):
-        assert line, "it ended early"
+    process = gate_under_way(command, "--json")
     assert jvms_in(tmp_path)
     send(process.pid, stop)
     try:
@@ -101,16 +105,12 @@ def test_an_interrupted_run_reports_what_it_has(command, tmp_path, send, stop):
 
 @pytest.mark.thorough
 def test_the_workers_of_a_killed_run_end_too(command, tmp_path):
-    process = command("check", "--examples", "1000", "--jobs", "2", wait=False)
-    while " of 1000 cases" not in (line := process.stderr.readline()):
-        assert line, "it ended early"
+    process = gate_under_way(command)
     assert len(jvms_in(tmp_path)) >= 2
     process.kill()
     # A worker holds standard error open for as long as it lives.
     process.communicate(timeout=60)
-    deadline = time.monotonic() + 60
-    while jvms_in(tmp_path) and time.monotonic() < deadline:
-        time.sleep(0.1)
+    wait_until(lambda: not jvms_in(tmp_path), 60, "a JVM outlived the run")
     assert_nothing_is_left(tmp_path)
 
 

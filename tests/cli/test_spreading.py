@@ -14,6 +14,7 @@ from pathlib import Path
 import pyspark
 import pytest
 
+from tests.processes import processes
 from verifier.campaign import shard_file
 from verifier.campaign.schedule import Extent
 from verifier.commands.check import Request, check
@@ -140,12 +141,10 @@ def standalone(tmp_path):
 
 
 def is_running_a_shard(worker):
-    listed = subprocess.run(["ps", "-eww", "-o", "pid=,ppid=,args="], capture_output=True, text=True).stdout
-    rows = [line.split(None, 2) for line in listed.splitlines()]
-    family = {str(worker.pid)}
-    while more := {pid for pid, parent, _ in rows if parent in family} - family:
+    running, family = processes(), {worker.pid}
+    while more := {pid for pid, process in running.items() if process.parent in family} - family:
         family |= more
-    return any(pid in family and "verifier.Main" in args for pid, _, args in rows)
+    return any(pid in family and "verifier.Main" in process.command for pid, process in running.items())
 
 
 @pytest.mark.thorough
