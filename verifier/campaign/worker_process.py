@@ -29,7 +29,7 @@ _SECONDS_TO_STOP = 5.0
 
 class WorkerProcess:
     def __init__(self, like: Spark) -> None:
-        # In a session of its own, Ctrl-C reaches only its parent, which then ends it in good order.
+        # It is outside our process group, so Ctrl-C reaches only this process, which then ends it in good order.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
@@ -85,7 +85,7 @@ def serve() -> NoReturn:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     requests = queue.SimpleQueue[bytes]()
-    # A thread, since z3 keeps a signal handler waiting for as long as it solves.
+    # This thread can end the process even while z3 solves, when Python would run no signal handler.
     threading.Thread(target=_read_until_closed, args=(requests,), daemon=True).start()
     sparks: list[Spark] = []
     try:

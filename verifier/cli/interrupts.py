@@ -9,6 +9,7 @@ import threading
 
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 _RESEND_SECONDS = 0.05
+"""Sent at once, the interrupt would be raised in the hook that sends it, and be dropped again."""
 
 
 class Interrupts:
