@@ -11,7 +11,7 @@ from pathlib import Path
 
 import verifier
 from benchmarks.launch import command
-from verifier.spark.session import LOCAL
+from verifier.spark.context import LOCAL
 
 _PEER_PAIRS = Path(__file__).parents[2] / "shared" / "peer-pairs"
 _BARE = f"from pyspark.sql import SparkSession as S; S.builder.config(map={LOCAL}).getOrCreate()"

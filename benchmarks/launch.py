@@ -16,7 +16,7 @@ from pyspark.sql import SparkSession
 
 import verifier
 from verifier.rules import BUILT_IN
-from verifier.spark.session import LOCAL
+from verifier.spark.context import LOCAL
 
 COMMAND = str(Path(sys.executable).with_name("verifier"))
 

@@ -12,7 +12,10 @@ from strategies.terms import Term, compose, constant, listed
 from verifier.ir.types import BIGINT, BOOLEAN, INT, INT_ARRAY, VOID
 
 _SET_OPERATIONS = ("UNION ALL", "UNION ALL", "UNION", "EXCEPT", "EXCEPT", "EXCEPT ALL", "INTERSECT", "INTERSECT ALL")
-_AGGREGATES = ("count({0})", "count(DISTINCT {0})", "count(*)", "sum({0})", "sum(DISTINCT {0})", "min({0})", "max({0})")
+_AGGREGATES = (
+    *("count({0})", "count(DISTINCT {0})", "count(*)", "sum({0})", "sum(DISTINCT {0})", "min({0})", "max({0})"),
+    "size(collect_list({0}))",  # Spark gives such an aggregate an operator of its own.
+)
 _WINDOWS = ("row_number()", "rank()", "dense_rank()", "count({0})", "sum({0})", "max({0})", "first({0})", "lag({0})")
 
 
@@ -98,9 +101,9 @@ def _plain(writer: Writer, source: Term) -> Relation:
 
 def _aggregate(writer: Writer) -> Term:
     template, argument = writer.pick(_AGGREGATES), writer.term(INT, writer.pick((0, 0, 1)))
-    if writer.chance(0.15):
+    if writer.chance(0.15) and not template.startswith("size"):
         return compose(template + " FILTER (WHERE {1})", BIGINT, argument, writer.term(BOOLEAN, 1))
-    return compose(template, INT if template.startswith("m") else BIGINT, argument)
+    return compose(template, INT if template.startswith(("m", "size")) else BIGINT, argument)
 
 
 def _grouped(writer: Writer, source: Term) -> Relation:

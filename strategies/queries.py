@@ -12,7 +12,7 @@ from strategies.expressions import Vocabulary, Writer
 from strategies.rows import databases
 from strategies.sampling import Choices
 from strategies.terms import Term, compose
-from verifier.ir.case import Case, Column, Database, Table
+from verifier.ir.case import Case, Column, Database, Statement, Table
 from verifier.ir.types import BOOLEAN, INT, VOID
 
 Shape: TypeAlias = Callable[[Writer], Term]
@@ -38,6 +38,8 @@ _BAG_WORDS = (
 class Example:
     case: Case
     databases: list[Database]
+    history: tuple[Statement, ...] | None = None
+    """For a stored case: its own way to make the tables."""
 
 
 @st.composite

@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from strategies.queries import Example
+from verifier.campaign.job_counts import JobCounts, hook_key, hooks_that_acted
 from verifier.campaign.records import CaseRecord, TrialRecord
 from verifier.ir.case import Case, Settings
 from verifier.ir.verdict import Verdict
 from verifier.oracles.crash import DEATH, DeathOracle
 from verifier.oracles.kinds import Component
 from verifier.oracles.registry import ORACLES
-from verifier.oracles.subject import Subject
+from verifier.oracles.subject import Scope, Subject
 from verifier.oracles.trial import Trial
 from verifier.smt.prove.prover import Question
 from verifier.spark.errors import BridgeError, RejectedError, RequestError
@@ -60,7 +61,7 @@ class Runner:
                 warnings = [f"{error}. It was restarted at this case: {remaining[0].case.query}"]
                 for _ in range(min(2 * _AHEAD + 1, len(remaining))):
                     checked = self._alone(remaining.popleft())
-                    checked.record.warnings, warnings = warnings, []
+                    checked.record.warnings, warnings = warnings + checked.record.warnings, []
                     yield checked
                     if any(is_fatal(candidate.signature) for candidate in checked.candidates):
                         return
@@ -109,7 +110,10 @@ class Runner:
     def _trials(self, example: Example) -> list[Trial]:
         # A case's own settings win over the mode.
         cases = dict.fromkeys(example.case.beneath(mode) for mode in self._modes)
-        return [Trial(self._spark, self._subject, case, example.databases, self._question) for case in cases]
+        trials = [Trial(self._spark, self._subject, case, example.databases, self._question) for case in cases]
+        for trial in trials:
+            trial.history = example.history
+        return trials
 
 
 def is_fatal(signature: Signature) -> bool:
@@ -142,6 +146,7 @@ def _finish(trial: Trial, checked: CheckedCase) -> None:
             return
     checked.record.trials.append(record)
     checked.record.doubts += trial.doubts
+    checked.record.warnings += trial.warnings
     checked.candidates += [replace(candidate, origin=Origin(trial.subject.name)) for candidate in candidates]
 
 
@@ -160,6 +165,7 @@ def _record_of(trial: Trial, candidates: Sequence[Candidate]) -> TrialRecord:
         differs_from_base=trial.twin is not None and trial.twin.plans_differ,
         inputs=len(filled),
         inputs_with_result=sum(not executor.outcome(generated(on.handle), i).error for i in filled),
+        jobs=JobCounts.of(trial),
     )
     for step, proof in trial.proofs:
         record.note(step.rule, proof.verdict)
@@ -167,9 +173,25 @@ def _record_of(trial: Trial, candidates: Sequence[Candidate]) -> TrialRecord:
             record.assumptions[step.rule] = sorted({*record.assumptions.get(step.rule, ()), *proof.assumptions})
         if proof.reason:
             record.reasons[step.rule] = proof.reason
+    if trial.subject.scope is Scope.RULE:
+        _note_what_only_jobs_saw(record, trial, candidates)
+    record.hooks = [hook_key(hook) for hook in hooks_that_acted(trial) if hook in trial.subject.hooks]
     own = (c.mismatch.step for c in candidates if c.status in (Status.NEW, Status.ORDER_DEPENDENT))
     for rule in {step.rule for step in own if step} & record.verdicts.keys():
         record.note(rule, Verdict.REFUTED)
     objected = (step.rule for step, proof in trial.proofs if proof.verdict is Verdict.UNKNOWN and proof.witnesses)
     record.unreproduced = [rule for rule in dict.fromkeys(objected) if record.verdicts[rule] is Verdict.UNKNOWN]
     return record
+
+
+def _note_what_only_jobs_saw(record: TrialRecord, trial: Trial, candidates: Sequence[Candidate]) -> None:
+    """A hook that is not traced, or a rule that fires only on real tables."""
+    subject = trial.subject
+    acted = {hook.name for hook in hooks_that_acted(trial) if hook in subject.untraced}
+    acted |= {rule for job in trial.jobs for rule in job.rules if rule in subject.watch and rule not in subject.narrow}
+    for rule in sorted(acted - record.verdicts.keys()):
+        record.note(rule, Verdict.UNKNOWN)
+        record.reasons[rule], record.toggled = "it changes a plan only in a real job", True
+    if any(c.status is Status.NEW and c.mismatch.step is None for c in candidates):
+        for rule in record.verdicts if subject.untraced or trial.jobs else ():
+            record.note(rule, Verdict.REFUTED)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
+from verifier.campaign.job_counts import HookResult, JobCounts, hook_key, hook_results
 from verifier.campaign.records import CaseRecord, SubjectRecord
 from verifier.ir.verdict import Verdict
 from verifier.spark.results import short_name
@@ -55,6 +56,8 @@ class Counts:
         self.rows = {name: RuleResult(name, toggled=0 if subject.is_excludable else None) for name in subject.rows}
         self.comparison = Comparison(subject.name, subject.base) if subject.base else None
         self.warnings: list[str] = []
+        self.jobs = JobCounts()
+        self._changed_by: Counter[str] = Counter()
         self._doubts: dict[str, None] = {}
         self._seen: set[str] = set()
         self._rejected: dict[str, str] = {}
@@ -72,6 +75,10 @@ class Counts:
         """The cases that show something: those that a patch changes, or else those that the rule fires on."""
         return self.comparison.plans_differ if self.comparison else min(row.fired for row in self.rows.values())
 
+    @property
+    def hooks(self) -> list[HookResult]:
+        return hook_results(self.subject.hooks, self._changed_by)
+
     def note(self, case: CaseRecord) -> None:
         """What must be said of a case, whether or not it is counted."""
         self.warnings += case.warnings
@@ -86,6 +93,9 @@ class Counts:
         if case.key in self._seen or not case.trials:
             return
         self._seen.add(case.key)
+        for trial in case.trials:
+            self.jobs.add(trial.jobs)
+        self._changed_by.update({key for trial in case.trials for key in trial.hooks})
         self._fired_when_off |= any(trial.fired_when_off for trial in case.trials)
         differs = any(trial.differs_from_base for trial in case.trials)
         if self.comparison:
@@ -120,6 +130,11 @@ class Counts:
         """Why this subject has not really been tested. `blamed` has the rules that a finding names."""
         if reason := self._why_untested():
             yield reason
+        elif idle := [h for h in self.subject.hooks if not h.is_traced and not self._changed_by[hook_key(h)]]:
+            yield (
+                f"{self.subject.name}: {', '.join(map(str, idle))} changed no plan in {self.jobs.count} real jobs, so "
+                "nothing was shown about it. Give --corpus a query that it changes, or --conf a setting that it needs."
+            )
         for rule in self.subject.must_satisfy_solver:
             count, total = self._unreproduced[rule], self._judged[rule]
             is_persistent = count >= max(min(_FEW_WITNESSES, total), _WITNESS_SHARE * total, 1)

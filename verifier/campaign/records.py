@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from verifier.campaign.job_counts import JobCounts
 from verifier.ir.verdict import Verdict
+from verifier.spark.results import Hook
 from verifier.triage.signature import Resolution, Signature
 
 REPLAY = -1
@@ -26,6 +28,9 @@ class TrialRecord:
     differs_from_base: bool = False
     inputs: int = 0
     inputs_with_result: int = 0
+    jobs: JobCounts = field(default_factory=JobCounts)
+    hooks: list[str] = field(default_factory=list)
+    """The keys of those that changed its plan."""
 
     def note(self, rule: str, verdict: Verdict) -> None:
         self.verdicts[rule] = min(self.verdicts.get(rule, Verdict.PROVED), verdict, key=lambda v: v.strength)
@@ -66,3 +71,4 @@ class SubjectRecord:
     base: str | None
     must_satisfy_solver: tuple[str, ...] = ()
     """The rules that may not pass while the solver keeps objecting to their steps."""
+    hooks: tuple[Hook, ...] = ()

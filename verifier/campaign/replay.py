@@ -24,7 +24,7 @@ def stored_query(spark: Spark, setup: Setup, entry: Known) -> Query | None:
 
 def stored_examples(spark: Spark, setup: Setup, entries: Sequence[Known]) -> list[Example]:
     queries = (stored_query(spark, setup, entry) for entry in entries)
-    return [Example(query.case, [query.database]) for query in queries if query is not None]
+    return [Example(query.case, [query.database], query.history) for query in queries if query is not None]
 
 
 def stale_entries(replayed: Sequence[Known], reproduced: Collection[Known], *, compares: bool) -> list[Known]:

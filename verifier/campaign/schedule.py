@@ -44,9 +44,8 @@ class Target:
     def record(self) -> SubjectRecord:
         subject = self.subject
         base, is_excludable = subject.base.name if subject.base else None, subject.off is not None
-        return SubjectRecord(
-            subject.name, subject.watch, self.rows, self.is_named, is_excludable, base, self.must_satisfy_solver
-        )
+        fields = subject.name, subject.watch, self.rows, self.is_named, is_excludable, base
+        return SubjectRecord(*fields, self.must_satisfy_solver, subject.hooks)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from verifier.ir.case import Settings
 from verifier.progress import Activity, Progress, silent
 from verifier.rules import BUILT_IN
 from verifier.spark.archive import Archiver
@@ -42,13 +43,20 @@ class SparkPool:
             for archiver in self._archivers.values():
                 archiver.stop()
 
-    def spark(self, jars: Sequence[Path] = (), *, built_in: bool = False, of: Installation | None = None) -> Spark:
+    def spark(
+        self,
+        jars: Sequence[Path] = (),
+        *,
+        built_in: bool = False,
+        of: Installation | None = None,
+        startup: Settings = (),
+    ) -> Spark:
         """The built-in rules do nothing until they are loaded, so a JVM that has them serves for one that need not."""
         self._progress(Activity("starting Spark (its first start also compiles a little Scala)"))
         installation = of or self.installation
         if installation not in self._archivers:
             self._archivers[installation] = Archiver(installation)
-        wanted = Build(installation, tuple(jars), rules_jar(installation) if built_in else None)
+        wanted = Build(installation, tuple(jars), rules_jar(installation) if built_in else None, startup)
         for spark in self._sparks:
             if wanted in (spark.build, replace(spark.build, built_in_rules=None)):
                 return spark

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from verifier.campaign.batches import is_fatal
 from verifier.campaign.counts import Comparison, Counts, RuleResult
+from verifier.campaign.job_counts import HookResult, JobCounts
 from verifier.campaign.records import REPLAY, BatchRecord, CaseRecord, SubjectRecord
 from verifier.campaign.replay import stale_entries
 from verifier.triage.baseline import Known
@@ -22,6 +23,8 @@ class CampaignResult:
     stale: list[Known]
     warnings: list[str]
     doubts: list[str]
+    jobs: JobCounts
+    hooks: list[HookResult]
 
 
 class Totals:
@@ -50,6 +53,9 @@ class Totals:
         for position, counts in enumerate(self.counts):
             if is_whole and position not in self.given_up:
                 doubts += counts.doubts_about_whole(blamed)
+        jobs = JobCounts()
+        for counts in self.counts:
+            jobs.add(counts.jobs)
         return CampaignResult(
             [row for counts in self.counts for row in counts.rows.values()],
             comparisons,
@@ -57,4 +63,6 @@ class Totals:
             stale_entries(replayed, grouped.reproduced, compares=bool(comparisons)) if is_whole else [],
             [warning for counts in self.counts for warning in counts.warnings],
             doubts,
+            jobs,
+            [hook for counts in self.counts for hook in counts.hooks],
         )

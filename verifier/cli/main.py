@@ -88,6 +88,9 @@ def query(
     inline: Annotated[list[str] | None, Option("-e", metavar="SQL", help="SQL to check. Repeatable.")] = None,
     data: Annotated[list[str] | None, Option(metavar="NAME=PARQUET", help="A table and its first 200 rows.")] = None,
     examples: Annotated[int, Option(min=8, metavar="N", help="Generated databases for each query.")] = 24,
+    variations: Annotated[
+        int, Option(min=0, metavar="N", help="The most real jobs for each query, besides the script as it stands.")
+    ] = 16,
     rule: Annotated[list[str] | None, Option(metavar="CLASS", help="Inject this rule of yours. Repeatable.")] = None,
 ) -> None:
     """Check that Spark's optimizer does not change the answers of your queries. This also replays a finding."""
@@ -96,7 +99,8 @@ def query(
     from verifier.commands.query import Request, check_queries
 
     sources = tuple(paths or ()), tuple(inline or ())
-    request = Request(*sources, flags.schema, tuple(data or ()), jobs.user_code(flags), listed(rule), examples)
+    code = jobs.user_code(flags)
+    request = Request(*sources, flags.schema, tuple(data or ()), code, listed(rule), examples, variations=variations)
     run("query", flags, lambda pool, options: check_queries(pool, request, options))
 
 

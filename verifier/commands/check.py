@@ -17,7 +17,8 @@ from verifier.campaign.schedule import Campaign, Extent, Target
 from verifier.campaign.spark_pool import SparkPool
 from verifier.campaign.subjects import builtins, selection
 from verifier.campaign.subjects.base import with_base, with_modes
-from verifier.campaign.subjects.user_code import Loaded, UserCode, files_in, load
+from verifier.campaign.subjects.startup import started
+from verifier.campaign.subjects.user_code import Loaded, UserCode, files_in
 from verifier.campaign.totals import CampaignResult
 from verifier.commands.results import Results, keeping
 from verifier.errors import VerifierError
@@ -65,7 +66,8 @@ def check(pool: SparkPool, request: Request, options: Options) -> Results:
             "--mutant goes with one built-in rule, as in `verifier check lazy-with --mutant hoist-always`."
         )
     pool.flags = FOR_A_LONG_RUN if _is_long(request.extent, options.jobs) else ()
-    loaded = load(pool, request.code, built_in=bool(built_in))
+    loaded, code, options = started(pool, request.code, options, built_in=bool(built_in))
+    request = replace(request, names=tuple(request.rules), code=code)
     targets = list(_targets(pool, loaded, request, options))
     if request.allow_unproved:
         targets = [replace(target, must_satisfy_solver=()) for target in targets]
@@ -83,12 +85,13 @@ def check(pool: SparkPool, request: Request, options: Options) -> Results:
     results = _results(start, campaign.result(), laws)
     if request.extent.shard is None:
         return results
+    version = pool.installation.version
     shard = shards.Shard(
         *request.extent.shard,
-        run=_identity(request, options, targets, pool.installation.version),
+        run=_identity(request, replace(options, conf=options.conf + loaded.spark.build.startup), targets, version),
         seed=options.seed,
         strict=options.strict,
-        spark=pool.installation.version,
+        spark=version,
         subjects=[target.record for target in targets],
         laws=laws,
         warnings=list(start.warnings),
@@ -117,11 +120,13 @@ def _results(start: Results, result: CampaignResult, laws: _Laws) -> Results:
         for proved, count in [laws.get(row.name, (0, 0))]
     ]
     results = replace(start, rules=rules, comparisons=result.comparisons, findings=result.findings)
+    results = replace(results, jobs=result.jobs.count, operators=result.jobs.sorted_operators, hooks=result.hooks)
     return results.adding(doubts=result.doubts, warnings=result.warnings).with_stale(result.stale)
 
 
 def _targets(pool: SparkPool, loaded: Loaded, request: Request, options: Options) -> Iterator[Target]:
     def as_patch(subject: Subject) -> Subject:
+        subject = replace(subject, budget=replace(subject.budget, seed=options.seed))
         return with_base(pool, loaded, request.code, subject, options.against)
 
     spark, base = loaded.spark, Setup(options.settings, request.code.extensions)
@@ -137,7 +142,7 @@ def _targets(pool: SparkPool, loaded: Loaded, request: Request, options: Options
         return tuple(corpus.seed_of(spark, base, case, peer) for case in cases)
 
     if request.every:
-        subject, catalogue = as_patch(selection.every_rule(base)), spark.catalogue(base)
+        subject, catalogue = as_patch(selection.every_rule(spark, base)), spark.catalogue(base)
         rows = tuple(dict.fromkeys(map(short_name, [*catalogue.batches, *catalogue.traced])))
         # A user who gates on `--all` can do nothing about a rule of Spark's that the model does not cover.
         yield Target(subject, QuerySearch(subject, seeds(subject.base)), rows, _MOST_OF_ALL, catalogue.traced)
@@ -164,8 +169,6 @@ def _warnings(built_in: Sequence[str], targets: Sequence[Target], version: str) 
         if all(target.subject.name != name for target in targets):
             yield f"{name} is not applicable: Spark {version} has nothing for it to rewrite."
     for subject in (target.subject for target in targets if target.is_named):
-        if subject.untraced:
-            yield f"Not traced, only run off against on: {', '.join(subject.untraced)}."
         if subject.off is None:
             yield f"{subject.name} is non-excludable, so only its steps are judged."
 

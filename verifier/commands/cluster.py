@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING
 from verifier.campaign import shard_file, shards
 from verifier.campaign.options import Options
 from verifier.campaign.spark_pool import SparkPool
+from verifier.campaign.subjects.startup import is_static
 from verifier.campaign.subjects.user_code import files_in
 from verifier.commands.check import Request, check, merge
 from verifier.commands.results import Results, keeping, unwrapped
@@ -27,9 +28,8 @@ from verifier.ir.case import Settings
 from verifier.ir.trees import deep_recursion
 from verifier.progress import Activity, silent
 from verifier.spark.cache_keys import content_digest
-from verifier.spark.errors import RejectedError
 from verifier.spark.install import Installation, find_spark
-from verifier.spark.session import Build, Setup, Spark
+from verifier.spark.session import Build, Spark
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
@@ -108,16 +108,12 @@ class _Task:
 
 def _for_a_session(conf: Settings, installation: Installation) -> Settings:
     """Without those, such as `spark.executor.memory`, that only the cluster can take."""
-
-    def is_only_for_cluster(key: str, value: str) -> bool:
-        try:
-            spark.check_settings(Setup(((key, value),)))
-        except RejectedError:
-            return True
-        return False
-
     with Spark(Build(installation)) as spark:
-        return tuple(pair for pair in conf if pair[0].startswith("spark.sql.") or not is_only_for_cluster(*pair))
+        return tuple(pair for pair in conf if _is_for_shards(pair[0]) or not is_static(spark, *pair))
+
+
+def _is_for_shards(key: str) -> bool:
+    return key.startswith("spark.sql.") or key == "spark.plugins"
 
 
 def check_on_cluster(

@@ -10,7 +10,9 @@ from verifier.campaign.options import Options
 from verifier.campaign.replay import stale_entries, stored_query
 from verifier.campaign.spark_pool import SparkPool
 from verifier.campaign.subjects.base import peer_of
-from verifier.campaign.subjects.user_code import UserCode, load
+from verifier.campaign.subjects.selection import with_hooks
+from verifier.campaign.subjects.startup import started
+from verifier.campaign.subjects.user_code import UserCode
 from verifier.commands.query_checker import QueryChecker
 from verifier.commands.results import Results, keeping
 from verifier.errors import VerifierError
@@ -19,6 +21,8 @@ from verifier.inputs.pairs import Code
 from verifier.inputs.parsing.text import read_text
 from verifier.inputs.schema import add_data, read_schema
 from verifier.inputs.script import Query, Script
+from verifier.oracles.budget import OF_A_QUERY
+from verifier.oracles.identities.table import IDENTITIES
 from verifier.oracles.kinds import Component, Kind
 from verifier.oracles.subject import Scope, Subject
 from verifier.progress import Activity
@@ -40,14 +44,15 @@ class Request:
     rules: tuple[str, ...] = ()
     examples: int = 24
     frames: tuple[Code, ...] = ()
+    variations: int = OF_A_QUERY.jobs
 
 
 def check_queries(pool: SparkPool, request: Request, options: Options) -> Results:
     sources: list[Path | str] = [*sql_files(request.paths), *request.inline]
     if not sources and not request.frames:
         raise VerifierError("Give SQL files, folders of them, or -e SQL.")
-    loaded = load(pool, request.code)
-    spark = loaded.spark
+    loaded, code, options = started(pool, request.code, options)
+    spark, request = loaded.spark, replace(request, code=code)
     # Rules that the user brought and no extension loads are injected, as `check` injects them.
     loose = () if request.code.extensions else loaded.classes(ClassKind.RULE)
     rules = request.rules or tuple(rule for rule in loose if rule not in spark.catalogue(Setup()).batches)
@@ -56,7 +61,8 @@ def check_queries(pool: SparkPool, request: Request, options: Options) -> Result
     catalog = read_schema(spark, setup, request.schema, options.variables)
     add_data(spark, catalog, request.data)
     # The settings go into each case, where a file's own SET wins over them.
-    subject = Subject("", EVERY_RULE, replace(setup, settings=()), scope=Scope.QUERY)
+    budget = replace(OF_A_QUERY, jobs=request.variations, seed=options.seed)
+    subject = with_hooks(spark, Subject("", EVERY_RULE, replace(setup, settings=()), scope=Scope.QUERY, budget=budget))
     options = replace(options, replay=request.code.flags + options.replay)
     if options.against:
         subject = replace(subject, watch=(), base=peer_of(pool, loaded, request.code, subject.on, options.against))
@@ -71,8 +77,8 @@ def check_queries(pool: SparkPool, request: Request, options: Options) -> Result
             errors += _check_source(source, Script(spark, setup, catalog.copy()), checker)
             del waiting[0]
             options.progress(Activity("checking", done, len(sources), "files"))
-        for code in request.frames:
-            _check_frame(code, spark, subject.on, catalog, options, checker)
+        for frame in request.frames:
+            _check_frame(frame, spark, subject.on, catalog, options, checker)
         stale = _stale(checker, QueryChecker(spark, subject, options, request.examples), spark, subject, options)
     results = checker.results().adding(errors=errors).with_stale(stale)
     return results if results.queries or results.errors else results.adding(doubts=["There was no query to check."])
@@ -121,7 +127,7 @@ def _check_frame(
         except VerifierError as error:
             errors.append(error)
         else:
-            checker.take(name_of(code), Query(1, case, catalog.database(case), private=False))
+            checker.take(name_of(code), Query(1, case, catalog.database(case), private=False, history=None))
     if len(errors) == len(options.modes):
         raise errors[0]
 
@@ -131,11 +137,13 @@ def _stale(checker: QueryChecker, apart: QueryChecker, spark: Spark, subject: Su
     compares = subject.base is not None
     # The fault of a rule that is not loaded here cannot show.
     catalogue = spark.catalogue(subject.on)
-    loaded = {*map(short_name, [*catalogue.batches, *catalogue.traced]), *Component}
+    loaded = {*map(short_name, [*catalogue.batches, *catalogue.adaptive, *catalogue.traced]), *Component}
+    loaded |= {identity.blame for identity in IDENTITIES}
     entries = [
         entry
         for entry in stale_entries(options.baseline, checker.reproduced, compares=compares)
-        if not entry.function and (entry.kind == Kind.CHANGED_RESULT if compares else entry.blame in loaded)
+        for is_loaded in [entry.blame in loaded or entry.blame.endswith("Exec")]
+        if not entry.function and (entry.kind == Kind.CHANGED_RESULT if compares else is_loaded)
     ]
     for entry in entries:
         if query := stored_query(spark, subject.on, entry):

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import replace
 
 from verifier.campaign.cases.rows import rows_for
+from verifier.campaign.job_counts import JobCounts, hook_key, hook_results, hooks_that_acted
 from verifier.campaign.options import Options
 from verifier.commands.results import QueryResult, Results
 from verifier.errors import VerifierError
@@ -43,6 +45,7 @@ class QueryChecker:
         self._triage = options.triage_queue(spark)
         self._queries: list[tuple[QueryResult, list[SymptomKey]]] = []
         self._private_sources: set[str] = set()
+        self._jobs, self._changed_by = JobCounts(), Counter[str]()
         self._errors: list[str] = []
         self._doubts: list[str] = []
         self._warnings: list[str] = []
@@ -89,6 +92,9 @@ class QueryChecker:
             self._spark.installation.version,
             against=base.name if base else None,
             queries=queries,
+            jobs=self._jobs.count,
+            operators=self._jobs.sorted_operators,
+            hooks=[] if base else hook_results(self._subject.hooks, self._changed_by),
             findings=grouped.findings,
         ).adding(
             errors=self._errors,
@@ -101,8 +107,10 @@ class QueryChecker:
         cases = dict.fromkeys(query.case.beneath(mode + options.settings) for mode in options.modes)
         if query.private:
             self._private_sources.add(result.source)
-        for case in cases:
+        acted: set[str] = set()
+        for turn, case in enumerate(cases):
             with self._trial(case, query) as trial:
+                trial.budget = replace(trial.budget, turn=(turn, len(cases)))
                 try:
                     found = self._compare(trial, trial.twin, result) if trial.twin else self._examine(trial, result)
                 except RefusedError:
@@ -111,7 +119,12 @@ class QueryChecker:
                     rejections.append(error)
                     continue
             self._doubts += [f"{where}: {doubt}" for doubt in trial.doubts]
+            self._warnings += [f"{where}: {warning}" for warning in trial.warnings]
+            self._jobs.add(JobCounts.of(trial))
+            result.jobs += len(trial.jobs)
+            acted.update(map(hook_key, hooks_that_acted(trial)))
             self._triage.add(replace(candidate, origin=Origin(None, result.source, query.line)) for candidate in found)
+        self._changed_by.update(acted)
         if len(rejections) == len(cases):
             raise rejections[0]
         if rejections:
@@ -123,6 +136,7 @@ class QueryChecker:
         question = Question(_EFFORT, keep_errors=options.strict, bound=bound, constraints=Constraints(case.tables))
         trial = Trial(self._spark, self._subject, case, own, question)
         trial.has_users_rows = bool(own)
+        trial.history, trial.declared_layouts = query.history, query.layouts
         return trial
 
     def _generated_rows(self, trial: Trial, tree: Plan) -> list[Database]:
@@ -141,11 +155,12 @@ class QueryChecker:
         result.steps_proved += sum(proof.verdict is Verdict.PROVED for _, proof in trial.proofs)
         result.steps_bounded += sum(proof.verdict is Verdict.BOUNDED for _, proof in trial.proofs)
         errors = [outcome.error for outcome in executor.run(executor.unoptimized).outcomes]
-        if errors[0] is not None and all(errors) and errors[0].is_internal:
+        found = examine(trial, ORACLES)
+        if errors[0] is not None and all(errors) and errors[0].is_internal and not found:
             raise _SkippedError(f"Spark cannot run it unoptimized: {errors[0].message.strip()}")
         result.inputs += len(errors)
         result.inputs_with_result += errors.count(None)
-        return examine(trial, ORACLES)
+        return found
 
     def _compare(self, trial: Trial, twin: Twin, result: QueryResult) -> list[Candidate]:
         executor, generated = trial.executor, self._generated_rows(trial, twin.accepting.executor.tree)

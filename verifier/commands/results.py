@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from verifier.campaign.counts import Comparison, RuleResult
+from verifier.campaign.job_counts import HookResult
 from verifier.commands.function_result import FunctionResult
 from verifier.commands.proof_result import ProofResult
 from verifier.ir.verdict import Verdict
@@ -40,6 +41,7 @@ class QueryResult:
     steps_bounded: int = 0
     inputs: int = 0
     inputs_with_result: int = 0
+    jobs: int = 0
     findings: list[str] = field(default_factory=list)
     """The ids of those that it shows."""
 
@@ -73,6 +75,11 @@ class Results:
     other_functions: Mapping[str, str] = field(default_factory=dict)
     """Aggregates, window functions and generators, which the audit does not cover."""
     listing: Sequence[Listing] = ()
+    jobs: int = 0
+    """The real jobs that the oracles ran, leaving out those that minimizing took."""
+    operators: Mapping[str, int] = field(default_factory=dict)
+    """In how many of them each physical operator ran."""
+    hooks: Sequence[HookResult] = ()
     findings: Sequence[Finding] = ()
     stale: Sequence[str] = ()
     """The ids in the baseline that no longer reproduce."""

@@ -5,15 +5,17 @@ from __future__ import annotations
 from verifier.campaign.options import Options
 from verifier.campaign.spark_pool import SparkPool
 from verifier.campaign.subjects import selection
-from verifier.campaign.subjects.user_code import UserCode, load
+from verifier.campaign.subjects.startup import started
+from verifier.campaign.subjects.user_code import UserCode
 from verifier.commands.results import Listing, Results
 from verifier.rules import BUILT_IN
 from verifier.spark.results import ClassKind, short_name
-from verifier.spark.session import EXCLUDED_RULES, Setup
+from verifier.spark.session import Setup
+from verifier.spark.switches import EXCLUDED_RULES
 
 
 def list_rules(pool: SparkPool, code: UserCode, options: Options) -> Results:
-    loaded, listing = load(pool, code), []
+    (loaded, code, options), listing = started(pool, code, options), []
     catalogue = loaded.spark.catalogue(Setup(options.settings, code.extensions))
     for rule in BUILT_IN.values():
         toggle = f"{rule.switch}=false" if rule.since <= pool.installation.release else "not applicable"

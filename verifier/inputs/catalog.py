@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 
 from verifier.errors import VerifierError
+from verifier.inputs.history import History
 from verifier.inputs.parsing.names import Name, dotted, end_alike, folded
 from verifier.inputs.parsing.statements import CreateView, Use
 from verifier.inputs.parsing.syntax import Syntax
@@ -112,6 +113,7 @@ class Catalog:
     scratch_names: ScratchNames = field(default_factory=ScratchNames)
     made: set[Name] = field(default_factory=set)
     """What one side of a pair creates. Its full name is known, so no other name finds it."""
+    history: History = field(default_factory=History)
 
     def copy(self) -> Catalog:
         copied = Catalog(*(copy.copy(value) for value in vars(self).values()))

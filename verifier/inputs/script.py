@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from verifier.errors import VerifierError
-from verifier.inputs import inserts
+from verifier.inputs import inserts, storing
 from verifier.inputs.catalog import Bound, Catalog, InputTable
+from verifier.inputs.history import layout_of
 from verifier.inputs.parsing import statements as st
-from verifier.inputs.parsing.names import dotted
+from verifier.inputs.parsing.names import Name, dotted
 from verifier.inputs.parsing.statements import NotUnderstoodError, Statement
 from verifier.inputs.parsing.syntax import Syntax
 from verifier.inputs.parsing.tables import TableDefinition
 from verifier.inputs.parsing.text import JINJA, has_jinja
 from verifier.inputs.reader import Reader
+from verifier.inputs.recorder import Recorder
+from verifier.ir import case as ir
 from verifier.ir.case import Case, Database
+from verifier.ir.layout import Layout, listed
 from verifier.ir.types import quoted
 from verifier.ir.values import Row
 from verifier.spark.errors import RefusedError
@@ -30,6 +34,10 @@ class Query:
     database: Database
     private: bool
     """Its rows came from the user's data files."""
+    history: tuple[ir.Statement, ...] | None
+    """The script's own way to make the tables."""
+    layouts: Mapping[str, Layout] = field(default_factory=dict)
+    """Those in the tables' DDL, where they give back what was written."""
 
 
 class Level(Enum):
@@ -50,6 +58,7 @@ class Remark:
 class Script(Reader):
     def __init__(self, spark: Spark, setup: Setup, catalog: Catalog) -> None:
         super().__init__(spark, setup, catalog, exact=False)
+        self._recorder = Recorder(catalog, self.binder)
 
     def read(self, text: str) -> Iterator[Query | Remark]:
         if has_jinja(text):
@@ -66,6 +75,8 @@ class Script(Reader):
                 yield Remark(line, str(error), Level.ERROR)
 
     def take(self, statement: Statement, line: int) -> Iterator[Query | Remark]:
+        if isinstance(statement, st.ViewOfFiles) and self._view_of_files(statement):
+            return
         if isinstance(statement, st.CreateTable | st.CreateTableAs) and statement.definition.storage.location:
             yield Remark(line, "Its location was neither read nor written. A scratch table stands in.", Level.NOTE)
         match statement:
@@ -75,10 +86,20 @@ class Script(Reader):
                 yield from self._fill(definition, self.syntax(query), line)
             case st.CreateView() if not self.is_skipped(statement.name, statement.mode):
                 yield from self._view(statement, line)
+                if statement.cached:
+                    yield from self.take(st.Cache(statement.name), line)
             case st.Insert():
                 yield from self._insert(statement, line)
-            case st.Truncate(name) if table := self.catalog.inputs.get(self.catalog.find(name) or ()):
+            case st.Truncate(name) if table := self._input(name):
                 self.catalog.rows.pop(table.scratch, None)
+                self._recorder.commanded(table, "TRUNCATE")
+            case st.Analyze(name, columns) if table := self._input(name):
+                which = "FOR ALL COLUMNS" if columns is None else f"FOR COLUMNS {listed(columns)}" * bool(columns)
+                self._recorder.commanded(table, "ANALYZE", f"COMPUTE STATISTICS {which}")
+            case st.Cache(name) if source := self._readable(name):
+                self._recorder.cached(source)
+            case st.Uncache(_, name):
+                self._recorder.uncached(self._readable(name) if name else None)
             case st.Set(key, value):
                 key = self.spark.setting_names.get(key.lower(), key)
                 if reason := self.set(key, value):
@@ -92,10 +113,38 @@ class Script(Reader):
             case _:
                 self.define(statement)
 
+    def _input(self, name: Name) -> InputTable | None:
+        """With its history brought up to now, for a statement that is about to change it."""
+        if table := self.catalog.inputs.get(self.catalog.find(name) or ()):
+            self._recorder.catch_up(table)
+        return table
+
+    def _readable(self, name: Name) -> Bound | None:
+        try:
+            return self.binder.read(name)
+        except NotUnderstoodError:
+            return None  # Whatever reads it is told why it cannot.
+
+    def _view_of_files(self, statement: st.ViewOfFiles) -> bool:
+        """False unless they are those of a table above."""
+        if (owner := self._input((statement.owner,))) is None:
+            return False
+        name, columns = statement.definition.name, [column.name for column in statement.definition.columns]
+        self.define(st.CreateView(name, f"SELECT {listed(columns)} FROM {quoted(statement.owner)}", temporary=True))
+        if source := self.binder.read(name):
+            self._recorder.viewed_files(source.views[-1], statement.definition, owner)
+        return True
+
     def _query(self, bound: Bound, line: int) -> Query:
         case = self.catalog.case(bound)
         private = any(table.name in self.catalog.private for table in case.tables)
-        return Query(line, case, self.catalog.database(case), private)
+        layouts = {
+            table.scratch: layout_of(table.definition)
+            for table in bound.tables
+            if not storing.changes_values(table.definition)
+            if all(table.definition.column(name).type.name != "string" for name in table.definition.storage.partitions)
+        }
+        return Query(line, case, self.catalog.database(case), private, self._recorder.statements_for(case), layouts)
 
     def _view(self, view: st.CreateView, line: int) -> Iterator[Query]:
         syntax = self.syntax(view.query)
@@ -121,7 +170,14 @@ class Script(Reader):
             table = table.with_column(name, column.type)
         places = [list(names).index(column.name) for column in table.columns]
         rows = tuple(tuple(row[place] for place in places) for row in self._rows(query.case))
-        self._store(self.catalog.declare(table, temporary=bool(view and view.temporary)), rows, query)
+        made = self.catalog.declare(table, temporary=bool(view and view.temporary))
+        is_replayed = not view and all(read.scratch != made.scratch for read in bound.tables)
+        self._recorder.catch_up(*[made] * is_replayed)
+        self._store(made, rows, query)
+        if view:
+            self._recorder.viewed(made, bound, tuple(names))
+        elif is_replayed:
+            self._recorder.inserted(made, st.Insert(None, "", "", overwrite=False, columns=tuple(names)), bound)
 
     def _insert(self, insert: st.Insert, line: int) -> Iterator[Query | Remark]:
         syntax = self.syntax(insert.query)
@@ -133,7 +189,7 @@ class Script(Reader):
         if insert.name is None:
             yield Remark(line, "Nothing was written to the directory. Only the query was checked.", Level.NOTE)
             return
-        table = self.catalog.inputs.get(self.catalog.find(insert.name) or ())
+        table = self._input(insert.name)
         if table is None and is_values:
             raise VerifierError(f"The table {dotted(insert.name)} is not defined. Create it above, or give --schema.")
         if table is not None:
@@ -144,14 +200,21 @@ class Script(Reader):
                     raise VerifierError(f"This inserts NULL into {table.scratch}.{column.name}, which is NOT NULL.")
             kept = () if insert.overwrite else self.catalog.rows.get(table.scratch, ())
             self._store(table, kept + rows, query)
+            self._recorder.inserted(table, insert, bound)
 
     def alter(self, statement: st.Alter) -> None:
         key = self.catalog.find(statement.name, fuller=False) or ()
         old = self.catalog.inputs.get(key)
+        self._recorder.catch_up(*filter(None, [old]))
         super().alter(statement)
-        if old is None or not self.catalog.rows.get(old.scratch):
+        if old is not None:
+            self._alter_rows(old, self.catalog.inputs[key].definition)
+            self._recorder.altered(self.catalog.inputs[key], old.definition)
+
+    def _alter_rows(self, old: InputTable, now: TableDefinition) -> None:
+        if not self.catalog.rows.get(old.scratch):
             return
-        was, now = old.definition, self.catalog.inputs[key].definition
+        was = old.definition
         values = {column.name.lower(): quoted(column.name) for column in was.columns}
         gone = [name for name in values if not now.has(name)]
         if len(was.columns) == len(now.columns):

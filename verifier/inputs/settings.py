@@ -8,11 +8,13 @@ from collections.abc import Mapping
 from verifier.errors import VerifierError
 from verifier.inputs.parsing.text import tokens
 from verifier.ir.case import ANSI, TIME_ZONE, Settings
+from verifier.ir.layout import WAREHOUSE
 
 _VARIABLE = re.compile(r"\$\{(?:(\w+?):)?(\S+?)\}")
 _OWN_PREFIXES = ("hivevar", "hiveconf", "spark", "sparkconf")
 _OUTSIDE = ("env", "system")
 _SUBSTITUTE = "spark.sql.variable.substitute"
+_VIEW_OF_FILES = re.compile(rf"(?s)CREATE TEMPORARY VIEW [^$]* USING \w+ OPTIONS \(path '{re.escape(WAREHOUSE)}/\w+'\)")
 
 # Words and numbers name no class, file or host.
 _PLAIN = re.compile(r"([-+]?\d*\.?\d+\w*|[\w+-]*)(, ?[\w-]+)*")
@@ -82,6 +84,8 @@ def substituted(sql: str, values: Mapping[str, str], used: set[str]) -> str:
         if name in values:
             used.add(name)
             return values[name]
+        if match[0] == WAREHOUSE and _VIEW_OF_FILES.fullmatch(sql):
+            return match[0]
         in_comment = not any(start <= match.start() < end for start, end in code)
         if in_comment or prefix not in (None, *_OWN_PREFIXES, *_OUTSIDE):
             return match[0]

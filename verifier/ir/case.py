@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
+from verifier.ir.layout import PLAIN, WAREHOUSE, Layout, listed
 from verifier.ir.types import DataType, quoted
 from verifier.ir.values import Row, to_cell, to_sql, zero
 
@@ -74,26 +75,78 @@ class View:
 
 
 @dataclass(frozen=True, slots=True)
+class Statement:
+    """One of those that make a case's tables."""
+
+    target: str
+    """The table or view that it makes or changes."""
+    head: str
+    layout: Layout | None = None
+    """For a CREATE TABLE."""
+    lasting: bool = True
+    """False for what goes with the session: a temporary view or a cache."""
+    settings: Settings | None = None
+    """Those that it runs under, if they are not the case's."""
+
+    @property
+    def sql(self) -> str:
+        return " ".join([self.head, *(self.layout.clauses if self.layout else ())])
+
+
+@dataclass(frozen=True, slots=True)
 class Table:
     name: str
     columns: tuple[Column, ...]
     keys: tuple[tuple[str, ...], ...] = ()
     """Sets of columns that no two rows share, unless one of them is NULL."""
     references: tuple[Reference, ...] = ()
+    layout: Layout = PLAIN
 
     def position(self, column: str) -> int:
         return [c.name.lower() for c in self.columns].index(column.lower())
 
     @property
-    def _stored_name(self) -> str:
-        return quoted(self.name if all(c.nullable for c in self.columns) else f"{self.name}_rows")
+    def contents(self) -> str:
+        """The query that gives its rows."""
+        return f"SELECT {listed([c.name for c in self.columns])} FROM {quoted(self.name)}"
 
-    def statements(self, rows: tuple[Row, ...]) -> list[str]:
+    @property
+    def scratch_names(self) -> tuple[str, str]:
+        """Those that it takes besides its own, if a view must stand between it and its files."""
+        return f"{self.name}_rows", f"{self.name}_files"
+
+    @property
+    def _is_behind_a_view(self) -> bool:
+        layout, names = self.layout, tuple(c.name.lower() for c in self.columns)
+        # Spark puts the partition columns last.
+        is_reordered = layout.partitions != names[len(names) - len(layout.partitions) :]
+        return is_reordered or layout.v2 or bool(layout.hint) or not all(c.nullable for c in self.columns)
+
+    @property
+    def _stored_name(self) -> str:
+        return self.scratch_names[0] if self._is_behind_a_view else self.name
+
+    @property
+    def _source(self) -> str:
+        return quoted(self.scratch_names[1] if self.layout.v2 else self._stored_name)
+
+    def statements(self, rows: tuple[Row, ...]) -> list[Statement]:
+        layout, stored = self.layout, quoted(self._stored_name)
         columns = ", ".join(f"{quoted(c.name)} {c.stored_type.sql}" for c in self.columns)
-        statements = [f"CREATE TABLE {self._stored_name} ({columns}) USING parquet"]
-        if rows:
-            statements.append(f"INSERT INTO {self._stored_name} VALUES " + ", ".join(self._tuples(rows)))
-        return statements
+        writes = [self.insert(stored, dealt) for i in range(layout.inserts) if (dealt := rows[i :: layout.inserts])]
+        writes += [f"INSERT INTO {stored} SELECT * FROM {stored} WHERE false"] * layout.empty_file
+        # A table in the catalog is always read through V1.
+        reads = [files_view(self._source, columns, layout.format, self._stored_name)] * layout.v2
+        reads += [f"CACHE TABLE {self._source}"] * layout.cached
+        return [
+            Statement(self.name, f"CREATE TABLE {stored} ({columns})", layout),
+            *(Statement(self.name, sql) for sql in writes),
+            *(Statement(self.name, sql, lasting=False) for sql in reads),
+        ]
+
+    def insert(self, target: str, rows: tuple[Row, ...]) -> str:
+        names = f" ({listed([c.name for c in self.columns])})" if self.layout.partitions else ""
+        return f"INSERT INTO {target}{names} VALUES " + ", ".join(self._tuples(rows))
 
     def _tuples(self, rows: tuple[Row, ...]) -> list[str]:
         # VALUES finds one type for each column first, and that can round a long decimal or fail on a nested one.
@@ -104,7 +157,7 @@ class Table:
     @property
     def views(self) -> list[View]:
         """A Parquet table forgets NOT NULL, so a view with `coalesce` restores it. A CHAR would lose its padding."""
-        if all(c.nullable for c in self.columns):
+        if not self._is_behind_a_view:
             return []
         columns = ", ".join(
             name
@@ -113,7 +166,13 @@ class Table:
             for c in self.columns
             for name in [quoted(c.name)]
         )
-        return [View(self.name, f"SELECT {columns} FROM {self._stored_name}")]
+        hint = f"/*+ {self.layout.hint}({self._source}) */ " if self.layout.hint else ""
+        return [View(self.name, f"SELECT {hint}{columns} FROM {self._source}")]
+
+
+def files_view(name: str, columns: str, format: str, table: str) -> str:
+    """The statement that makes a view straight over the files of a scratch table."""
+    return f"CREATE TEMPORARY VIEW {name} ({columns}) USING {format} OPTIONS (path '{WAREHOUSE}/{table}')"
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +183,13 @@ class Case:
     views: tuple[View, ...] = ()
     frame: str | None = None
     """The plan of a DataFrame, serialized. Then `query` only names it."""
+    history: tuple[Statement, ...] | None = None
+    """A script's own way to make the tables, which a real job then takes, whatever rows it is given."""
+
+    @property
+    def names(self) -> set[str]:
+        """Those of its tables and views."""
+        return {table.name for table in self.tables} | {view.name for view in self.views}
 
     def with_settings(self, *layers: Settings) -> Case:
         return replace(self, settings=merged(self.settings, *layers))
@@ -140,16 +206,27 @@ class Case:
         """The case with these settings wherever it has none of its own."""
         return replace(self, settings=merged(defaults, self.settings))
 
-    def table_statements(self, database: Database) -> list[str]:
-        return [s for table in self.tables for s in table.statements(database.get(table.name, ()))]
+    def table_statements(self, database: Database) -> list[Statement]:
+        if self.history is not None:
+            return list(self.history)
+        made = [s for table in self.tables for s in table.statements(database.get(table.name, ()))]
+        return sorted(made, key=lambda statement: not statement.lasting)
 
     @property
     def all_views(self) -> list[View]:
+        """Those that `table_statements` leaves to be made."""
+        if self.history is not None:
+            made = {statement.target for statement in self.history if statement.head.startswith("CREATE")}
+            return [view for view in self.views if view.name not in made]
         return [view for table in self.tables for view in table.views] + list(self.views)
 
     def statements(self, database: Database) -> list[str]:
-        views = self._view_statements(self.all_views)
-        return [*_switch((), self.settings), *self.table_statements(database), *views, self.query]
+        made: list[str] = []
+        current: Settings = ()
+        for statement in self.table_statements(database):
+            own = self.settings if statement.settings is None else statement.settings
+            made, current = [*made, *_switch(current, own), statement.sql], own
+        return [*made, *_switch(current, self.settings), *self._view_statements(self.all_views), self.query]
 
     def statements_after(self, earlier: Case) -> list[str]:
         """Those that run it where `earlier`, on the same tables, has just run."""

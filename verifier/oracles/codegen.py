@@ -13,7 +13,8 @@ from verifier.oracles.oracle import Mismatch, Oracle
 from verifier.oracles.trial import Trial
 from verifier.spark.executor import both_backends, generated
 from verifier.spark.results import Planned
-from verifier.spark.session import NO_CODEGEN, NO_ELIMINATION, Setup
+from verifier.spark.session import Setup
+from verifier.spark.switches import NO_CODEGEN, NO_ELIMINATION
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class CodegenOracle(Oracle):
     def recheck(self, mismatch: Mismatch, comparator: Comparator, index: int) -> Mismatch | None:
         return self.check(comparator, mismatch.setup, comparator.executor.optimized(mismatch.setup).value, index)
 
-    def cause(self, mismatch: Mismatch) -> Sequence[str]:
+    def cause(self, mismatch: Mismatch, comparator: Comparator) -> Sequence[str]:
         return [Component.ELIMINATION] if self.by_elimination else []
 
     @property

@@ -68,7 +68,7 @@ class AnalysisCrashOracle(Oracle):
     def analyzed_plan(self, mismatch: Mismatch, comparator: Comparator) -> Plan | None:
         return comparator.executor.tree if comparator.executor.is_accepted else None
 
-    def cause(self, mismatch: Mismatch) -> Sequence[str]:
+    def cause(self, mismatch: Mismatch, comparator: Comparator) -> Sequence[str]:
         site = mismatch.actual.error and mismatch.actual.error.site
         return [f"throws {mismatch.error}" + (f" in {site}" if site else "")]
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from verifier.ir.case import Settings
+from verifier.ir.case import Case, Settings
 from verifier.ir.trees import Plan
 from verifier.oracles.compare.comparator import Comparator
 from verifier.oracles.kinds import Kind, Visibility
@@ -65,9 +65,18 @@ class Oracle(ABC):
         return self.recheck(mismatch, comparator, mismatch.index) is None
 
     @property
-    def most_databases(self) -> int | None:
-        """How many to try for each smaller case, if each costs a real job."""
-        return None
+    def is_costly(self) -> bool:
+        """Each recheck is a real job."""
+        return False
+
+    @property
+    def makes_own_tables(self) -> bool:
+        """A smaller case must keep its tables and views, and its rows have no bearing."""
+        return False
+
+    def simpler(self) -> Iterator[Oracle]:
+        """Oracles that need less than this one does, any of which may show the same mismatch."""
+        return iter(())
 
     def right_answer(self, comparator: Comparator) -> Execution:
         return comparator.executor.unoptimized
@@ -90,7 +99,11 @@ class Oracle(ABC):
     def analyzed_plan(self, mismatch: Mismatch, comparator: Comparator) -> Plan | None:
         return comparator.executor.tree
 
-    def cause(self, mismatch: Mismatch) -> Sequence[str]:
+    def case_to_show(self, case: Case) -> Case:
+        """What the finding's case file runs."""
+        return case
+
+    def cause(self, mismatch: Mismatch, comparator: Comparator) -> Sequence[str]:
         """What tells this fault from others with the same blame, if no step does."""
         return ()
 

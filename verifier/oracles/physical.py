@@ -1,49 +1,129 @@
-"""The user's rows once more, from Parquet files, where filters reach the scan."""
+"""The case as real jobs, on varied partitions, files, join strategies and settings, against its unoptimized result."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import cycle, islice
 
-from verifier.ir.case import Settings
+from verifier.ir.case import Case, Settings
+from verifier.ir.layout import PLAIN
 from verifier.oracles.compare.comparator import Comparator
-from verifier.oracles.compare.tolerance import pushes_to_scans
-from verifier.oracles.kinds import Component
-from verifier.oracles.oracle import Mismatch, Oracle, stored_outcome
+from verifier.oracles.job_rows import most_telling_first
+from verifier.oracles.jobs.choosing import Choice, Chooser
+from verifier.oracles.jobs.factors import factors_for
+from verifier.oracles.jobs.oracle import JobOracle
+from verifier.oracles.jobs.storage import storages
+from verifier.oracles.jobs.variation import Variation
+from verifier.oracles.oracle import Mismatch
+from verifier.oracles.subject import Scope
 from verifier.oracles.trial import Trial
-from verifier.spark.errors import RejectedError
-from verifier.spark.session import NO_PUSHDOWN, Setup
+from verifier.spark.errors import RejectedError, StatementError
+from verifier.spark.outcomes import Job
+from verifier.spark.session import Setup
+
+_JOBS_ON_ONE_STORAGE = 4
+"""Writing the tables costs as much as a few jobs."""
+_PARALLELISM = "spark.sql.leafNodeDefaultParallelism"
 
 
 @dataclass(frozen=True)
-class PushdownOracle(Oracle):
+class PhysicalOracle(JobOracle):
     name = "physical"
+
+    variation: Variation = field(default_factory=Variation)
 
     @classmethod
     def find(cls, trial: Trial) -> Iterator[Mismatch]:
-        is_worth_a_job = trial.has_users_rows and 0 not in trial.explained and pushes_to_scans(trial.executor.tree)
+        """One for each kind of fault."""
+        if not trial.gets_jobs:
+            return
+        found: dict[object, Mismatch] = {}
         try:
-            if is_worth_a_job and (mismatch := cls()._check(trial.comparator, trial.setup, 0)):
-                yield mismatch
+            for storage_jobs in _plan_of_jobs(trial):
+                for mismatch in cls._run(trial, *storage_jobs):
+                    found.setdefault((mismatch.kind, mismatch.error, mismatch.order_dependent), mismatch)
         except RejectedError as error:
             trial.doubts.append(f"Spark takes the query on rows in memory, but not on Parquet tables: {error}")
+        yield from found.values()
 
-    def _check(self, comparator: Comparator, setup: Setup, index: int) -> Mismatch | None:
-        right, pushed = comparator.executor.unoptimized, stored_outcome(comparator, setup, index)
-        if pushed is None or (kind := comparator.differs(right, pushed, index)) is None:
-            return None
-        unpushed = comparator.executor.end_to_end(setup, index, NO_PUSHDOWN)
-        blame = Component.UNKNOWN if comparator.differs(right, unpushed, index) else Component.SCAN
-        expected = comparator.outcome(right, index)
-        order_dependent = comparator.raises_eagerly(right, pushed, index)
-        return Mismatch(self, kind, blame, setup, index, expected, pushed, order_dependent=order_dependent)
+    @classmethod
+    def _run(cls, trial: Trial, indexes: list[int], choices: list[Choice]) -> Iterator[Mismatch]:
+        """The jobs of one storage, on the first of these databases that it can hold."""
+        shapes: dict[Settings, list[int]] = defaultdict(list)
+        waiting = indexes[:3]
+        for choice in choices:
+            while waiting:
+                index, seen = waiting[0], shapes[choice.at_run_time]
+                oracle = cls(choice.variation, any_crash=_any_crash_counts(trial, index))
+                try:
+                    job = oracle._job(trial.comparator, trial.setup, index, seen)
+                except StatementError as error:
+                    if not error.failure.is_about_storage:
+                        raise
+                    del waiting[0]
+                    continue
+                if job:
+                    trial.jobs.append(job)
+                    seen += filter(None, [job.shape])
+                    yield from filter(None, [oracle._judge(trial.comparator, trial.setup, index, job)])
+                break
 
-    def recheck(self, mismatch: Mismatch, comparator: Comparator, index: int) -> Mismatch | None:
-        return self._check(comparator, mismatch.setup, index)
+    def case_to_show(self, case: Case) -> Case:
+        return self.variation.applied_to(case)
 
-    @property
-    def most_databases(self) -> int:
-        return 4
+    def layout_terms(self, case: Case) -> list[str]:
+        return [f"{table.name}: {term}" for table in self.case_to_show(case).tables for term in table.layout.terms]
 
-    def remedies(self, mismatch: Mismatch) -> Sequence[Settings]:
-        return [NO_PUSHDOWN]
+    def simpler(self) -> Iterator[PhysicalOracle]:
+        return (replace(self, variation=variation) for variation in self.variation.simpler())
+
+    def observe(self, comparator: Comparator, setup: Setup, index: int) -> tuple[Job, Mismatch | None]:
+        job = self._job(comparator, setup, index)
+        assert job is not None
+        return job, self._judge(comparator, setup, index, job)
+
+    def _job(self, comparator: Comparator, setup: Setup, index: int, seen: Collection[int] = ()) -> Job | None:
+        executor = comparator.executor
+        case, database = self.case_to_show(executor.case), executor.databases[index]
+        return executor.spark.job(case, database, setup, count_evaluations=True, seen=seen)
+
+    def _judge(self, comparator: Comparator, setup: Setup, index: int, job: Job) -> Mismatch | None:
+        case = self.case_to_show(comparator.executor.case).with_settings(setup.settings)
+        is_one_file = all(replace(table.layout, format=PLAIN.format) == PLAIN for table in case.tables)
+        in_order = is_one_file and dict(case.settings).get(_PARALLELISM, "1") == "1"
+        return self.judge(comparator, setup, index, job, in_order=in_order)
+
+
+def _any_crash_counts(trial: Trial, index: int) -> bool:
+    """On generated rows, a function's unnamed error is for the audit. A plan that cannot run is not."""
+    error = trial.executor.outcome(trial.executor.unoptimized, index).error
+    return trial.subject.scope is Scope.QUERY and error is not None and error.name.startswith("INTERNAL_ERROR")
+
+
+def _plan_of_jobs(trial: Trial) -> Iterator[tuple[list[int], list[Choice]]]:
+    """For each storage: the databases to store, the best first, and the jobs to run on it."""
+    executor, budget = trial.executor, trial.budget
+    case, tree, random = executor.case, executor.tree, budget.random(executor.case.query, "variations")
+    chooser = Chooser(list(factors_for(tree, case.tables)), random, trial.subject.mentions)
+    ways = storages(tree, case.tables, trial.declared_layouts, random, own_rows=trial.has_users_rows)
+    count = min(budget.jobs, chooser.worth)
+    # A case with few jobs takes one storage of the first ones, so that the cases together take all.
+    start = random.randrange(len(ways)) if count <= _JOBS_ON_ONE_STORAGE else 0
+    starts = range(0, count, _JOBS_ON_ONE_STORAGE)
+    for number, (first, storage) in enumerate(zip(starts, islice(cycle(ways), start, None), strict=False)):
+        size = min(_JOBS_ON_ONE_STORAGE, count - first)
+        choices = [chooser.choose(storage, case, executor.spark.defaults) for _ in range(size)]
+        turn, turns = budget.turn
+        if number % turns == turn:
+            yield _databases(trial, number), choices
+
+
+def _databases(trial: Trial, number: int) -> list[int]:
+    """The user's own rows come first for most storages. The two best of the others take turns."""
+    ranked = most_telling_first(trial.executor)
+    if trial.has_users_rows and number % 4 != 2 and 0 in ranked:
+        return sorted(ranked, key=lambda index: index != 0)
+    crashing = [index for index in ranked if _any_crash_counts(trial, index)]
+    return crashing if crashing and number == 0 else ranked[number % 2 :] or ranked

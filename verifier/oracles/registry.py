@@ -1,6 +1,6 @@
 """Every oracle. They look in this order, since one can explain a wrong answer that a later one would report too."""
 
-from verifier.oracles import codegen, crash, model, physical, step, toggle, validation, version
+from verifier.oracles import codegen, crash, identity, model, physical, script, step, toggle, validation, version
 from verifier.oracles.oracle import Oracle
 
 ORACLES: tuple[type[Oracle], ...] = (
@@ -10,6 +10,8 @@ ORACLES: tuple[type[Oracle], ...] = (
     toggle.ToggleOracle,
     codegen.CodegenOracle,
     model.ModelOracle,
-    physical.PushdownOracle,
+    physical.PhysicalOracle,
+    script.ScriptOracle,
+    identity.IdentityOracle,
     version.VersionOracle,
 )

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from verifier.oracles.budget import NO_JOBS, JobBudget
+from verifier.spark.results import Hook
 from verifier.spark.session import Build, Setup
 
 
@@ -43,10 +45,18 @@ class Subject:
     narrow: Mapping[str, str] = field(default_factory=dict)
     """For a rule of Spark's, a Scala function that cuts its step down to the part under check."""
     intolerant: frozenset[str] = frozenset()
-    untraced: tuple[str, ...] = ()
-    """The parts of an extension that only running it off against on can test."""
+    hooks: tuple[Hook, ...] = ()
+    """Those of the extensions under check."""
+    mentions: frozenset[str] = frozenset()
+    """The classes that the code of its untraced hooks names."""
+    budget: JobBudget = NO_JOBS
     base: Peer | None = None
     """What it is compared with."""
+
+    @property
+    def untraced(self) -> tuple[Hook, ...]:
+        """The parts of an extension that only whole runs can test."""
+        return tuple(hook for hook in self.hooks if not hook.is_traced)
 
     @property
     def reference(self) -> Setup:

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 
-from verifier.ir.case import Case, Database
+from verifier.ir.case import Case, Database, Statement
 from verifier.ir.constraints import conforming
+from verifier.ir.layout import Layout
 from verifier.ir.verdict import Verdict
 from verifier.oracles.compare.comparator import Comparator
 from verifier.oracles.compare.twin import Twin
+from verifier.oracles.job_rows import pooled
 from verifier.oracles.subject import Scope, Subject
 from verifier.smt.prove.prover import Proof, Question, prove
 from verifier.spark.errors import AnalyzerCrashError, RefusedError, RejectedError
 from verifier.spark.executor import Executor, around, both_backends
+from verifier.spark.outcomes import Job
 from verifier.spark.results import Planned, Step
 from verifier.spark.session import Spark
 
@@ -37,6 +40,13 @@ class Trial:
         """The databases whose wrong answer an oracle has accounted for."""
         self.doubts: list[str] = []
         """What was seen that is no mismatch, and still keeps the run from passing."""
+        self.warnings: list[str] = []
+        self.history: tuple[Statement, ...] | None = None
+        """How the case's script made its tables, if it has one."""
+        self.declared_layouts: Mapping[str, Layout] = {}
+        self.budget, self.gets_jobs = subject.budget, False
+        self.jobs: list[Job] = []
+        """The real jobs that the oracles have run."""
 
     def _plan_in(self, executor: Executor) -> None:
         subject, self.executor = self.subject, executor
@@ -104,6 +114,11 @@ class Trial:
         self.proofs = [(step, self._prove(step)) for step in self.planned.steps]
         witnesses = [found for _, proof in self.proofs for found in self.witnesses_of(proof)]
         executor.use([*executor.databases, *(self.twin.witnesses(self.question) if self.twin else ()), *witnesses])
+        is_unproved = any(proof.verdict is not Verdict.PROVED for _, proof in self.proofs)
+        query, is_row_by_row = executor.case.query, self.comparator.tolerance.one_pass
+        self.gets_jobs = self.budget.covers(query, unproved=is_unproved and not is_row_by_row)
+        if self.gets_jobs and executor.case.tables:
+            executor.use([*executor.databases, pooled(executor, self.budget.random(query, "rows"))])
         steps = [run for step in self.steps_to_run for run in around(step)]
         executor.start(executor.unoptimized, *both_backends(self.planned), *(both_backends(off) if off else ()), *steps)
 
@@ -142,4 +157,5 @@ class Trial:
         other = copy(self)
         other.setup, other._planned = self.subject.off, self._off
         other.proofs, other.explained, other.twin = [], set(), None
+        other.gets_jobs, other.history = False, None
         return other

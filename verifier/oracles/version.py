@@ -79,8 +79,8 @@ class VersionOracle(Oracle):
         return self._mismatch(twin, mismatch.setup, index) if self._shows(twin, index) else None
 
     @property
-    def most_databases(self) -> int | None:
-        return 4 if self.way is Way.END_TO_END else None
+    def is_costly(self) -> bool:
+        return self.way is Way.END_TO_END
 
     def run_end_to_end(
         self, mismatch: Mismatch, comparator: Comparator, settings: Settings
@@ -99,7 +99,7 @@ class VersionOracle(Oracle):
     def analyzed_plan(self, mismatch: Mismatch, comparator: Comparator) -> Plan:
         return self.twin(mismatch, comparator).accepting.executor.tree
 
-    def cause(self, mismatch: Mismatch) -> Sequence[str]:
+    def cause(self, mismatch: Mismatch, comparator: Comparator) -> Sequence[str]:
         if not any(self.errors):
             return ["another result"]
         return [" became ".join(error or "a result" for error in self.errors)]

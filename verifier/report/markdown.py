@@ -54,6 +54,7 @@ def bug_report(finding: Finding, report: Report) -> str:
         block(finding.sql, "sql"),
         block("\n".join(f"{label + ':':16} {answer}" for label, answer in wording.answers(finding))),
         block(finding.actual.message) if finding.actual.message else "",
+        block("\n".join(f"{label}: {line}" for label, line in facts)) if (facts := wording.facts(finding)) else "",
     ]
     if step := finding.step:
         parts += [f"## The step of {text(step.rule)}", "Before:", block(step.before), "After:", block(step.after)]
@@ -131,7 +132,13 @@ def _rules(report: Report) -> list[str]:
     shown = table(wording.rule_table(rules)) if rules else ""
     if not report.has_few_rules:
         shown = f"<details><summary>The {plural(len(rules), 'rule')} that fired</summary>\n\n{shown}\n\n</details>"
-    return [shown, *(text(wording.comparison(patch)) for patch in report.comparisons)]
+    hooks = table(wording.hook_table(report)) if report.hooks else ""
+    return [shown, *(text(wording.comparison(patch)) for patch in report.comparisons), hooks, _operators(report)]
+
+
+def _operators(report: Report) -> str:
+    counts = table(wording.operator_table(report))
+    return f"<details><summary>{wording.jobs(report)}</summary>\n\n{counts}\n\n</details>" if report.jobs else ""
 
 
 def _listed(findings: Sequence[Finding]) -> str:

@@ -8,6 +8,8 @@ from verifier.report.model import Report
 from verifier.report.templates import render_template
 from verifier.triage.finding import ChecklistLine, Confirmation, Finding
 
+_ATTEMPTS = 8
+
 
 def render(finding: Finding, report: Report) -> str:
     """Users' text goes in through `ascii`, so it stays a Python string."""
@@ -22,9 +24,11 @@ def render(finding: Finding, report: Report) -> str:
         "JARS": list(finding.jars),
         "EXTENSIONS": list(finding.extensions),
         "INJECTED": list(finding.injected),
+        "STARTUP": [tuple(setting.split("=", 1)) for setting in finding.startup],
         "SETUP": list(finding.statements[:-1]),
         "QUERY": finding.query,
         "RIGHT_ROWS": [f"SELECT {row}" for row in rows],
+        "ATTEMPTS": _ATTEMPTS if finding.operator and finding.needs else 1,
         "ORDERED": finding.ordered,
         "RULE": finding.catalyst_rule,
     }

@@ -51,6 +51,7 @@ def show(console: Console, report: Report, folder: Path | None, *, verbose: bool
         say(console, line, "dim")
     if report.queries:
         say(console, wording.queries(report))
+    _jobs(console, report, verbose=verbose)
     for warning in report.warnings:
         say(console, f"warning: {warning}", "yellow")
     for doubt in wording.doubts(report):
@@ -123,6 +124,17 @@ def _rules(console: Console, report: Report, *, verbose: bool) -> None:
     if idle:
         names = f": {', '.join(idle)}" if verbose else ", which --verbose names."
         say(console, f"{len(shown)} rules fired. {len(idle)} never did{names}", "dim")
+
+
+def _jobs(console: Console, report: Report, *, verbose: bool) -> None:
+    if report.hooks:
+        _table(console, wording.hook_table(report), numeric=False)
+        console.print()
+    if report.jobs:
+        say(console, wording.jobs(report) + ("" if verbose else " --verbose counts each."))
+    if report.operators and verbose:
+        _table(console, wording.operator_table(report), numeric=True)
+        console.print()
 
 
 def _rule_details(console: Console, rule: RuleResult) -> None:

@@ -28,6 +28,8 @@ _KINDS = {
 _COMPONENTS: dict[str, str] = {
     Component.ELIMINATION: "Subexpression elimination",
     Component.SCAN: "Pushdown to the scan",
+    Component.VECTORS: "The vectorized reader",
+    Component.PHYSICAL: "A real job",
     Component.ANALYZER: "The analyzer",
     Component.UNKNOWN: "Spark",
 }
@@ -106,11 +108,22 @@ def answers(finding: Finding) -> list[tuple[str, str]]:
     return columns + list(zip(labels(finding), (expected.against(actual), actual.against(expected)), strict=True))
 
 
+def facts(finding: Finding) -> list[tuple[str, str]]:
+    """What is known of a fault that no step shows."""
+    lines = {
+        "equivalent": finding.equivalent,
+        "operator": finding.operator,
+        "turned on by": "; ".join((*finding.startup, *finding.needs)),
+        "plan changed by": ", ".join(finding.changed_by),
+    }
+    return [(label, text) for label, text in lines.items() if text]
+
+
 def details(finding: Finding) -> list[tuple[str, str]]:
-    """Its other symptoms, and its remedy."""
+    """Its facts, its other symptoms, and its remedy."""
     also = [("also shows as", f"{symptom.kind} in {symptom.query}") for symptom in finding.also]
     remedy = "restore it with" if finding.kind is Kind.CHANGED_RESULT else "avoid it with"
-    return also + ([(remedy, " ".join(finding.workaround))] if finding.workaround else [])
+    return facts(finding) + also + ([(remedy, " ".join(finding.workaround))] if finding.workaround else [])
 
 
 def remarks(finding: Finding) -> list[str]:
@@ -128,7 +141,11 @@ def remarks(finding: Finding) -> list[str]:
     if finding.confirmed_by in _CONFIRMATIONS:
         said.append(_CONFIRMATIONS[finding.confirmed_by])
     elif not finding.minimal:
-        said.append("Minimizing reached its time limit, so a smaller case may exist.")
+        said.append("Minimizing reached its limit, so a smaller case may exist.")
+    if finding.equivalent:
+        said.append("The expected answer is that of an equivalent query.")
+    if finding.partial_remedy:
+        said.append(f"{' '.join(finding.partial_remedy)} restores this case, but not your query.")
     if finding.by_model:
         said.append("The rule is non-excludable, so the expected answer is the z3 model's.")
     return said
@@ -204,6 +221,20 @@ def queries(results: Results) -> str:
         f"{share} checked, on {databases}. "
         f"Of {plural(steps, 'optimizer step')}, {proved} proved, {within}{steps - proved - bounded} only run."
     )
+
+
+def jobs(results: Results) -> str:
+    names = [label for label in results.operators if ":" not in label]
+    return f"{plural(results.jobs, 'real job')} ran {plural(len(names), 'kind')} of physical operator."
+
+
+def operator_table(results: Results) -> list[list[str]]:
+    return [["physical operator", "jobs"], *([label, str(count)] for label, count in results.operators.items())]
+
+
+def hook_table(results: Results) -> list[list[str]]:
+    rows = ([hook.hook, hook.rule, str(hook.changed)] for hook in results.hooks)
+    return [["hook", "rule", "plans changed"], *rows]
 
 
 def functions(results: Results) -> str:

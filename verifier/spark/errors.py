@@ -25,6 +25,10 @@ class RefusedError(RejectedError):
     """The bridge's guard will not run it, since it could reach beyond the scratch tables."""
 
 
+class StatementError(RejectedError):
+    """One of the statements that make a real job's tables failed."""
+
+
 class AnalyzerCrashError(RejectedError):
     """Analysis ended in an internal error, which is no verdict on the SQL."""
 
@@ -38,6 +42,11 @@ class BridgeError(RequestError):
 
 def read_error(json: Json) -> RequestError:
     failure = Failure.read(json)
-    by_stage = {"sql": RejectedError, "analyzer": AnalyzerCrashError, "bridge": BridgeError}
+    by_stage = {
+        "sql": RejectedError,
+        "analyzer": AnalyzerCrashError,
+        "bridge": BridgeError,
+        "statement": StatementError,
+    }
     error = RefusedError if failure.name == "REFUSED" else by_stage[json["stage"]]
     return error(failure, json["trace"], json["rule"])

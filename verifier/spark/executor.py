@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 
 from verifier.ir.case import Case, Database, Settings
@@ -10,7 +11,8 @@ from verifier.ir.trees import Plan
 from verifier.spark.errors import RejectedError
 from verifier.spark.outcomes import Outcome, Run
 from verifier.spark.results import Planned, Step
-from verifier.spark.session import NO_ELIMINATION, Build, Execution, Pending, Setup, Spark
+from verifier.spark.session import Build, Execution, Pending, Setup, Spark
+from verifier.spark.switches import NO_ELIMINATION
 
 EVERY_RULE = ("*",)
 
@@ -66,6 +68,10 @@ class Executor:
         if (build, reference) not in self._others:
             self._others[build, reference] = Executor(self.spark.other(build), self.case, self.databases, reference)
         return self._others[build, reference]
+
+    def of_query(self, sql: str, databases: Sequence[Database]) -> Executor:
+        """Another query on the same tables. It is for the caller to close."""
+        return Executor(self.spark, replace(self.case, query=sql), databases, self.reference)
 
     def analyze(self) -> Planned:
         """Raises RejectedError if Spark does not take the query."""

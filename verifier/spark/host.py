@@ -18,7 +18,7 @@ from pyspark.sql.utils import is_remote
 
 from verifier.errors import VerifierError
 from verifier.ir.case import Settings
-from verifier.spark.session import LOCAL
+from verifier.spark.context import LOCAL
 
 _MOST_ROWS = 200
 _PORTABLE_LEAVES = ("OneRowRelation", "LocalRelation", "Range", "CTERelationRef")

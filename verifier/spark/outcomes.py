@@ -65,6 +65,9 @@ class ResultSet:
     def size(self) -> int:
         return len(self._cells)
 
+    def column(self, position: int) -> ResultSet:
+        return ResultSet([[row[position]] for row in self._cells], (self.types[position],))
+
     def is_same_bag(self, other: ResultSet) -> bool:
         return self == other or sorted(map(json.dumps, self._cells)) == sorted(map(json.dumps, other._cells))
 
@@ -108,3 +111,47 @@ class Run:
             return Outcome(names, types, error=Failure.read(json["error"]), lenient_result=lenient)
 
         return Run(list(map(outcome, json["outcomes"])), json["planned"])
+
+
+@dataclass(frozen=True, slots=True)
+class Operator:
+    """A node of a physical plan."""
+
+    name: str
+    traits: tuple[str, ...] = ()
+    """Such as a join's build side, or a scan's format."""
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.name, *(f"{self.name}: {trait}" for trait in self.traits)]
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """A query that Spark's scheduler ran on real tables."""
+
+    outcome: Outcome
+    operators: tuple[Operator, ...]
+    """Those that it ended with, parents first."""
+    planned: tuple[Operator, ...]
+    """Those that it began with. Adaptive execution changes them."""
+    shape: int | None
+    """Of the plan that it began with, if it had one."""
+    rules: frozenset[str]
+    """Those of the analyzer and the optimizer that changed its plan."""
+    hooks: tuple[int, ...]
+    """The extensions' hooks that did, by their position in the `Catalogue`."""
+    stored: tuple[Outcome, ...]
+    """What each table held, if that was asked."""
+
+    @staticmethod
+    def read(json: Json) -> Job:
+        return Job(
+            Run.read(json).outcomes[0],
+            tuple(Operator(name, tuple(traits)) for name, *traits in json["operators"]),
+            tuple(Operator(name, tuple(traits)) for name, *traits in json["plannedOperators"]),
+            json["shape"],
+            frozenset(json["rules"]),
+            tuple(json["hooks"]),
+            tuple(Run.read(table).outcomes[0] for table in json["stored"]),
+        )

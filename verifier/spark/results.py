@@ -44,6 +44,8 @@ class Planned:
     columns: list[tuple[str, DataType]]
     digest: int
     """Equal for two plans that are the same but for their ids."""
+    likely_hooks: tuple[int, ...] = ()
+    """Those that are likely to change the plan in a real job, by their position in the `Catalogue`."""
 
     @staticmethod
     def read(handle: str, json: Json) -> Planned:
@@ -62,7 +64,7 @@ class Planned:
             for i, step in enumerate(json["steps"])
         ]
         columns = [(name, wire.read_type(type)) for name, type in json["columns"]]
-        return Planned(handle, steps, trees.get(json["tree"]), columns, json["digest"])
+        return Planned(handle, steps, trees.get(json["tree"]), columns, json["digest"], tuple(json["hooks"]))
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,16 +131,30 @@ class ClassKind(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Hook:
+    """A rule or a strategy that an extension injected."""
+
+    method: str
+    """The one of SparkSessionExtensions that took it."""
+    name: str
+    classes: tuple[str, ...] = ()
+    is_traced: bool = False
+    """Each of its steps is seen and judged. The others are tested by whole runs."""
+
+    def __str__(self) -> str:
+        return f"{short_name(self.name)} ({self.method})"
+
+
+@dataclass(frozen=True, slots=True)
 class Catalogue:
     """The rules that a session really has."""
 
     batches: Mapping[str, str]
     """The optimizer's rules in order, each with its first batch."""
     non_excludable: frozenset[str]
-    traced: tuple[str, ...]
-    """The logical rules that extensions put in."""
-    untraced: tuple[str, ...]
-    """Everything else that they put in, with the hook."""
+    adaptive: tuple[str, ...]
+    """The rules with which adaptive execution optimizes a plan again."""
+    hooks: tuple[Hook, ...]
 
     @staticmethod
     def read(json: Json) -> Catalogue:
@@ -148,9 +164,14 @@ class Catalogue:
         return Catalogue(
             batches,
             frozenset(rule["name"] for rule in json["optimizer"] if rule["nonExcludable"]),
-            tuple(dict.fromkeys(rule["name"] for rule in json["injected"] if rule["traced"])),
-            tuple(f"{rule['name']} ({rule['hook']})" for rule in json["injected"] if not rule["traced"]),
+            tuple(json["adaptive"]),
+            tuple(Hook(h["method"], h["name"], tuple(h["classes"]), h["traced"]) for h in json["hooks"]),
         )
+
+    @property
+    def traced(self) -> tuple[str, ...]:
+        """The logical rules that extensions put in."""
+        return tuple(dict.fromkeys(hook.name for hook in self.hooks if hook.is_traced))
 
 
 def short_name(rule: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import zipfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,48 +21,18 @@ from verifier.spark import wire
 from verifier.spark.archive_files import ArchiveFiles
 from verifier.spark.cache import discard, is_sealed
 from verifier.spark.compiler import bridge_jar
+from verifier.spark.context import context_settings
 from verifier.spark.errors import RejectedError, read_error
 from verifier.spark.install import Installation, java_for, java_hint
 from verifier.spark.jvm import Json, Jvm, Reply, SparkDiedError
-from verifier.spark.outcomes import Outcome, Run
+from verifier.spark.outcomes import Job, Outcome, Run
 from verifier.spark.results import Catalogue, ClassKind, ParsedNode, Planned, ResultColumn, Span
+from verifier.spark.switches import CODEGEN, NO_CODEGEN, NO_ELIMINATION, NO_VECTORS
 
 T = TypeVar("T")
 
-EXCLUDED_RULES = "spark.sql.optimizer.excludedRules"
-NO_ELIMINATION: Settings = (("spark.sql.subexpressionElimination.enabled", "false"),)
-NO_CODEGEN: Settings = (("spark.sql.codegen.wholeStage", "false"), ("spark.sql.codegen.factoryMode", "NO_CODEGEN"))
-ONE_PARTITION: Settings = (("spark.sql.leafNodeDefaultParallelism", "1"),)
-NO_PUSHDOWN: Settings = (("spark.sql.parquet.filterPushdown", "false"),)
-# Spark otherwise falls back to the interpreter, which hides generated code that does not compile.
-MUST_COMPILE: Settings = (("spark.sql.codegen.fallback", "false"),)
-CODEGEN: Settings = (("spark.sql.codegen.wholeStage", "true"), ("spark.sql.codegen.factoryMode", "FALLBACK"))
-MATCH_CALLS_BY_SEED: Settings = (("spark.verifier.matchCallsBySeed", "true"),)
-PRUNE_UNREAD: Settings = (("spark.verifier.pruneUnread", "true"),)
 PATIENCE = 45.0
 
-LOCAL = {
-    "spark.master": "local[1]",
-    "spark.app.name": "catalyst-verifier",
-    "spark.ui.enabled": "false",
-    "spark.ui.showConsoleProgress": "false",
-    "spark.driver.host": "127.0.0.1",
-    "spark.driver.bindAddress": "127.0.0.1",
-    "spark.sql.catalogImplementation": "in-memory",
-    "spark.sql.session.timeZone": "UTC",
-}
-_CONTEXT = {
-    **LOCAL,
-    "spark.sql.shuffle.partitions": "1",
-    "spark.sql.leafNodeDefaultParallelism": "1",
-    # Tables have a few rows, and these buffers are allocated for each.
-    "spark.buffer.pageSize": "64k",
-    "spark.sql.codegen.aggregate.fastHashMap.capacityBit": "10",
-    "spark.sql.codegen.cache.maxEntries": "400",
-    "spark.sql.ui.retainedExecutions": "1",
-    "spark.ui.retainedJobs": "1",
-    "spark.ui.retainedStages": "1",
-}
 # Reuse would tie a plan to the first database that it ran on.
 _IN_THREAD: Settings = (("spark.sql.exchange.reuse", "false"), ("spark.sql.execution.reuseSubquery", "false"))
 
@@ -92,12 +62,14 @@ class Setup:
 
 @dataclass(frozen=True, slots=True)
 class Build:
-    """What one JVM has on its classpath."""
+    """What one JVM has on its classpath, and starts with."""
 
     installation: Installation
     jars: tuple[Path, ...] = ()
     """The user's."""
     built_in_rules: Path | None = None
+    startup: Settings = ()
+    """The user's settings that only a new SparkContext can take."""
 
     def jars_in_use(self, setup: Setup) -> list[Path]:
         """Those that can make a difference to what the session does."""
@@ -125,8 +97,10 @@ class Execution:
     """Evaluate every operand that no conditional guards, whether or not it is needed."""
     lenient: bool = False
     """A conjunct's error does not count on a row that another conjunct rejects."""
+    unlimited: bool = False
+    """Leave out each LIMIT and OFFSET without which the answer can only gain rows."""
     shuffle: int = 0
-    """If positive, the number of a permutation of the rows wherever SQL leaves their order open."""
+    """The number of a permutation of the rows wherever SQL leaves their order open. -1 takes one for each database."""
     spread: bool = False
     """The rows of each table lie in several partitions."""
     as_set: bool = False
@@ -199,9 +173,9 @@ class Spark:
     def launch(self, stock_jars: Sequence[Path], flags: Sequence[str]) -> Jvm:
         java, patience = java_for(self.installation), max(self.patience, 180)
         self._jvm = jvm = Jvm(java, self.build.classpath(stock_jars), patience=patience, flags=[*flags, *self.flags])
-        settings = {**_CONTEXT, "spark.sql.warehouse.dir": str(jvm.scratch / "warehouse")}
+        settings = context_settings(str(jvm.scratch / "warehouse"), self.build.startup)
         try:
-            Pending(jvm.send({"op": "start", "settings": list(settings.items())}), dict).wait()
+            Pending(jvm.send({"op": "start", "settings": settings}), dict).wait()
         except (SparkDiedError, RejectedError) as error:
             jvm.close()
             hint = java_hint(self.installation)
@@ -238,8 +212,9 @@ class Spark:
         watch: Sequence[str] = (),
         narrow: Mapping[str, str] | None = None,
         trees: bool = True,
+        hooks: bool = False,
     ) -> Pending[Planned]:
-        """`watch` names the rules whose steps are wanted, or is `["*"]`."""
+        """`watch` names the rules whose steps are wanted, or is `["*"]`. `hooks` asks for `Planned.likely_hooks`."""
         return self.request(
             "plan",
             lambda json: Planned.read(handle, json),
@@ -249,6 +224,7 @@ class Spark:
             watch=list(watch),
             narrow=dict(narrow or {}),
             trees=trees,
+            hooks=hooks,
         )
 
     def trees(self, *handles: str, contexts: Mapping[str, str] | None = None) -> list[Plan | None]:
@@ -280,6 +256,7 @@ class Spark:
                 "interpret": e.interpret,
                 "eager": e.eager,
                 "lenient": e.lenient,
+                "unlimited": e.unlimited,
                 "shuffle": e.shuffle,
                 "spread": e.spread,
                 "settings": _IN_THREAD + e.backend + e.settings,
@@ -295,17 +272,39 @@ class Spark:
         )
 
     def query(self, case: Case, database: Database, setup: Setup, *, count_evaluations: bool = False) -> Outcome:
-        """Runs the case as its case file says, on Parquet tables in a scratch folder."""
+        job = self.job(case, database, setup, count_evaluations=count_evaluations)
+        assert job is not None
+        return job.outcome
+
+    def job(
+        self,
+        case: Case,
+        database: Database,
+        setup: Setup,
+        *,
+        count_evaluations: bool = False,
+        seen: Collection[int] = (),
+        read_back: bool = False,
+    ) -> Job | None:
+        """Runs the case as its case file says, in a scratch folder, unless its physical plan has a shape `seen`."""
         return self.request(
             "query",
-            lambda json: Run.read(json).outcomes[0],
+            lambda json: json and Job.read(json),
             setup=write_setup(setup, case.settings),
-            statements=case.table_statements(database),
+            statements=wire.write_statements(case.table_statements(database)),
             views=wire.write_views(case.all_views),
             sql=case.query,
             frame=case.frame,
             count=count_evaluations,
+            seen=list(seen),
+            readBack=[table.contents for table in case.tables if read_back],
+            readBackSettings=NO_VECTORS,
         ).value
+
+    @cached_property
+    def configured_extensions(self) -> tuple[str, ...]:
+        """Those in `spark.sql.extensions`, which a plugin may have put there. No session has them unasked."""
+        return self.request("extensions", tuple).value
 
     def outline(self, sql: str) -> Span:
         return self.request("outline", Span.read, sql=sql).value

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from verifier.errors import VerifierError
-from verifier.ir.case import Column, Database, Table, View
+from verifier.ir.case import Column, Database, Statement, Table, View
 from verifier.ir.trees import MOST_DEPTH, expr, plan
 from verifier.ir.types import DataType
 from verifier.ir.values import Opaque, Row, Value, Variant
@@ -78,6 +78,10 @@ def write_tables(tables: Sequence[Table]) -> Json:
 
 def write_views(views: Sequence[View]) -> Json:
     return [{"name": v.name, "sql": v.sql, "settings": v.settings, "stored": v.stored} for v in views]
+
+
+def write_statements(statements: Sequence[Statement]) -> Json:
+    return [{"sql": s.sql, "settings": s.settings, "lasting": s.lasting} for s in statements]
 
 
 def write_databases(databases: Sequence[Database], tables: Sequence[Table]) -> Json:

@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from verifier.oracles.codegen import CodegenOracle
 from verifier.oracles.compare.comparator import Comparator
+from verifier.oracles.identity import IdentityOracle
+from verifier.oracles.jobs.oracle import JobOracle
 from verifier.oracles.kinds import Component, Kind
 from verifier.oracles.model import ModelOracle
 from verifier.oracles.oracle import Mismatch
@@ -16,6 +18,7 @@ from verifier.oracles.trial import Trial
 from verifier.spark.errors import RejectedError
 from verifier.spark.results import short_name
 from verifier.spark.session import Setup
+from verifier.spark.switches import NO_SHORTCUTS
 from verifier.triage.candidate import Candidate
 from verifier.triage.finding import Status
 
@@ -23,6 +26,10 @@ from verifier.triage.finding import Status
 def attributed(mismatch: Mismatch, trial: Trial) -> Candidate:
     if mismatch.kind is Kind.CHANGED_RESULT:
         return Candidate.of(mismatch, trial.comparator, Status.NEW)
+    if isinstance(mismatch.oracle, JobOracle):
+        return _of_job(mismatch, mismatch.oracle, trial)
+    if trial.subject.scope is Scope.OPTIMIZER and isinstance(mismatch.oracle, IdentityOracle):
+        return Candidate.of(mismatch, trial.comparator, Status.UNRELATED)
     if trial.subject.scope is Scope.RULE:
         return _to_rule(mismatch, trial)
     if trial.subject.scope is Scope.OPTIMIZER and isinstance(mismatch.oracle, CodegenOracle):
@@ -40,6 +47,36 @@ def is_right_under(setup: Setup, mismatch: Mismatch, comparator: Comparator) -> 
     if comparator.is_wrong(planned, mismatch.index):
         return False
     return mismatch.oracle.is_gone(replace(mismatch, setup=setup), comparator)
+
+
+def _of_job(mismatch: Mismatch, oracle: JobOracle, trial: Trial) -> Candidate:
+    """No step shows it, so the job is run again: with the code under check off, and then with less of Spark on."""
+    subject, comparator = trial.subject, trial.comparator
+    is_named, off = subject.scope is Scope.RULE, subject.reference
+
+    def shows_under(setup: Setup) -> bool:
+        return oracle.recheck(replace(mismatch, setup=setup), comparator, mismatch.index) is not None
+
+    is_switchable = off != subject.on
+    if is_switchable and not is_right_under(off, mismatch, comparator):
+        is_its_own = False
+    else:
+        is_its_own = is_switchable or (is_named and bool(trial.planned.steps))
+    if not is_its_own:
+        status = Status.UNRELATED if is_named else Status.ORDER_DEPENDENT if mismatch.order_dependent else Status.NEW
+        return Candidate.of(mismatch, comparator, status)
+    # A right step can hand a scan a filter that the scan then gets wrong.
+    is_judged_by_steps = is_named and bool(trial.planned.steps) and not subject.untraced
+    if mismatch.order_dependent or (is_judged_by_steps and not shows_under(subject.on.with_settings(NO_SHORTCUTS))):
+        status = Status.EXPOSED if is_named else Status.ORDER_DEPENDENT
+        return replace(Candidate.of(mismatch, comparator, status), right_under=off if is_switchable else None)
+    code = short_name(subject.name) if is_named else _users_code(subject.on)
+    own = replace(mismatch, oracle=replace(oracle, in_users_code=True), blame=code)
+    return replace(Candidate.of(own, comparator, Status.NEW), right_under=off if is_switchable else None)
+
+
+def _users_code(setup: Setup) -> str:
+    return " or ".join(map(short_name, (*setup.extensions, *setup.rules)))
 
 
 def _to_rule(mismatch: Mismatch, trial: Trial) -> Candidate:
@@ -90,7 +127,7 @@ def _to_users_code(mismatch: Mismatch, trial: Trial) -> Candidate | None:
         or not is_right_under(off, mismatch, trial.comparator)
     ):
         return None
-    return _blaming(" or ".join(map(short_name, (*on.extensions, *on.rules))), mismatch, trial, off)
+    return _blaming(_users_code(on), mismatch, trial, off)
 
 
 def _blaming(code: str, mismatch: Mismatch, trial: Trial, off: Setup) -> Candidate:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
 
 from verifier.errors import VerifierError
-from verifier.oracles.kinds import Kind
+from verifier.oracles.kinds import Component, Kind
 from verifier.triage.finding import Finding, Status
 
 FORMAT = 1
@@ -44,7 +44,7 @@ class Known:
 
     def may_cover(self, blame: str, kind: Kind) -> bool:
         """Before the cause is known."""
-        return self.blame == blame and self.is_as_grave_as(kind)
+        return blame in (self.blame, Component.PHYSICAL) and self.is_as_grave_as(kind)
 
     def is_as_grave_as(self, kind: Kind) -> bool:
         """To know of an error is not to know that the same rewrite also gives wrong values."""

@@ -2,26 +2,50 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from verifier.oracles.codegen import CodegenOracle
 from verifier.oracles.compare.comparator import Comparator, Modelled
+from verifier.oracles.jobs.variation import Variation
 from verifier.oracles.kinds import Component, Kind
 from verifier.oracles.model import ModelOracle
 from verifier.oracles.oracle import Mismatch
+from verifier.oracles.physical import PhysicalOracle
 from verifier.oracles.step import StepOracle
 from verifier.oracles.toggle import ToggleOracle
 from verifier.spark.executor import EVERY_RULE, around, generated, interpreted
 from verifier.spark.results import Step, short_name
-from verifier.spark.session import EXCLUDED_RULES, Setup
+from verifier.spark.session import Setup
+from verifier.spark.switches import EXCLUDED_RULES, NO_AQE, NO_BROADCAST, NO_CODEGEN, NO_ELIMINATION
 
 
 def blamed(mismatch: Mismatch, comparator: Comparator) -> Mismatch:
     """As the oracle sees it that says most about it. One that nothing explains stays as it is."""
     if isinstance(mismatch.oracle, ToggleOracle):
         mismatch = _step_at_fault(comparator, mismatch.setup, mismatch.index) or mismatch
+    if isinstance(mismatch.oracle, ToggleOracle | CodegenOracle):
+        return _physical_operator(mismatch, comparator) or mismatch
     if isinstance(mismatch.oracle, StepOracle) and mismatch.step and not mismatch.step.nested:
         step = mismatch.step
         return _non_excludable_rule(mismatch, step, comparator) or _backends(mismatch, step, comparator) or mismatch
     return mismatch
+
+
+def _physical_operator(mismatch: Mismatch, comparator: Comparator) -> Mismatch | None:
+    """Where Spark's operators go wrong with no generated code, and no rule led to that, it is for real jobs to say."""
+    executor, index = comparator.executor, mismatch.index
+    if mismatch.order_dependent or comparator.tolerance.one_pass:
+        return None
+    handle = executor.optimized(mismatch.setup).value.handle
+    if not comparator.differs(
+        executor.unoptimized, replace(generated(handle), settings=NO_CODEGEN + NO_ELIMINATION), index
+    ):
+        return None
+    for settings in ((), NO_BROADCAST + NO_AQE):
+        found = PhysicalOracle(Variation(settings), also_in_memory=True).recheck(mismatch, comparator, index)
+        if found:
+            return found
+    return None
 
 
 def _step_at_fault(comparator: Comparator, setup: Setup, index: int) -> Mismatch | None:

@@ -31,6 +31,11 @@ class Evidence:
     """If confirming it told more than the mismatch did."""
     against: str | None = None
     wrong_side: str | None = None
+    partial_remedy: Settings = ()
+    operator: str | None = None
+    needs: tuple[str, ...] = ()
+    changed_by: tuple[str, ...] = ()
+    equivalent: str | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,7 @@ class FindingBuilder:
         extensions, rules = ((), ()) if setup.inert else (setup.extensions, setup.rules)
         loads = [("--extensions", name) for name in extensions]
         loads += [("--rule", name) for name in rules if not origin.function]
+        loads += [("--conf", f"{key}={value}") for key, value in self.build_under_check.startup]
         against = self.against_flags if identity.kind is Kind.CHANGED_RESULT else ()
         # A jar that was compiled for the run is in the cache, which a report should not name by its owner.
         in_use = self.build_under_check.jars_in_use(Setup(extensions=extensions))
@@ -76,6 +82,12 @@ class FindingBuilder:
             function=origin.function,
             question=origin.question,
             workaround=tuple(f"{key}={value}" for key, value in evidence.workaround),
+            partial_remedy=tuple(f"{key}={value}" for key, value in evidence.partial_remedy),
+            operator=evidence.operator,
+            needs=evidence.needs,
+            changed_by=evidence.changed_by,
+            equivalent=evidence.equivalent,
+            startup=tuple(f"{key}={value}" for key, value in self.build_under_check.startup),
             extensions=extensions,
             injected=rules,
             jars=tuple(jars),
@@ -119,7 +131,7 @@ class FindingBuilder:
     def as_found(self, candidate: Candidate, confirmed_by: Confirmation) -> Finding:
         """Neither minimized nor confirmed. It asks nothing of Spark."""
         mismatch = candidate.mismatch
-        case = candidate.case.with_settings(mismatch.setup.settings)
+        case = mismatch.oracle.case_to_show(candidate.case).with_settings(mismatch.setup.settings)
         evidence = Evidence(case, Answer.of(mismatch.expected), Answer.of(mismatch.actual), confirmed_by)
         return self.from_candidate(candidate, evidence, minimal=False)
 

@@ -90,7 +90,8 @@ def cause_of(mismatch: Mismatch, comparator: Comparator) -> Cause:
     oracle, query = mismatch.oracle, mismatch.oracle.analyzed_plan(mismatch, comparator)
     if mismatch.step is None:
         operators = _operators(query) if query and oracle.is_named_by_operators else ()
-        return Cause(tuple(map(Change, (*oracle.cause(mismatch), *operators))), mismatch.order_dependent)
+        terms = [*oracle.cause(mismatch, comparator), *operators] or ["plan"]
+        return Cause(tuple(map(Change, terms)), mismatch.order_dependent)
     before, after = comparator.executor.trees_around(mismatch.step)
     if before is None or after is None or query is None:
         return Cause((Change(f"throws {mismatch.error}"),), mismatch.order_dependent)

@@ -117,6 +117,18 @@ class Finding:
     oracle: str | None = None
     order_dependent: bool = False
     also: tuple[Symptom, ...] = ()
+    operator: str | None = None
+    """The physical operator at fault, for one that only a real job shows."""
+    needs: tuple[str, ...] = ()
+    """The settings and the layout that turn such a fault on."""
+    changed_by: tuple[str, ...] = ()
+    """The extensions' hooks that changed the plan of that job."""
+    equivalent: str | None = None
+    """The query that gives `expected`, for an identity that does not hold."""
+    partial_remedy: tuple[str, ...] = ()
+    """Settings that restore the answer of the smallest case, and not that of the user's query."""
+    startup: tuple[str, ...] = ()
+    """Settings that Spark must start with."""
     first_scheme_id: str | None = field(default=None, metadata={"internal": True})
     """The id that baselines of the first scheme have for it."""
     root_id: str | None = field(default=None, metadata={"internal": True})

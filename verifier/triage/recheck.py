@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from verifier.oracles.compare.comparator import Comparator
+from verifier.oracles.jobs.oracle import JobOracle
 from verifier.oracles.kinds import Component
 from verifier.oracles.oracle import Mismatch
 from verifier.triage.attribution import is_right_under
@@ -20,10 +21,11 @@ def recheck(candidate: Candidate, comparator: Comparator) -> Mismatch | None:
         return None
     if wanted.oracle.needs_plan:
         wanted.oracle.analyzed_plan(wanted, comparator)  # Raises for a query that makes no sense.
-    for index in range(len(executor.databases))[: wanted.oracle.most_databases]:
+    for index in range(len(executor.databases)):
         found = wanted.oracle.recheck(wanted, comparator, index)
         # Where only a switch told whom to blame, the oracle cannot.
-        if found and candidate.right_under and wanted.blame not in list(Component) and found.step is None:
+        is_by_switch = candidate.right_under is not None or isinstance(wanted.oracle, JobOracle)
+        if found and is_by_switch and wanted.blame not in list(Component) and found.step is None:
             found = replace(found, blame=wanted.blame)
         if found and _is_same(found, wanted) and _is_still_its_own(found, candidate, comparator):
             return found

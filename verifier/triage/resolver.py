@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 
 from verifier.oracles.compare.comparator import Comparator
 from verifier.oracles.crash import DeathOracle
+from verifier.oracles.jobs.oracle import JobOracle
 from verifier.oracles.kinds import Visibility
 from verifier.progress import Activity, Progress, silent
 from verifier.spark.errors import RequestError
@@ -15,6 +17,7 @@ from verifier.spark.session import Spark
 from verifier.triage.building import FindingBuilder
 from verifier.triage.candidate import Candidate
 from verifier.triage.confirm.confirmation import confirm, shows_end_to_end
+from verifier.triage.confirm.remedies import restores_own_query, with_own_remedy
 from verifier.triage.finding import Confirmation, Status
 from verifier.triage.recheck import recheck
 from verifier.triage.reduce.minimizer import TIME_LIMIT, Test, minimize
@@ -22,6 +25,8 @@ from verifier.triage.signature import Resolution
 
 _END_TO_END_TRIES = 3
 """For one case, of the databases that show the mismatch in memory."""
+_JOBS_FOR_AN_ASIDE = 30
+"""To minimize a fault that only real jobs show, and that does not fail the run."""
 
 
 class _NotRepeatableError(Exception):
@@ -57,12 +62,13 @@ class Resolver:
             return found
         origin = candidate.origin
         where = f"{origin.source}, line {origin.line}: " if origin.source else ""
-        doubt = f"{where}Spark showed the {mismatch.kind} ({mismatch.blame}) on rows in memory, but {why}"
+        seen = "in one real job" if isinstance(mismatch.oracle, JobOracle) else "on rows in memory"
+        doubt = f"{where}Spark showed the {mismatch.kind} ({mismatch.blame}) {seen}, but {why}"
         return Resolution(doubt=f"{doubt}:\n{found.finding.sql}", changes=found.changes)
 
     def _minimized_and_confirmed(self, candidate: Candidate) -> Resolution | None:
-        history, minimal = self._minimized(candidate, self._in_memory)
-        found = self._confirmed(history[-1], minimal=minimal)
+        history, minimal = self._minimized(with_own_remedy(candidate, self._spark_of(candidate)), self._in_memory)
+        found = self._confirmed(history[-1], candidate, minimal=minimal)
         if self._is_convincing(found, candidate):
             return found
         # Minimizing can end where a scan skips the rows, or where an empty table leaves a join nothing to run.
@@ -70,7 +76,8 @@ class Resolver:
         if start is None:
             return found
         history, minimal = self._minimized(start, self._end_to_end)
-        return self._confirmed(history[-1], minimal=minimal) or self._confirmed(start, minimal=False) or found
+        again = self._confirmed(history[-1], candidate, minimal=minimal)
+        return again or self._confirmed(start, candidate, minimal=False) or found
 
     def _is_convincing(self, found: Resolution | None, candidate: Candidate) -> bool:
         confirmed_by = found.finding.confirmed_by if found and found.finding else Confirmation.MEMORY
@@ -79,7 +86,11 @@ class Resolver:
         return confirmed_by is Confirmation.QUERY
 
     def _minimized(self, candidate: Candidate, test: Test) -> tuple[list[Candidate], bool]:
-        result = minimize(candidate, test, self._spark_of(candidate).outline, seconds=self.seconds)
+        is_worth_less = candidate.mismatch.oracle.is_costly and not candidate.status.fails(strict=self.strict)
+        most_tests = _JOBS_FOR_AN_ASIDE if is_worth_less else math.inf
+        result = minimize(
+            candidate, test, self._spark_of(candidate).outline, seconds=self.seconds, most_tests=most_tests
+        )
         return result.history, result.minimal
 
     def _last_shown_end_to_end(self, history: list[Candidate]) -> Candidate | None:
@@ -113,7 +124,7 @@ class Resolver:
             start += offset + 1
         return None
 
-    def _confirmed(self, candidate: Candidate, *, minimal: bool) -> Resolution | None:
+    def _confirmed(self, candidate: Candidate, original: Candidate, *, minimal: bool) -> Resolution | None:
         """None if it does not show on its first database alone."""
         with replace(candidate, databases=candidate.databases[:1]).executor(self._spark_of(candidate)) as executor:
             comparator = Comparator(executor, strict=self.strict)
@@ -125,5 +136,7 @@ class Resolver:
                 confirm(candidate, mismatch, comparator),
                 Candidate.of(mismatch, comparator, candidate.status),
             )
+        if evidence.workaround and not restores_own_query(original, evidence.workaround, self._spark_of(original)):
+            evidence = replace(evidence, workaround=(), partial_remedy=evidence.workaround)
         small = replace(candidate, mismatch=fresh.mismatch, cause=fresh.cause, plans=fresh.plans)
         return Resolution(self.builder.from_candidate(small, evidence, minimal=minimal), changes=small.cause.terms)

@@ -24,7 +24,8 @@ from verifier.smt.encode.operators import FORMS
 from verifier.smt.prove.prover import Question, prove
 from verifier.spark.errors import RejectedError
 from verifier.spark.executor import Executor, interpreted
-from verifier.spark.session import MATCH_CALLS_BY_SEED, Setup
+from verifier.spark.session import Setup
+from verifier.spark.switches import MATCH_CALLS_BY_SEED
 
 CASES = Path(__file__).parents[2] / "cases"
 PAIRS = [json.loads(line) for line in (CASES / "pairs.jsonl").read_text().splitlines()]

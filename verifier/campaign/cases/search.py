@@ -18,7 +18,7 @@ from strategies.queries import Example, tables_of, trees, with_rows
 from strategies.sampling import Choices, sample
 from verifier.campaign.batches import case_key
 from verifier.campaign.cases.corpus import Seed
-from verifier.campaign.cases.vocabulary import vocabulary
+from verifier.campaign.cases.vocabulary import plans_vocabulary, vocabulary
 from verifier.ir.case import Case, Settings
 from verifier.oracles.subject import Subject
 from verifier.spark.errors import AnalyzerCrashError, BridgeError, RejectedError
@@ -28,7 +28,7 @@ from verifier.spark.results import Planned
 from verifier.spark.session import Pending, Setup, Spark
 
 _ROUND = 24
-_MOST_ROUNDS = 16
+_MOST_ROUNDS, _ROUNDS_FOR_A_HOOK = 16, 8
 _FAMILY = 3
 """How many variations of one query count toward enough."""
 
@@ -91,23 +91,37 @@ class QuerySearch:
         subject = self.subject
         setup = Setup(extensions=subject.on.extensions, inert=bool(subject.on.extensions))
         plain = vocabulary(spark, setup)
+        chosen = self._for_hooks(spark, setup, seed, count, modes)
         if subject.watch == EVERY_RULE:
-            chosen = []
+            left = count - len(chosen)
             for rule, share, rounds in self._turns(spark, setup, seed[-1]):
                 search = _Search(spark, subject, (rule,), [vocabulary(spark, setup, rule)], modes, gives_up=True)
-                probes = search.run((seed, rule), count * share // 50, rounds=rounds)
+                probes = search.run((seed, rule), left * share // 50, rounds=rounds)
                 chosen += [probe for probe in probes if probe.fired or probe.wanted]
             search = _Search(spark, subject, EVERY_RULE, [plain], modes, self.corpus)
             chosen += search.run(seed, count - len(chosen), rounds=3)
-        else:
+        elif subject.watch or not subject.untraced:
             hinted = [words for rule in subject.watch if (words := vocabulary(spark, setup, rule)).weights]
             if base := subject.base:
                 edits = (vocabulary(spark, setup, rule, base) for rule in subject.watch)
                 hinted += [words for words in edits if words.weights]
             search = _Search(spark, subject, subject.watch, [*hinted * 5, plain], modes, self.corpus)
-            chosen = search.run(seed, count, rounds=_MOST_ROUNDS if subject.watch else 3)
+            chosen += search.run(seed, count - len(chosen), rounds=_MOST_ROUNDS if subject.watch else 3)
         with_their_rows = st.tuples(*(with_rows(probe.case, probe.seed.tree) for probe in chosen))
         return list(sample(with_their_rows, seed=seed, count=1)[0]) if chosen else []
+
+    def _for_hooks(
+        self, spark: Spark, setup: Setup, seed: BatchSeed, count: int, modes: Sequence[Settings]
+    ) -> list[_Probe]:
+        """Each hook that is not traced gets an equal share, and the traced rules get one together."""
+        subject, chosen = self.subject, list[_Probe]()
+        shares = len(subject.untraced) + bool(subject.watch)
+        for turn, hook in enumerate(subject.untraced):
+            hinted = [words for own in hook.classes if (words := vocabulary(spark, setup, own)).weights]
+            mixed = [*hinted * 3, plans_vocabulary(spark, setup)]
+            search = _Search(spark, subject, (), mixed, modes, self.corpus, hook=subject.hooks.index(hook))
+            chosen += search.run((seed, turn), len(range(turn, count, shares)), rounds=_ROUNDS_FOR_A_HOOK)
+        return chosen
 
     def _turns(self, spark: Spark, setup: Setup, batch: int) -> list[tuple[str, int, int]]:
         """The rules that this batch aims at, each with its share of 50 cases and its rounds of search."""
@@ -134,6 +148,8 @@ class _Search:
     corpus: Sequence[Seed] = ()
     gives_up: bool = False
     """Halfway, if nothing has fired. Many of Spark's rules are for plans that no generated query has."""
+    hook: int | None = None
+    """The position of a hook to aim at, in place of the rules in `watch`."""
 
     def run(self, seed: object, count: int, *, rounds: int) -> list[_Probe]:
         """That many queries, those that fire first."""
@@ -168,14 +184,14 @@ class _Search:
         other = self.spark.other(base.build) if base else self.spark
         with self.spark.scope() as scope, other.scope() as other_scope:
             plan = partial(self.spark.plan, f"{scope}/probe", setup=self.subject.on, optimize=True, trees=False)
-            plans = [plan(case=case, watch=self.watch) for case in cases]
+            plans = [plan(case=case, watch=self.watch, hooks=self.hook is not None) for case in cases]
             olds = [
                 other.plan(f"{other_scope}/probe", case, base.setup, optimize=True, trees=False) if base else None
                 for case in cases
             ]
             for seed, case, new, old in zip(seeds, cases, plans, olds, strict=True):
                 try:
-                    fired = bool(new.value.steps)
+                    fired = bool(new.value.steps) or self.hook in new.value.likely_hooks
                     probes.append(_Probe(seed, case, fired, _is_changed(old, new.value) if old else fired))
                 except (AnalyzerCrashError, BridgeError):
                     probes.append(_Probe(seed, case, fired=True, wanted=True))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -34,6 +35,20 @@ _STANDS_FOR = {
     "With": "With GreaterThanOrEqual If",
     "NullIf": "If",
     "Nvl": "Coalesce",
+}
+# What it takes in a query to get the physical operators whose classes match.
+_PLANNED_FROM = {
+    r"Join\w*(Exec)?$|Cartesian|Broadcast|Skew": "Join Exists InSubquery",
+    r"AggregateExec": "Aggregate Distinct",
+    r"Window\w*Exec": "Window",
+    r"^SortExec|RangePartitioning|TakeOrdered": "Sort",
+    r"LimitExec|TakeOrdered": "Limit",
+    r"UnionExec|Reused": "Union",
+    r"ExpandExec": "Expand",
+    r"GenerateExec": "Generate",
+    r"FilterExec|ScanExec": "Filter",
+    r"Subquery\w*Exec": "ScalarSubquery",
+    r"Shuffle(Exchange|Query|Read)|HashPartitioning|QueryStage": "Aggregate Window Join",
 }
 _TYPE_CLASSES = {
     "IntegerLiteral": INT, "LongLiteral": BIGINT, "DoubleLiteral": DOUBLE, "StringLiteral": STRING,
@@ -77,6 +92,12 @@ def _forms_of(sample: registry.Sample) -> Iterator[Form]:
                 yield Form(template, collated, sample.result, op, exact=False, since=(4, 0), modelled=False)
 
 
+def _stands_for(name: str) -> list[str]:
+    is_physical = re.search("Exec$|Partitioning|PartitionSpec|Like$|dJoin$|HashJoin$|QueryStage", name)
+    planned = (ops for pattern, ops in _PLANNED_FROM.items() if is_physical and re.search(pattern, name))
+    return " ".join([_STANDS_FOR.get(name, name), *planned]).split()
+
+
 def _types(spark: Spark) -> tuple[DataType, ...]:
     return (*_TYPES, *[types.LOWERCASE_STRING] * (spark.installation.release >= (4, 0)))
 
@@ -90,7 +111,7 @@ def vocabulary(spark: Spark, setup: Setup, rule: str | None = None, base: Peer |
         old = [name for own in base.watch for name in spark.other(base.build).mentions(own)[0]]
         classes = [name for name in (*classes, *old) if (name in classes) != (name in old)]
     writable = {form.op for form in forms} | PLAN_NODES | {"Join", "Filter", "With"}
-    ops = [op for name in classes for op in _STANDS_FOR.get(name, name).split() if op in writable]
+    ops = [op for name in classes for op in _stands_for(name) if op in writable]
     favoured = [_TYPE_CLASSES[name] for name in classes if name in _TYPE_CLASSES]
     return Vocabulary(
         forms,
@@ -100,4 +121,12 @@ def vocabulary(spark: Spark, setup: Setup, rule: str | None = None, base: Peer |
         constants=[
             (c, STRING if isinstance(c, str) else DOUBLE if isinstance(c, float) else BIGINT) for c in constants
         ],
+    )
+
+
+@cache
+def plans_vocabulary(spark: Spark, setup: Setup) -> Vocabulary:
+    """It favours every plan node alike, over expressions."""
+    return Vocabulary(
+        all_forms(spark, setup), _types(spark), weights=dict.fromkeys([*sorted(PLAN_NODES), "Join"], _FAVOURED)
     )

@@ -11,7 +11,8 @@ from verifier.ir.case import ANSI
 from verifier.oracles.subject import Peer, Subject
 from verifier.spark.executor import EVERY_RULE
 from verifier.spark.results import ClassKind, short_name
-from verifier.spark.session import EXCLUDED_RULES, Setup, Spark
+from verifier.spark.session import Setup, Spark
+from verifier.spark.switches import EXCLUDED_RULES
 
 
 def peer_of(pool: SparkPool, loaded: Loaded, code: UserCode, setup: Setup, against: Against) -> Peer:
@@ -22,7 +23,7 @@ def peer_of(pool: SparkPool, loaded: Loaded, code: UserCode, setup: Setup, again
     else:
         theirs = UserCode() if loaded.edits_spark else UserCode(code.scala, code.jars)
     built_in = any(name.startswith("verifier.") for name in setup.extensions)
-    spark = load(pool, theirs, built_in=built_in, into=against.installation).spark
+    spark = load(pool, theirs, built_in=built_in, into=against.installation, startup=loaded.spark.build.startup).spark
 
     def present(classes: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(

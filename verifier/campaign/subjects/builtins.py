@@ -15,12 +15,14 @@ from verifier.errors import VerifierError
 from verifier.ir.case import Settings
 from verifier.ir.types import BIGINT, BOOLEAN, DOUBLE, INT, STRING
 from verifier.ir.verdict import Verdict
+from verifier.oracles.budget import OF_A_BUILT_IN
 from verifier.oracles.subject import Subject
 from verifier.rules.builtin import BuiltIn
 from verifier.smt.encode.operators import FORMS
 from verifier.smt.prove.prover import prove
 from verifier.spark.results import Catalogue, short_name
-from verifier.spark.session import EXCLUDED_RULES, MUST_COMPILE, Setup, Spark
+from verifier.spark.session import Setup, Spark
+from verifier.spark.switches import EXCLUDED_RULES, MUST_COMPILE
 
 _SHAPES = {"in-coalescing": in_coalescing, "lazy-with": lazy_with, "null-intolerance": null_intolerance}
 
@@ -31,7 +33,8 @@ def subject_of(rule: BuiltIn, conf: Settings, mutant: str | None, stock: Catalog
     # Where Spark has since gained the rule, its own is checked. It has the same switch.
     own = tuple(name for name in stock.batches if short_name(name) == short_name(rule.catalyst_rules[0]))
     if own and mutant is None:
-        return Subject(rule.name, own, Setup(conf), Setup(((EXCLUDED_RULES, own[0]),)).with_settings(conf))
+        off = Setup(((EXCLUDED_RULES, own[0]),)).with_settings(conf)
+        return Subject(rule.name, own, Setup(conf), off, budget=OF_A_BUILT_IN)
     loaded = Setup(MUST_COMPILE, (rule.mutants[mutant] if mutant else rule.extension,))
     return Subject(
         rule.name,
@@ -40,6 +43,7 @@ def subject_of(rule: BuiltIn, conf: Settings, mutant: str | None, stock: Catalog
         off=loaded.with_settings(((rule.switch, "false"),), rule.also_off, conf),
         narrow=rule.narrow,
         intolerant=rule.intolerant,
+        budget=OF_A_BUILT_IN,
     )
 
 

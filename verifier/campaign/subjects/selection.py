@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Iterable
+from dataclasses import replace
 
 from verifier.campaign.subjects.user_code import Loaded
 from verifier.errors import VerifierError
 from verifier.ir.case import Settings
+from verifier.oracles import budget
 from verifier.oracles.subject import Scope, Subject
 from verifier.rules import BUILT_IN
 from verifier.spark.executor import EVERY_RULE
 from verifier.spark.results import Catalogue, ClassKind, short_name
-from verifier.spark.session import EXCLUDED_RULES, Setup, Spark
+from verifier.spark.session import Setup, Spark
+from verifier.spark.switches import EXCLUDED_RULES
 
 _OWN_SWITCH = {"ReplaceExceptWithFilter": "spark.sql.optimizer.replaceExceptWithFilter"}
 # Each of these does the other's work when that is excluded.
@@ -30,16 +33,23 @@ def switch(rule: str, catalogue: Catalogue) -> Settings | None:
     return ((EXCLUDED_RULES, ",".join([rule, *others])),)
 
 
-def every_rule(base: Setup) -> Subject:
-    return Subject("every rule", EVERY_RULE, base, scope=Scope.OPTIMIZER)
+def every_rule(spark: Spark, base: Setup) -> Subject:
+    subject = with_hooks(spark, Subject("every rule", EVERY_RULE, base, scope=Scope.OPTIMIZER))
+    return replace(subject, budget=budget.OF_ALL_WITH_HOOKS if subject.untraced else budget.OF_ALL)
 
 
 def extension_subject(spark: Spark, name: str, conf: Settings) -> Subject:
     on = Setup(conf, (name,))
-    catalogue = spark.catalogue(on)
-    if not catalogue.traced and not catalogue.untraced:
+    subject = with_hooks(spark, Subject(name, spark.catalogue(on).traced, on, Setup(conf, (name,), inert=True)))
+    if not subject.hooks:
         raise VerifierError(f"{name} injects no rule. For the functions that it injects, use `verifier audit`.")
-    return Subject(name, catalogue.traced, on, Setup(conf, (name,), inert=True), untraced=catalogue.untraced)
+    return replace(subject, budget=budget.OF_HOOKS if subject.untraced else budget.OF_A_RULE)
+
+
+def with_hooks(spark: Spark, subject: Subject) -> Subject:
+    subject = replace(subject, hooks=spark.catalogue(subject.on).hooks)
+    named = (name for hook in subject.untraced for own in hook.classes for name in spark.mentions(own)[0])
+    return replace(subject, mentions=frozenset(named))
 
 
 def rule_subject(loaded: Loaded, name: str, base: Setup) -> Subject:
@@ -66,7 +76,7 @@ def rule_subject(loaded: Loaded, name: str, base: Setup) -> Subject:
         off = switch(rule, catalogue)
         # What the user sets wins, so a switch that they pin is seen to change nothing.
         without = None if off is None else Setup(off, base.extensions).with_settings(base.settings)
-        return Subject(short_name(rule), (rule,), base, without)
+        return Subject(short_name(rule), (rule,), base, without, budget=budget.OF_A_RULE)
     return _injected(spark, rule, base, catalogue)
 
 
@@ -76,8 +86,8 @@ def _injected(spark: Spark, rule: str, base: Setup, catalogue: Catalogue) -> Sub
         r for r in catalogue.batches if short_name(r) == short_name(rule) and r not in catalogue.non_excludable
     ]
     on = Setup(base.settings, base.extensions, (rule,)).with_settings(*(((EXCLUDED_RULES, r),) for r in originals))
-    own = spark.catalogue(on).traced[-1]
-    return Subject(rule, (own,), on, on.with_settings(((EXCLUDED_RULES, own),)))
+    own = [hook.name for hook in spark.catalogue(on).hooks if hook.method == "injectOptimizerRule"][-1]
+    return Subject(rule, (own,), on, on.with_settings(((EXCLUDED_RULES, own),)), budget=budget.OF_A_RULE)
 
 
 def _no_such_rule(name: str, known: Iterable[str], *, exists: bool) -> VerifierError:

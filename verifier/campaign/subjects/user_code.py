@@ -10,6 +10,7 @@ from pathlib import Path
 
 from verifier.campaign.spark_pool import SparkPool
 from verifier.errors import VerifierError
+from verifier.ir.case import Settings
 from verifier.spark.compiler import compile_jar
 from verifier.spark.install import Installation
 from verifier.spark.results import ClassKind
@@ -67,14 +68,16 @@ def _classes(jars: Iterable[Path]) -> list[str]:
     return list(names)
 
 
-def load(pool: SparkPool, code: UserCode, *, built_in: bool = False, into: Installation | None = None) -> Loaded:
+def load(
+    pool: SparkPool, code: UserCode, *, built_in: bool = False, into: Installation | None = None, startup: Settings = ()
+) -> Loaded:
     for jar in code.jars:
         if not jar.is_file() or not zipfile.is_zipfile(jar):
             raise VerifierError(f"--jars: {jar} is not a jar file.")
     jars = [jar.resolve() for jar in code.jars]
     compiled = [compile_jar("user", _sources(code.scala), into or pool.installation, jars)] if code.scala else []
     built_in = built_in or any(name.startswith("verifier.") for name in code.extensions)
-    spark = pool.spark([*compiled, *jars], built_in=built_in, of=into)
+    spark = pool.spark([*compiled, *jars], built_in=built_in, of=into, startup=startup)
     for name, kind in zip(code.extensions, spark.kinds(code.extensions) if code.extensions else (), strict=True):
         if kind is ClassKind.MISSING:
             raise VerifierError(f"There is no class {name}. Give its full name, and bring it with --scala or --jars.")

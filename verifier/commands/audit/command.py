@@ -14,7 +14,8 @@ from verifier.campaign.options import Options
 from verifier.campaign.replay import stale_entries
 from verifier.campaign.spark_pool import SparkPool
 from verifier.campaign.subjects.base import peer_of, with_modes
-from verifier.campaign.subjects.user_code import Loaded, UserCode, load
+from verifier.campaign.subjects.startup import started
+from verifier.campaign.subjects.user_code import Loaded, UserCode
 from verifier.commands.audit.auditor import Auditor
 from verifier.commands.audit.calls import Call
 from verifier.commands.function_result import FunctionResult, NullIntolerance
@@ -45,7 +46,8 @@ class Request:
 
 def audit(pool: SparkPool, request: Request, options: Options) -> Results:
     earlier = _names_in(request.since) if request.since else set()
-    loaded = load(pool, request.code)
+    loaded, code, options = started(pool, request.code, options)
+    request = replace(request, code=code)
     spark, setup = loaded.spark, _setup(loaded, request.code, options)
     functions = [f for f in _chosen(spark, setup, request) if f.name not in earlier]
     corpus = read_queries(spark, setup, request.corpus, options.variables)

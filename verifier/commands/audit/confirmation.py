@@ -13,7 +13,8 @@ from verifier.oracles.crash import ANY_CLASSED_ERROR
 from verifier.oracles.kinds import Component, Kind
 from verifier.spark.errors import RejectedError
 from verifier.spark.outcomes import Outcome
-from verifier.spark.session import NO_CODEGEN, NO_ELIMINATION, ONE_PARTITION, Setup, Spark
+from verifier.spark.session import Setup, Spark
+from verifier.spark.switches import NO_CODEGEN, NO_ELIMINATION, ONE_PARTITION
 from verifier.triage.building import Evidence, FindingBuilder, Identity
 from verifier.triage.candidate import Origin
 from verifier.triage.cause import first_scheme_id

@@ -15,7 +15,8 @@ from verifier.spark.errors import RejectedError
 from verifier.spark.executor import generated, interpreted
 from verifier.spark.outcomes import Outcome
 from verifier.spark.registry import Sample
-from verifier.spark.session import CODEGEN, NO_CODEGEN, Setup, Spark
+from verifier.spark.session import Setup, Spark
+from verifier.spark.switches import CODEGEN, NO_CODEGEN
 from verifier.triage.finding import ChecklistLine as Line
 
 _FOLDED_ROWS = 3

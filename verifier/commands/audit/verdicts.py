@@ -12,7 +12,8 @@ from verifier.commands.function_result import Check, FunctionResult, Mark, NullI
 from verifier.ir.values import to_cell
 from verifier.oracles.compare.answer import Answer
 from verifier.spark.outcomes import Outcome
-from verifier.spark.session import CODEGEN, NO_CODEGEN, Setup, Spark
+from verifier.spark.session import Setup, Spark
+from verifier.spark.switches import CODEGEN, NO_CODEGEN
 from verifier.triage.building import FindingBuilder
 from verifier.triage.finding import ChecklistLine as Line
 from verifier.triage.finding import Finding

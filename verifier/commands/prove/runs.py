@@ -20,7 +20,8 @@ from verifier.oracles.compare.comparator import Comparator, Modelled
 from verifier.oracles.kinds import Kind
 from verifier.smt.encode.rows import names_read
 from verifier.spark.executor import Executor, generated, interpreted
-from verifier.spark.session import MATCH_CALLS_BY_SEED, PRUNE_UNREAD, Execution, Setup, Spark
+from verifier.spark.session import Execution, Setup, Spark
+from verifier.spark.switches import MATCH_CALLS_BY_SEED, PRUNE_UNREAD
 from verifier.triage.reduce.rows import simplest
 
 SETUP = Setup(MATCH_CALLS_BY_SEED + PRUNE_UNREAD)

@@ -53,6 +53,10 @@ def _harmless(plan: ParsedNode) -> st.Harmless:
     targets = (node for node in plan.fields.values() if isinstance(node, ParsedNode) and _TABLE.fullmatch(node.kind))
     name = next(map(name_in, targets), ())
     needed = () if plan.fields.get("ifExists") else name
+    if plan.kind in ("AnalyzeTable", "AnalyzeColumn"):
+        return st.Analyze(
+            needed, None if plan.fields.get("allColumns") else tuple(plan.fields.get("columnNames") or ())
+        )
     return st.Uncache(needed, name) if plan.kind in ("UncacheTable", "ClearCacheCommand") else st.Harmless(needed)
 
 

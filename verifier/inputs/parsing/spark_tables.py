@@ -22,6 +22,7 @@ from verifier.inputs.parsing.tables import (
     Storage,
     TableDefinition,
 )
+from verifier.ir.layout import WAREHOUSE, Buckets
 from verifier.ir.types import quoted
 from verifier.spark.results import ParsedNode
 
@@ -64,7 +65,13 @@ def _storage(transforms: list[ParsedNode], spec: Fields, properties: dict[str, s
         options=tuple(values.items()),
         path=path or values.get("path", ""),
         has_hidden_partitions=any(format == "iceberg" or not re.search("Bucket|ClusterBy", t.kind) for t in others),
+        buckets=next((_buckets(t) for t in others if t.kind.endswith("BucketTransform")), None),
     )
+
+
+def _buckets(transform: ParsedNode) -> Buckets:
+    columns, order = (folded(tuple(_columns_of(transform.fields.get(name)))) for name in ("columns", "sortedColumns"))
+    return Buckets(transform.fields["numBuckets"].fields["value"], columns, order)
 
 
 def _columns_of(part: object) -> Iterator[str]:
@@ -162,10 +169,14 @@ def _constraint(node: ParsedNode) -> Callable[[TableDefinition], Constraint]:
 def temporary_table(plan: ParsedNode, syntax: Syntax) -> Statement:
     with Fields(plan) as fields:
         name = ("global_temp",) * bool(fields.take("global")) + name_in(fields.take("tableIdent"))
-        storage = Storage(fields.take("provider").lower(), tuple(map(str, fields.take("options"))))
+        options = fields.take("options")
+        storage = Storage(fields.take("provider").lower(), tuple(map(str, options)))
         table, schema = TableDefinition(name, storage=storage), fields.take("userSpecifiedSchema")
         for column in schema.fields["of"] if schema else ():
             table = _new_column(column)(table)
+        path = dict(options).get("path", "")
+        if path.startswith(f"{WAREHOUSE}/") and len(options) == 1:
+            return st.ViewOfFiles(table, mode_of(fields), owner=path.removeprefix(f"{WAREHOUSE}/"))
         return st.CreateTable(table, mode_of(fields))
 
 

@@ -53,6 +53,14 @@ class CreateTable(Statement):
 
 
 @dataclass(frozen=True)
+class ViewOfFiles(CreateTable):
+    """A temporary view over a folder of the warehouse. A case file reads a table through V2 so."""
+
+    owner: str = ""
+    """The table whose folder it is."""
+
+
+@dataclass(frozen=True)
 class CreateTableLike(Statement):
     name: Name
     source: Name
@@ -178,6 +186,12 @@ class Harmless(Statement):
 
     table: Name = ()
     """One without which it fails."""
+
+
+@dataclass(frozen=True)
+class Analyze(Harmless):
+    columns: tuple[str, ...] | None = ()
+    """Those whose statistics it computes. None for all."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from verifier.errors import VerifierError
 from verifier.inputs.parsing.names import Name, dotted
 from verifier.ir.case import Column
+from verifier.ir.layout import Buckets
 from verifier.ir.types import DataType
 
 # These keep a table's columns in the order of its DDL. Spark's own formats put the partition columns last.
@@ -83,6 +84,7 @@ class Storage:
     path: str = ""
     has_hidden_partitions: bool = False
     """As by `days(ts)`, which is no column."""
+    buckets: Buckets | None = None
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,11 @@ class TableDefinition:
 
     def has(self, name: str) -> bool:
         return any(column.name.lower() == name.lower() for column in self.columns)
+
+    @property
+    def has_partitions_last(self) -> bool:
+        names = tuple(column.name.lower() for column in self.columns)
+        return names[len(names) - len(self.storage.partitions) :] == self.storage.partitions
 
     def columns_in(self, sql: str) -> tuple[str, ...]:
         """Those that an expression may read, in any dialect: each whose name stands in it as a word."""

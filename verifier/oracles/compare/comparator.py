@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +10,8 @@ from verifier.ir.case import Database
 from verifier.ir.trees import Plan
 from verifier.ir.values import zero
 from verifier.oracles.compare.modelled import modelled_outcome
-from verifier.oracles.compare.outcomes import contradicts, difference, same_rows
+from verifier.oracles.compare.outcomes import contradicts, difference, differs_by_rounding, is_part_of, same_rows
+from verifier.oracles.compare.possible import breaks_what_stays
 from verifier.oracles.compare.tolerance import Tolerance
 from verifier.oracles.kinds import Kind, Visibility
 from verifier.spark.executor import Executor, around, both_backends
@@ -19,7 +21,9 @@ from verifier.spark.session import Execution
 
 _SHUFFLES = (range(1, 4), range(4, 13))
 """A nondeterministic result mostly shows in the first few."""
+_MANY_SHUFFLES, _BY_DATABASE = 96, -1
 _FEW_DATABASES = 30
+_MERGED = ("Sum", "Average", "Corr", "Skewness", "Kurtosis", "Stddev", "Variance", "Cov", "Regr")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,13 +38,22 @@ class Determinism:
     rows: bool = True
     order: bool = True
 
+    @staticmethod
+    def of(samples: Sequence[Outcome], tolerance: Tolerance) -> Determinism:
+        first = samples[0]
+        others = [other for other in samples[1:] if not (first.error and other.error)]
+        rows, order = (
+            all(same_rows(first, o, tolerance, ordered=ordered) for o in others) for ordered in (False, True)
+        )
+        return Determinism(rows, order)
+
 
 class Comparator:
     def __init__(self, executor: Executor, *, strict: bool = False) -> None:
         self.executor, self.strict = executor, strict
         self._trees: dict[str, Plan | None] = {}
         self._modelled: dict[tuple[str, int], Outcome] = {}
-        self._determinism: dict[tuple[str, int], Determinism] = {}
+        self._samples: dict[tuple[Execution, int, bool], list[Outcome]] = {}
         self._seen: dict[int, Database] = {}
 
     @cached_property
@@ -73,20 +86,82 @@ class Comparator:
         kind = self._difference(want, got, index, ordered=whole)
         if kind is Kind.WRONG_RESULT and isinstance(actual, Execution) and self._is_mended(expected, actual, index):
             return None
-        if kind is None or not self.tolerance.order_sensitive:
+        has_other_types = not (want.error or got.error) and want.types != got.types
+        if kind is None or not self.tolerance.order_sensitive or has_other_types:
             return kind
         fixed = self.determinism(expected, index)
-        if not fixed.rows:
+        if fixed.rows and (fixed.order or self._difference(want, got, index, ordered=False)):
+            return kind
+        return kind if kind is Kind.WRONG_RESULT and self._is_impossible(expected, got, index, whole=whole) else None
+
+    def job_differs(self, actual: Outcome, index: int, *, in_order: bool) -> Kind | None:
+        """For a real job, which met the rows in any partitions and order unless `in_order`."""
+        right, tolerance = self.executor.unoptimized, self.tolerance
+        want = self.outcome(right, index)
+        if tolerance.nondeterministic and not (in_order and tolerance.one_pass):
+            # Each partition has a stream of its own, so only a crash or other columns can be told.
+            unseeded, database = replace(tolerance, unseeded=True), self.executor.databases[index]
+            return difference(want, replace(actual, evaluations=want.evaluations), unseeded, database, strict=False)
+        kind = self.differs(right, actual, index)
+        if kind is Kind.WRONG_RESULT and (
+            self._sides_with_model(right, actual, index) or self._is_rounding(want, actual)
+        ):
             return None
-        return kind if fixed.order else self._difference(want, got, index, ordered=False)
+        if kind is None or not tolerance.order_sensitive or (want.types != actual.types and not actual.error):
+            return kind
+        # A run in memory keeps close to the rows' order. A job can hit on an order that few shuffles have.
+        fixed = self.determinism(right, index, thorough=True)
+        if fixed.rows and (fixed.order or self._difference(want, actual, index, ordered=False)):
+            return kind
+        return kind if kind is Kind.WRONG_RESULT and self._is_impossible(right, actual, index, whole=True) else None
+
+    def is_alike(self, one: Outcome, other: Outcome) -> bool:
+        """The same rows, or an error of the same class."""
+        if one.error or other.error:
+            return one.error is not None and other.error is not None and one.error.name == other.error.name
+        return one.types == other.types and same_rows(one, other, self.tolerance, ordered=self.tolerance.ordered)
+
+    def is_same_bag(self, one: Outcome, other: Outcome) -> bool:
+        """Taking values for the same if one group may hold both."""
+        is_same = same_rows(one, other, replace(self.tolerance, groups=True), ordered=False)
+        return is_same or self._is_rounding(one, other)
+
+    def is_steady(self, index: int) -> bool:
+        """Whether the unoptimized query gives the same rows, in whatever order it meets them."""
+        return self.determinism(self.executor.unoptimized, index, thorough=True).rows
+
+    def _is_rounding(self, one: Outcome, other: Outcome) -> bool:
+        merges = any(e.op.startswith(_MERGED) and e.type.is_floating for e in self.executor.tree.nodes())
+        return merges and one.types == other.types and differs_by_rounding(one, other)
+
+    def _is_impossible(self, expected: Execution, actual: Outcome, index: int, *, whole: bool) -> bool:
+        """Whether no order of the rows gives `actual`, where `expected` gives several results."""
+        tolerance, want = self.tolerance, self.outcome(expected, index)
+        if want.error or tolerance.nondeterministic or tolerance.unseeded:
+            return False
+        for thorough in (False, True) if whole and tolerance.chooses_last else ():
+            if not breaks_what_stays(self._sampled(expected, index, thorough=thorough), actual, tolerance):
+                break
+            if thorough:
+                return True
+        if not tolerance.limited:
+            return False
+        unlimited = replace(expected, unlimited=True)
+        everything = self.outcome(unlimited, index)
+        if everything.error or is_part_of(everything, actual):
+            return False
+        return self.determinism(unlimited, index, thorough=True).rows
 
     def _difference(self, expected: Outcome, actual: Outcome, index: int, *, ordered: bool) -> Kind | None:
         tolerance = self.tolerance if ordered else replace(self.tolerance, ordered=False)
         return difference(expected, actual, tolerance, self.executor.databases[index], strict=self.strict)
 
     def _is_mended(self, expected: Execution, actual: Execution, index: int) -> bool:
+        return actual.interpret and self._sides_with_model(expected, self.outcome(actual, index), index)
+
+    def _sides_with_model(self, expected: Execution, actual: Outcome, index: int) -> bool:
         """Whether it is `expected` that is wrong, through a non-excludable rule."""
-        if not self.tolerance.reshaped or not actual.interpret or self.outcome(actual, index).error:
+        if not self.tolerance.reshaped or actual.error:
             return False
         right = Modelled(expected.plan)
         return bool(self.differs(right, expected, index)) and not self.differs(right, actual, index)
@@ -137,18 +212,24 @@ class Comparator:
         errors = [outcome.error and outcome.error.name for outcome in eager.outcomes]
         return errors[0] is not None or actual.error.name in errors
 
-    def determinism(self, execution: Execution, index: int) -> Determinism:
+    def determinism(self, execution: Execution, index: int, *, thorough: bool = False) -> Determinism:
         """Found by running it with its rows in other orders."""
-        if (key := self._key(execution, index)) not in self._determinism:
-            first, rows, order = self.outcome(execution, index), True, True
-            for numbers in _SHUFFLES:
-                shuffled = [replace(execution, shuffle=number) for number in numbers] if rows else []
-                for other in self._outcomes(shuffled, index):
-                    if not (first.error and other.error):
-                        rows = rows and same_rows(first, other, self.tolerance, ordered=False)
-                        order = order and same_rows(first, other, self.tolerance, ordered=True)
-            self._determinism[key] = Determinism(rows, order)
-        return self._determinism[key]
+        return Determinism.of(self._sampled(execution, index, thorough=thorough), self.tolerance)
+
+    def _sampled(self, execution: Execution, index: int, *, thorough: bool) -> list[Outcome]:
+        """Its own outcome, and then those in other orders. Unless `thorough`, only until the rows are seen to vary."""
+        if (key := (execution, self._key(execution, index)[1], thorough)) in self._samples:
+            return self._samples[key]
+        samples = [self.outcome(execution, index)]
+        if thorough:
+            executor, shuffled = self.executor, replace(execution, shuffle=_BY_DATABASE)
+            [run] = executor.spark.run(executor.case, [shuffled], [executor.databases[index]] * _MANY_SHUFFLES).value
+            samples = [*self._sampled(execution, index, thorough=False), *run.outcomes]
+        for numbers in () if thorough else _SHUFFLES:
+            if Determinism.of(samples, self.tolerance).rows:
+                samples += self._outcomes([replace(execution, shuffle=number) for number in numbers], index)
+        self._samples[key] = samples
+        return samples
 
     def _outcomes(self, executions: list[Execution], index: int) -> list[Outcome]:
         """Building a plan costs as much as running it on a few dozen databases, which may be asked about next."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from dataclasses import replace
 
 from verifier.ir.case import Database
@@ -11,6 +12,8 @@ from verifier.ir.values import Value
 from verifier.oracles.compare.tolerance import Tolerance
 from verifier.oracles.kinds import Kind
 from verifier.spark.outcomes import Outcome, ResultSet
+
+_NEXT_TO_ZERO = 1e-9
 
 
 def difference(
@@ -89,8 +92,27 @@ def same_rows(one: Outcome, other: Outcome, tolerance: Tolerance, *, ordered: bo
         return True
     if not tolerance.groups:
         return False
-    loose = [[repr(list(map(_loose, row, outcome.types))) for row in outcome.rows] for outcome in (one, other)]
-    return loose[0] == loose[1] if ordered else sorted(loose[0]) == sorted(loose[1])
+    ours, theirs = _loose_rows(one), _loose_rows(other)
+    return ours == theirs if ordered else sorted(ours) == sorted(theirs)
+
+
+def is_part_of(whole: Outcome, part: Outcome) -> bool:
+    """As bags, and taking values for the same if one group may hold both."""
+    return Counter(_loose_rows(part)) <= Counter(_loose_rows(whole))
+
+
+def _loose_rows(outcome: Outcome) -> list[str]:
+    return [repr(list(map(_loose, row, outcome.types))) for row in outcome.rows]
+
+
+def differs_by_rounding(one: Outcome, other: Outcome) -> bool:
+    """Partial sums that are merged leave a tiny number where one pass leaves zero, and no digits of the two agree."""
+
+    def flushed(outcome: Outcome) -> list[str]:
+        rows = ([0.0 if isinstance(v, float) and abs(v) < _NEXT_TO_ZERO else v for v in row] for row in outcome.rows)
+        return sorted(repr(list(map(_loose, row, outcome.types))) for row in rows)
+
+    return sorted(_loose_rows(one)) != sorted(_loose_rows(other)) and flushed(one) == flushed(other)
 
 
 def _loose(value: Value, type: DataType) -> object:

@@ -9,6 +9,9 @@ from verifier.ir.trees import Plan
 _ONE_PASS = ("Project", "Stored", "Filter", "SubqueryAlias", "View", "Slot", "LocalRelation", "OneRowRelation", "Range")
 _GROUPING = ("Aggregate", "Distinct", "Deduplicate", "Except", "Intersect", "Window")
 _ORDER_SENSITIVE = (*_GROUPING, "Sort", "LocalLimit", "Offset", "Tail", "Sample")
+_LIMITS = ("LocalLimit", "Offset", "Tail")
+_KEEPS_ROWS = ("Project", "SubqueryAlias", "View", "Sort", "GlobalLimit", "ResolvedHint")
+_ORDER_FREE = ("Count", "Min", "Max", "Sum", "Average", "Rank", "DenseRank")
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,10 @@ class Tolerance:
     """Even unoptimized, it runs only through non-excludable rules that reshape it."""
     same_evaluations: bool = False
     """A nondeterministic call may not be skipped even in a branch."""
+    limited: bool = False
+    """It has a LIMIT or an OFFSET."""
+    chooses_last: bool = False
+    """Nothing filters, joins or groups rows once their order has had a say. So a few orders show all that varies."""
 
     @staticmethod
     def of(plan: Plan) -> Tolerance:
@@ -40,6 +47,8 @@ class Tolerance:
             unseeded=any("unseeded" in node.fields for node in calls) or "Sample" in ops,
             groups=not ops.isdisjoint(_GROUPING),
             reshaped=not ops.isdisjoint(_GROUPING) or any(node.plans for node in plan.nodes()),
+            limited=not ops.isdisjoint(_LIMITS),
+            chooses_last=_chooses_last(plan),
         )
 
     def shared_with(self, plan: Plan) -> Tolerance:
@@ -51,6 +60,24 @@ class Tolerance:
         }
         one_pass = self.one_pass and other.one_pass
         return Tolerance(ordered=self.ordered, one_pass=one_pass, same_evaluations=True, **either)
+
+
+def _chooses(node: Plan) -> bool:
+    """Whether the order of its input may decide which rows or values it gives."""
+    calls = [e for root in node.expressions for e in root.walk() if e.op in ("AggregateExpression", "WindowExpression")]
+    functions = {call.args[0].op for call in calls} - {"AggregateExpression"}
+    has_row_frame = any(e.fields.get("frameType") == "RowFrame" for call in calls for e in call.walk())
+    return node.op in (*_LIMITS, "Deduplicate", "Sample") or has_row_frame or not functions <= set(_ORDER_FREE)
+
+
+def _chooses_last(plan: Plan) -> bool:
+    top: list[Plan] = []
+    while plan.op in (*_KEEPS_ROWS, *_LIMITS, "WithCTE"):
+        top.append(plan)
+        plan = plan.children[-1]
+    if not any(map(_chooses, top)):
+        top.append(plan)
+    return not any(_chooses(node) for node in [*top, plan][0].walk() if node not in top)
 
 
 def pushes_to_scans(plan: Plan) -> bool:

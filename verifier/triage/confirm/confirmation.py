@@ -10,6 +10,8 @@ from verifier.ir.trees import Plan
 from verifier.oracles.compare.answer import Answer
 from verifier.oracles.compare.comparator import Comparator
 from verifier.oracles.compare.tolerance import Tolerance
+from verifier.oracles.identity import IdentityOracle
+from verifier.oracles.jobs.oracle import JobOracle
 from verifier.oracles.kinds import Visibility
 from verifier.oracles.model import ModelOracle
 from verifier.oracles.oracle import Mismatch
@@ -17,24 +19,26 @@ from verifier.oracles.step import StepOracle
 from verifier.oracles.version import VersionOracle
 from verifier.spark.executor import EVERY_RULE
 from verifier.spark.outcomes import Outcome
-from verifier.spark.session import (
+from verifier.spark.session import Setup
+from verifier.spark.switches import (
     CODEGEN,
     EXCLUDED_RULES,
     MUST_COMPILE,
+    NO_AQE,
+    NO_BROADCAST,
     NO_CODEGEN,
     NO_ELIMINATION,
     NO_PUSHDOWN,
     ONE_PARTITION,
-    Setup,
 )
 from verifier.triage.building import Evidence
 from verifier.triage.candidate import Candidate
+from verifier.triage.confirm.jobs import job_evidence
 from verifier.triage.confirm.remedies import explained_change, workaround
 from verifier.triage.finding import Confirmation
 
 # Spark plans a query on tiny Parquet tables otherwise than one on tables of unknown size.
-_NO_BROADCAST: Settings = (("spark.sql.autoBroadcastJoinThreshold", "-1"), ("spark.sql.adaptive.enabled", "false"))
-_LIKELY: tuple[Settings, ...] = ((), _NO_BROADCAST)
+_LIKELY: tuple[Settings, ...] = ((), NO_BROADCAST + NO_AQE)
 _CIRCUMSTANCES = (*_LIKELY, NO_CODEGEN + NO_ELIMINATION, CODEGEN, NO_PUSHDOWN)
 
 
@@ -56,16 +60,20 @@ def confirm(candidate: Candidate, mismatch: Mismatch, comparator: Comparator) ->
     """`mismatch` is the candidate's, as rechecked by the comparator."""
     oracle = mismatch.oracle
     query = oracle.analyzed_plan(mismatch, comparator)
+    if isinstance(oracle, JobOracle):
+        found = job_evidence(mismatch, oracle, comparator)
+        return replace(found, case=_standalone(found.case, query, mismatch.setup, mismatch.actual))
     shown = _shown(mismatch, comparator)
     settings, (expected, actual) = shown or ((), (mismatch.expected, mismatch.actual))
     # In a user's query, only what differs from end to end counts.
     step_suffices = isinstance(oracle, StepOracle) and candidate.origin.source is None
     evidence = Evidence(
-        _standalone(candidate.case, query, mismatch.setup.with_settings(settings), actual),
+        _standalone(oracle.case_to_show(candidate.case), query, mismatch.setup.with_settings(settings), actual),
         Answer.of(expected),
         Answer.of(actual),
         Confirmation.QUERY if shown else Confirmation.STEP if step_suffices else Confirmation.MEMORY,
-        ordered=query is not None and query.is_ordered and not isinstance(oracle, ModelOracle),
+        ordered=query is not None and query.is_ordered and not isinstance(oracle, ModelOracle | IdentityOracle),
+        equivalent=oracle.equivalent if isinstance(oracle, IdentityOracle) else None,
     )
     if isinstance(oracle, VersionOracle):
         evidence = replace(evidence, against=oracle.old.name)

@@ -16,9 +16,11 @@ from verifier.oracles.toggle import ToggleOracle
 from verifier.oracles.version import VersionOracle
 from verifier.spark.executor import EVERY_RULE
 from verifier.spark.results import short_name
-from verifier.spark.session import EXCLUDED_RULES
+from verifier.spark.session import Spark
+from verifier.spark.switches import EXCLUDED_RULES
 from verifier.triage.blame import blamed
 from verifier.triage.building import Evidence
+from verifier.triage.candidate import Candidate
 
 _MOST_EXCLUDED, _MOST_SWITCHES = 3, 3
 _NO_ANSWER_DEPENDS_ON = re.compile(r"(?i)streaming|hive|connect|python|pandas|arrow|adaptive|sources|singlePass|\.ui\.")
@@ -76,6 +78,32 @@ def explained_change(evidence: Evidence, oracle: VersionOracle, twin: Twin, sett
     blame = fault.blame if fault and not oracle.remedy else remedy[0][0] if remedy else Component.RELEASE
     wrong_side = "new" if new_fault else "old" if old_fault else None
     return replace(evidence, workaround=remedy, blame=blame, wrong_side=wrong_side)
+
+
+def with_own_remedy(candidate: Candidate, spark: Spark) -> Candidate:
+    """With the switch that restores the answer of the user's own query, so that minimizing keeps to that change."""
+    mismatch, oracle = candidate.mismatch, candidate.mismatch.oracle
+    if not isinstance(oracle, VersionOracle) or oracle.remedy or candidate.origin.source is None:
+        return candidate
+    with replace(candidate, databases=candidate.databases[:1]).executor(spark) as executor:
+        twin = oracle.twin(mismatch, Comparator(executor))
+        if _own_fault(twin.new) or _own_fault(twin.old):
+            return candidate
+        remedy = next(_new_switches(twin, Way.AS_CONFIGURED if oracle.way is Way.END_TO_END else oracle.way), ())
+        if not remedy or not twin.restores(oracle.way, 0, remedy):
+            return candidate
+    return replace(candidate, mismatch=replace(mismatch, oracle=replace(oracle, remedy=remedy), blame=remedy[0][0]))
+
+
+def restores_own_query(original: Candidate, remedy: Settings, spark: Spark) -> bool:
+    """For a changed result of a user's query: whether the remedy does for it what it does for the smallest case."""
+    mismatch, oracle = original.mismatch, original.mismatch.oracle
+    if not isinstance(oracle, VersionOracle) or original.origin.source is None:
+        return True
+    with replace(original, databases=original.databases[:1]).executor(spark) as executor:
+        twin = oracle.twin(mismatch, Comparator(executor))
+        way = Way.END_TO_END if twin.differ(Way.END_TO_END, 0) else oracle.way
+        return twin.restores(way, 0, remedy)
 
 
 def _own_fault(side: Side) -> Mismatch | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +15,7 @@ from verifier.oracles.kinds import Kind
 from verifier.spark.errors import RequestError
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.results import Span
-from verifier.spark.session import MUST_COMPILE
+from verifier.spark.switches import MUST_COMPILE
 from verifier.triage.candidate import Candidate
 from verifier.triage.reduce.queries import Reductions, size
 from verifier.triage.reduce.rows import simplest
@@ -31,15 +32,17 @@ class Minimized:
     history: list[Candidate]
     """Each that showed the mismatch, from the one given to the smallest."""
     minimal: bool
-    """False if time ran out first."""
+    """False if its time or its tests ran out first."""
 
 
 class _OutOfTimeError(Exception):
     pass
 
 
-def minimize(candidate: Candidate, test: Test, parse: Callable[[str], Span], *, seconds: float) -> Minimized:
-    shrinker = _Shrinker(candidate, test, parse, time.monotonic() + seconds)
+def minimize(
+    candidate: Candidate, test: Test, parse: Callable[[str], Span], *, seconds: float, most_tests: float = math.inf
+) -> Minimized:
+    shrinker = _Shrinker(candidate, test, parse, time.monotonic() + seconds, most_tests)
     try:
         shrinker.run()
     except _OutOfTimeError:
@@ -48,8 +51,11 @@ def minimize(candidate: Candidate, test: Test, parse: Callable[[str], Span], *, 
 
 
 class _Shrinker:
-    def __init__(self, candidate: Candidate, test: Test, parse: Callable[[str], Span], deadline: float) -> None:
+    def __init__(
+        self, candidate: Candidate, test: Test, parse: Callable[[str], Span], deadline: float, most_tests: float
+    ) -> None:
         self._test, self._parse, self._deadline = test, parse, deadline
+        self._tests_left = most_tests
         self._failed: set[Case] = set()
         first, *others = candidate.databases
         self.history = [replace(candidate, databases=(first,))]
@@ -60,12 +66,14 @@ class _Shrinker:
         return self.history[-1]
 
     def run(self) -> None:
+        self._simplify_oracle()
         self._shrink_rows()
         while not self._best.case.frame:
             started = len(self.history)
             self._shrink_query()
             while any(self._accepts(case, self._fitted(case)) for case in self._leaner()):
                 pass
+            self._simplify_oracle()
             if len(self.history) == started:
                 self._drop_settings()
                 return
@@ -76,7 +84,8 @@ class _Shrinker:
             self._spares = sample(random_databases(tables, count=_SPARE_DATABASES), seed=0, count=1)[0]
 
     def _first_bad(self, candidate: Candidate) -> Database | None:
-        if time.monotonic() > self._deadline:
+        self._tests_left -= len(candidate.databases)
+        if time.monotonic() > self._deadline or self._tests_left < 0:
             raise _OutOfTimeError
         try:
             index = self._test(candidate)
@@ -91,7 +100,7 @@ class _Shrinker:
         return found
 
     def _accepts(self, case: Case, databases: Sequence[Database]) -> bool:
-        is_costly = self._best.mismatch.oracle.most_databases is not None
+        is_costly = self._best.mismatch.oracle.is_costly
         tried = replace(self._best, case=case, databases=tuple(databases[:1] if is_costly else databases))
         found = None if case in self._failed else self._adopt(tried)
         if found is None:
@@ -100,11 +109,26 @@ class _Shrinker:
         self._spares = [db for db in databases if db is not found][:_SPARE_DATABASES]
         return True
 
+    def _simplify_oracle(self) -> None:
+        """With fewer settings and a plainer layout for its real job."""
+        failed = set()
+        while True:
+            mismatch = self._best.mismatch
+            for oracle in mismatch.oracle.simpler():
+                simpler = replace(self._best, mismatch=replace(mismatch, oracle=oracle))
+                if oracle not in failed and self._adopt(simpler) is not None:
+                    break
+                failed.add(oracle)
+            else:
+                return
+
     def _shrink_rows(self) -> None:
         def first_bad(databases: list[Database]) -> Database | None:
             return self._adopt(replace(self._best, databases=tuple(databases)))
 
-        simplest(self._best.databases[0], self._best.case.tables, first_bad)
+        oracle = self._best.mismatch.oracle
+        if not oracle.makes_own_tables:
+            simplest(self._best.databases[0], self._best.case.tables, first_bad, thrifty=oracle.is_costly)
 
     def _shrink_query(self) -> None:
         # After a success the search goes on from about where it was; `run` makes the last, full pass.
@@ -132,7 +156,7 @@ class _Shrinker:
         for table in case.tables:
             if table.name.lower() not in words:
                 yield replace(case, tables=tuple(t for t in case.tables if t is not table))
-            for lean in _leaner_tables(table, words):
+            for lean in () if self._best.mismatch.oracle.makes_own_tables else _leaner_tables(table, words):
                 yield replace(case, tables=tuple(lean if t is table else t for t in case.tables))
         yield from (case.without_setting(key) for key, _ in case.settings if key != ANSI)
 

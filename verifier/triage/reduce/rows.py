@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from strategies.values import odd_values, plain_values
 from verifier.ir.case import Database, Table
@@ -16,12 +17,19 @@ _FEW_ROWS, _MANY_ROWS = 16, 128
 
 
 def simplest(
-    database: Database, tables: Sequence[Table], first_bad: Callable[[list[Database]], Database | None]
+    database: Database,
+    tables: Sequence[Table],
+    first_bad: Callable[[list[Database]], Database | None],
+    *,
+    thrifty: bool = False,
 ) -> Database:
-    """Shrinks while `first_bad` finds the fault in one of the candidates that it is given."""
+    """Shrinks while `first_bad` finds the fault in one of the candidates that it is given.
+
+    If each costs a real job, it is `thrifty`: it gives one at a time, and leaves the values as they are.
+    """
     while True:
-        candidates = (c for c in _candidates(database, tables) if obeys(c, tables))
-        while batch := [c for _, c in zip(range(_BATCH), candidates, strict=False)]:
+        candidates = (c for c in _candidates(database, tables, thrifty=thrifty) if obeys(c, tables))
+        while batch := list(islice(candidates, 1 if thrifty else _BATCH)):
             if (found := first_bad(batch)) is not None:
                 database = found
                 break
@@ -29,10 +37,12 @@ def simplest(
             return database
 
 
-def _candidates(database: Database, tables: Sequence[Table]) -> Iterator[Database]:
+def _candidates(database: Database, tables: Sequence[Table], *, thrifty: bool) -> Iterator[Database]:
     for table in tables:
         for rows in _fewer(database.get(table.name, ())):
             yield {**database, table.name: rows}
+    if thrifty:
+        return
     if sum(map(len, database.values())) <= _FEW_ROWS:
         yield from _plainer_cells(database, tables)
         return

@@ -4,6 +4,7 @@ import org.apache.spark.sql.catalyst.QueryPlanningTracker
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry.FunctionBuilder
 import org.apache.spark.sql.catalyst.expressions.{CallMethodViaReflection, Expression, PlanExpression, RuntimeReplaceable}
 import org.apache.spark.sql.catalyst.plans.logical._
+import org.apache.spark.sql.execution.datasources.CreateTempViewUsing
 
 /** Something that the verifier will not run, though Spark would. */
 class Refused(message: String) extends RuntimeException(message)
@@ -24,6 +25,13 @@ object Guard {
     "Sample", "Sort", "SubqueryAlias", "Union", "Unpivot", "UnresolvedBinBy", "UnresolvedHaving", "UnresolvedHint",
     "UnresolvedInlineTable", "UnresolvedQualify", "UnresolvedRelation", "UnresolvedSubqueryColumnAliases",
     "UnresolvedTVFAliases", "UnresolvedTableValuedFunction", "UnresolvedWith", "Window", "WithWindowDefinition")
+
+  private val Formats = Set("parquet", "orc", "json", "csv", "text", "xml")
+  private val Warehouse = "${spark.sql.warehouse.dir}"
+  /** They act on a table or view by its name, and hold no query. */
+  private val TableCommands = Set(
+    "AddColumns", "AlterColumn", "AlterColumns", "AnalyzeColumn", "AnalyzeTable", "CacheTable", "ClearCacheCommand$",
+    "ClearCacheCommand", "DropTable", "DropView", "TruncateTable", "UncacheTable")
 
   private val PureClasses = Set(
     "java.lang.Math", "java.lang.StrictMath", "java.lang.String", "java.lang.Integer", "java.lang.Long",
@@ -56,14 +64,22 @@ object Guard {
 
   /** Executes one of the statements that make a case's scratch tables and views. */
   def define(spark: Compat.Session, statement: String): Unit = {
-    spark.sessionState.sqlParser.parsePlan(statement) match {
+    val parsed = spark.sessionState.sqlParser.parsePlan(statement)
+    parsed match {
       case view: org.apache.spark.sql.execution.command.CreateViewCommand => checkParsed(view.plan)
-      case insert if isInsert(insert) => checkParsed(insert.children.last)
-      case _: CreateTable =>
+      case insert if isInsert(insert) && !insert.isInstanceOf[InsertIntoDir] => checkParsed(insert.children.last)
+      case table: CreateTable if table.tableSpec.location.isEmpty && table.tableSpec.provider.exists(Formats) =>
+      case view: CreateTempViewUsing if Formats(view.provider) && view.options.keySet == Set("path") && isScratchFolder(view.options("path")) =>
+      case command if TableCommands(command.nodeName) =>
       case other => refuse(other)
     }
-    spark.sql(statement).collect()
+    val warehouse = spark.sharedState.externalCatalog.getDatabase("default").locationUri.getPath
+    // The path is a glob, in a quoted string.
+    def folder = warehouse.replaceAll("""[\[\]{}*?\\]""", """\\$0""").replaceAll("""['\\]""", """\\$0""")
+    spark.sql(if (parsed.isInstanceOf[CreateTempViewUsing]) statement.replace(s"'$Warehouse/", s"'$folder/") else statement).collect()
   }
+
+  private def isScratchFolder(path: String): Boolean = path.startsWith(Warehouse) && path.stripPrefix(Warehouse).matches("/\\w+")
 
   def isInsert(node: LogicalPlan): Boolean = node.nodeName.matches("InsertInto.*|UnresolvedInsert")
 

@@ -14,12 +14,14 @@ case class Stored(name: String, child: LogicalPlan) extends UnaryNode {
 
 /** A case's temporary views. */
 object Views {
-  /** A view keeps the settings under which it was made. */
-  def define(open: Sessions.Open, views: JsonNode): Unit = {
+  def define(open: Sessions.Open, views: JsonNode): Unit = define(open, Json.items(views))
+
+  /** Each statement runs under its own settings, if it has any. A view keeps those under which it was made. */
+  def define(open: Sessions.Open, statements: Seq[JsonNode]): Unit = {
     val outer = open.settings
-    try for (view <- Json.items(views)) {
-      Sessions.configure(open, if (view.get("settings").isNull) outer else Json.pairs(view.get("settings")))
-      Guard.define(open.spark, view.get("sql").asText)
+    try for (statement <- statements) {
+      Sessions.configure(open, if (statement.get("settings").isNull) outer else Json.pairs(statement.get("settings")))
+      Guard.define(open.spark, statement.get("sql").asText)
     } finally Sessions.configure(open, outer)
   }
 

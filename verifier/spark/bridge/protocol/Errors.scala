@@ -42,6 +42,7 @@ object Errors {
       case failure: AnalysisFailure if isVerdictOnSql(failure.getCause) => ("sql", failure.rule)
       case failure: AnalysisFailure => ("analyzer", failure.rule)
       case _: BridgeFailure => ("bridge", None)
+      case _: StatementFailure => ("statement", None)
       case _ => ("sql", None)
     }
     describe(error) ++ Map("stage" -> stage, "rule" -> rule, "trace" -> Utils.exceptionString(error).take(6000))
@@ -50,6 +51,13 @@ object Errors {
   private def isVerdictOnSql(error: Throwable): Boolean = error match {
     case e: SparkThrowable if e.getErrorClass != null => !e.getErrorClass.startsWith("INTERNAL_ERROR")
     case _ => error.isInstanceOf[AnalysisException] || error.isInstanceOf[StackOverflowError]
+  }
+
+  /** Whether it may come of running a physical plan with no scheduler, which an operator need not allow. */
+  def isOfFastPath(error: Throwable): Boolean = {
+    val described = describe(error)
+    val name = described("name").toString
+    described("site") == None && (name != name.toUpperCase || name.startsWith("INTERNAL_ERROR"))
   }
 
   private val Platform = "(java|javax|jdk|sun|com\\.sun|scala)\\..*"

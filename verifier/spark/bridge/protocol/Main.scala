@@ -37,6 +37,7 @@ object Main {
 
   private def dispatch(request: JsonNode): Any = request.get("op").asText match {
     case "start" => Sessions.start(request)
+    case "extensions" => Sessions.extensionsInSettings
     case "rules" => Tracer.catalogue(Sessions.enter(request))
     case "plan" => Plans.plan(request)
     case "tree" => Errors.inBridge(Plans.tree(request))

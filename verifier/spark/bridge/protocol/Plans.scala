@@ -58,7 +58,8 @@ object Plans {
         "invalid" -> step.invalid)
     }
     Map("steps" -> described, "tree" -> (if (optimize) None else tree(analyzed)), "trees" -> trees.result,
-      "columns" -> columns(analyzed.output), "digest" -> result.fold(_ => 0, digest(open, _, optimize)))
+      "columns" -> columns(analyzed.output), "digest" -> result.fold(_ => 0, digest(open, _, optimize)),
+      "hooks" -> result.toOption.filter(_ => request.get("hooks").asBoolean).toSeq.flatMap(Hooks.likelyToChange(open, _)))
   }
 
   private def digest(open: Sessions.Open, plan: LogicalPlan, optimized: Boolean): Int =
@@ -133,7 +134,7 @@ object Plans {
     val done = mutable.Map.empty[Seq[Any], Map[String, Any]]
     Json.items(request.get("runs")).map { spec =>
       val target = held(spec.get("plan").asText)
-      val how = Seq("interpret", "eager", "lenient", "shuffle", "spread", "settings").map(spec.get)
+      val how = Seq("interpret", "eager", "lenient", "unlimited", "shuffle", "spread", "settings").map(spec.get)
       done.getOrElseUpdate(Seq(target.open, target.settings, target.optimized, target.plan.map(new Same(_))) ++ how, {
         Sessions.configure(target.open, target.settings ++ Json.pairs(spec.get("settings")))
         // Inside a task Spark would otherwise read its settings from the task's properties.
@@ -156,8 +157,9 @@ object Plans {
       }
       val eager = if (spec.get("eager").asBoolean) Freedoms.eager(executable) else executable
       val lenient = if (spec.get("lenient").asBoolean) Freedoms.lenient(eager) else eager
-      val spread = if (spec.get("spread").asBoolean) Freedoms.spread(lenient) else lenient
-      if (spec.get("shuffle").asInt > 0) Freedoms.shuffled(spread, spec.get("shuffle").asInt) else spread
+      val unlimited = if (spec.get("unlimited").asBoolean) Freedoms.unlimited(lenient) else lenient
+      val spread = if (spec.get("spread").asBoolean) Freedoms.spread(unlimited) else unlimited
+      if (spec.get("shuffle").asInt != 0) Freedoms.shuffled(spread, spec.get("shuffle").asInt) else spread
     }
     val direct = spec.get("interpret").asBoolean && plan.exists(Direct.supports)
     def build() = plan.flatMap(p => Errors.attempt(if (direct) new Direct(p) else physical(target.open, p)))
@@ -166,10 +168,19 @@ object Plans {
     // An error leaves keys behind in the builder of a map, where the next database would meet them.
     val keepsDebris = plan.exists(_.exists(_.expressions.exists(_.exists(e => e.stateful && e.deterministic || isMap(e)))))
     val output = plan.fold(_ => Nil, _.output)
-    val outcomes = databases.map { database =>
+    val outcomes = databases.zipWithIndex.map { case (database, position) =>
       Slots.rows = database
       Nondeterminism.take()
-      engine.flatMap(e => Errors.attempt(e.run())) match {
+      Slots.position = position
+      def rows() = engine.flatMap(e => Errors.attempt(e.run()))
+      val result = rows().left.flatMap {
+        case crash if engine.exists(_.isInstanceOf[Physical]) && Errors.isOfFastPath(crash) =>
+          engine = plan.map(new Scheduled(target.open.spark, _))
+          Nondeterminism.take()
+          rows()
+        case error => Left(error)
+      }
+      result match {
         case Right(rows) => outcome(rows, output)
         case Left(error) =>
           val otherwise = if (direct && planned) plan.flatMap(p => Errors.attempt(new Direct(p, lenient = true).run())).toOption else None

@@ -19,32 +19,34 @@ import org.apache.spark.util.Utils
 
 /** One SparkSession for each set of extensions, all on one local SparkContext. */
 object Sessions {
-  private type Builder = SparkSession => Rule[LogicalPlan]
-
-  final class Open(val spark: Compat.Session, val injected: Seq[Map[String, Any]], val hasPhysicalHooks: Boolean) {
+  final class Open(val spark: Compat.Session, val hooks: Seq[Hook]) {
     val tracer = new Tracer(spark)
-    val changesAnalysis: Boolean = injected.exists(rule => !OptimizerHooks(rule("hook").toString))
+    val changesAnalysis: Boolean = hooks.exists(hook => !Hooks.InOptimizer(hook.method))
+    val hasPhysicalHooks: Boolean = hooks.exists(hook => Hooks.InPlanner(hook.method))
     var settings: Seq[(String, String)] = Nil
     var defined: String = ""
   }
 
   private val Warehouse = "spark.sql.warehouse.dir"
+  private val Extensions = "spark.sql.extensions"
   private var context: SparkContext = _
   private var defaults: Map[String, String] = Map.empty
+  private var configuredExtensions: Seq[String] = Nil
   private val opened = mutable.Map.empty[String, Open]
-
-  // Fields of SparkSessionExtensions. The first hold rules that run before the optimizer.
-  private val AnalysisHooks = Set("resolutionRuleBuilders", "postHocResolutionRuleBuilders")
-  private val OptimizerHooks = Set("optimizerRules", "preOperatorOptimizationRuleBuilders", "preCBORules")
-  private val LanguageHooks = Set("parserBuilders", "injectedFunctions", "injectedTableFunctions")
 
   def start(request: JsonNode): Map[String, Any] = {
     defaults = Json.pairs(request.get("settings")).toMap ++ Guard.Fixed
     context = new SparkContext(new SparkConf(false).setAll(defaults))
+    // Spark would load these into every session, even the one that gives the right answer. A plugin may have added some.
+    configuredExtensions = context.conf.get(Extensions, "").split(",").toSeq.map(_.trim).filter(_.nonEmpty)
+    context.conf.remove(Extensions)
+    ScratchFileSystem.dropUnusedDefaults(context.hadoopConfiguration)
     // Each RDD would otherwise search the stack for where it was made.
     Seq("callSite.short", "callSite.long").foreach(context.setLocalProperty(_, "verifier"))
     Map("version" -> context.version)
   }
+
+  def extensionsInSettings: Seq[String] = configuredExtensions
 
   /** The session that the request's `setup` names, made active and with just its settings. */
   def enter(request: JsonNode): Open = {
@@ -73,8 +75,7 @@ object Sessions {
   private def create(setup: JsonNode): Open = {
     SparkSession.clearActiveSession()
     SparkSession.clearDefaultSession()
-    var hasPhysicalHooks = false
-    var builders = Seq.empty[(String, Any)]
+    var hooksIn: SparkSession => Seq[Hook] = null
     // Each session has a catalog of its own, so it needs a warehouse of its own.
     context.conf.set(Warehouse, s"${defaults(Warehouse)}/${opened.size}")
     val spark = Compat.newSession(context, extensions => {
@@ -82,27 +83,12 @@ object Sessions {
         instantiate(name, null).asInstanceOf[SparkSessionExtensions => Unit](extensions)
       }
       Json.strings(setup.get("rules")).foreach(inject(extensions, _))
-      for ((hook, buffer) <- hooks(extensions) if !LanguageHooks(hook)) {
-        hasPhysicalHooks ||= buffer.nonEmpty && !AnalysisHooks(hook) && !OptimizerHooks(hook)
-        if (setup.get("inert").asBoolean) buffer.clear()
-        builders ++= buffer.map(hook -> _)
-        if (AnalysisHooks(hook)) for (i <- buffer.indices) {
-          val build = buffer(i).asInstanceOf[Builder]
-          buffer(i) = (session: SparkSession) => new Tracer.Recorded(build(session))
-        }
-      }
+      hooksIn = Hooks.install(extensions, setup.get("inert").asBoolean)
     })
     spark.sharedState.externalCatalog  // Reads the warehouse setting now, before the next session changes it.
     Guard.install(spark)
     spark.experimental.extraStrategies = Seq(Slots.Strategy, Freedoms.Strategy)
-    new Open(spark, builders.map { case (hook, build) =>
-      val built = build.asInstanceOf[SparkSession => Any](spark)
-      val name = built match {
-        case rule: Rule[_] => rule.ruleName
-        case other => other.getClass.getName.stripSuffix("$")
-      }
-      Map("name" -> name, "hook" -> hook, "traced" -> (AnalysisHooks(hook) || OptimizerHooks(hook)))
-    }, hasPhysicalHooks)
+    new Open(spark, hooksIn(spark))
   }
 
   /** A bare rule goes into the optimizer, and a bare expression into the registry. */
@@ -113,15 +99,6 @@ object Sessions {
         val (info, builder) = FunctionRegistryBase.build[Expression](function, None)(ClassTag(expression))
         extensions.injectFunction((FunctionIdentifier(function), info, builder))
       case None => extensions.injectOptimizerRule(instantiate(name, _).asInstanceOf[Rule[LogicalPlan]])
-    }
-
-  private def hooks(extensions: SparkSessionExtensions): Seq[(String, mutable.Buffer[Any])] =
-    classOf[SparkSessionExtensions].getDeclaredFields.toSeq.flatMap { field =>
-      field.setAccessible(true)
-      field.get(extensions) match {
-        case buffer: mutable.Buffer[_] => Some(field.getName -> buffer.asInstanceOf[mutable.Buffer[Any]])
-        case _ => None
-      }
     }
 
   /** An `object`, or a class whose constructor takes nothing or the session. */

@@ -5,6 +5,7 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
+import org.apache.spark.sql.catalyst.plans.{InnerLike, LeftAnti, LeftOuter, LeftSemi, RightOuter}
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.catalyst.plans.physical.{Partitioning, SinglePartition}
 import org.apache.spark.sql.execution.{SparkPlan, SparkStrategy, UnaryExecNode}
@@ -46,6 +47,16 @@ object Freedoms extends PredicateHelper {
     case node @ (_: Sort | _: Window | _: Aggregate | _: Sample) => node.mapChildren(Shuffled(number, _))
     case node @ (_: LocalLimit | _: Offset | _: Tail) if !isSorted(node.children.head) =>
       node.mapChildren(Shuffled(number, _))
+  }
+
+  /** Without each limit and offset above which more rows going in can only give more rows coming out. */
+  def unlimited(plan: LogicalPlan): LogicalPlan = plan match {
+    case _: GlobalLimit | _: LocalLimit | _: Offset | _: Tail => unlimited(plan.children.head)
+    case _: Project | _: Filter | _: Sort | _: Union | _: Generate | _: RepartitionOperation => plan.mapChildren(unlimited)
+    case Join(_, _, _: InnerLike | LeftSemi, _, _) => plan.mapChildren(unlimited)
+    case join @ Join(left, _, LeftOuter | LeftAnti, _, _) => join.copy(left = unlimited(left))
+    case join @ Join(_, right, RightOuter, _, _) => join.copy(right = unlimited(right))
+    case _ => plan
   }
 
   /** Deals the rows of each table out to several partitions. */
@@ -96,21 +107,32 @@ case class ShuffledExec(number: Int, child: SparkPlan) extends UnaryExecNode {
   override def output: Seq[Attribute] = child.output
   override def outputPartitioning: Partitioning = SinglePartition
   override protected def doExecute(): RDD[InternalRow] =
-    new ShuffledRows(GatherExec(SinglePartition, child).execute(), number, output.map(_.name).hashCode)
+    new ShuffledRows(GatherExec(SinglePartition, child).execute(), number, output.map(_.name).hashCode, output.map(_.dataType))
   override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
 }
 
 object ShuffledRows {
   val Reversed = 1
   val InOrder = 2
+  /** Another order for each database of the request: by each column, up and down, and then at random. */
+  val ByPosition = -1
 }
 
-/** It reads every row. Any number but the two with names gives a random order. */
-class ShuffledRows(input: RDD[InternalRow], number: Int, salt: Int) extends OnePartitionRDD(input.sparkContext) {
+/** It reads every row. Any number but those with names gives a random order. */
+class ShuffledRows(input: RDD[InternalRow], number: Int, salt: Int, types: Seq[DataType]) extends OnePartitionRDD(input.sparkContext) {
   override def compute(split: Partition, task: TaskContext): Iterator[InternalRow] = {
     val rows = input.partitions.toVector.flatMap(input.iterator(_, task).map(_.copy()))
-    val random = new scala.util.Random(scala.util.hashing.byteswap64(number * 1000003L + salt))
-    (if (number == ShuffledRows.Reversed) rows.reverse else if (number == ShuffledRows.InOrder) rows else random.shuffle(rows)).iterator
+    def random(seed: Int) = new scala.util.Random(scala.util.hashing.byteswap64(seed * 1000003L + salt)).shuffle(rows)
+    val (column, isDescending) = (Slots.position / 2, Slots.position % 2 == 1)
+    (number match {
+      case ShuffledRows.Reversed => rows.reverse
+      case ShuffledRows.InOrder => rows
+      case ShuffledRows.ByPosition if column < types.size =>
+        val sorted = rows.map(row => Json.write(Values.writeRow(row, types)(column)) -> row).sortBy(_._1).map(_._2)
+        if (isDescending) sorted.reverse else sorted
+      case ShuffledRows.ByPosition => random(-Slots.position)
+      case _ => random(number)
+    }).iterator
   }
 }
 

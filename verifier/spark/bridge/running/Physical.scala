@@ -64,6 +64,11 @@ class Physical(spark: Compat.Session, logical: LogicalPlan) extends Engine {
     else Physical.collect(if (Physical.needsShuffle(shared)) local(planned.clone()).execute() else shared)
 }
 
+/** The plan as a real job on rows in memory, for where `Physical` crashes in a way of its own. */
+class Scheduled(spark: Compat.Session, logical: LogicalPlan) extends Engine {
+  override def run(): Seq[InternalRow] = QueryExecution.prepareExecutedPlan(spark, logical).executeCollect().toSeq
+}
+
 object Physical {
   private val taskIds = new AtomicLong(1L << 40)
 

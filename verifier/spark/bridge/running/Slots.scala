@@ -47,6 +47,8 @@ object Slots {
 
   /** Local mode has one JVM, so tasks read the database in use from here. */
   @volatile var rows: Database = Map.empty
+  /** Of that database, in the request. */
+  @volatile var position: Int = 0
 
   object Strategy extends SparkStrategy {
     override def apply(plan: LogicalPlan): Seq[SparkPlan] = plan match {

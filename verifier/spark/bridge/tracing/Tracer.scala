@@ -7,6 +7,7 @@ import org.apache.spark.sql.catalyst.analysis.UpdateAttributeNullability
 import org.apache.spark.sql.catalyst.optimizer.{Optimizer, ReplaceExceptWithFilter}
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.catalyst.rules.Rule
+import org.apache.spark.sql.execution.adaptive.AQEOptimizer
 import org.apache.spark.sql.internal.SQLConf
 
 /** One change that one rule made. `nested` steps are inside a subquery, and `invalid` says why Spark's validation fails. */
@@ -41,7 +42,7 @@ class Tracer(spark: Compat.Session) extends Optimizer(spark.sessionState.catalog
   def lower(plan: LogicalPlan): LogicalPlan = {
     nonExcludableOnly = true
     val lowered = try recording.withValue(None)(execute(plan)) finally nonExcludableOnly = false
-    if (hasWith) lowered else Unoptimized.lower(lowered)
+    Unoptimized.withoutHints(if (hasWith) lowered else Unoptimized.lower(lowered))
   }
 
   /** Spark's own check of a step. A rule does not answer for a plan that was invalid already. */
@@ -109,7 +110,8 @@ object Tracer {
   }
 
   def catalogue(open: Sessions.Open): Map[String, Any] = Map(
-    "injected" -> open.injected,
+    "hooks" -> open.hooks.map(hook => Map("method" -> hook.method, "name" -> hook.name, "classes" -> hook.classes, "traced" -> hook.isTraced)),
+    "adaptive" -> call[Seq[AnyRef]](new AQEOptimizer(new SQLConf, Nil), "batches").flatMap(call[Seq[Rule[_]]](_, "rules")).map(_.ruleName),
     "optimizer" -> (for (stage <- open.tracer.stages; rule <- stage.rules) yield Map(
       "name" -> rule.ruleName, "batch" -> stage.name, "nonExcludable" -> open.tracer.nonExcludable(rule.ruleName))))
 }

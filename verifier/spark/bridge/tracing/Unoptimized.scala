@@ -36,6 +36,11 @@ object Unoptimized {
     })
   }
 
+  /** A hint changes no answer, and could lead to an operator that does. */
+  def withoutHints(plan: LogicalPlan): LogicalPlan = plan.transformUpWithSubqueries {
+    case join: Join if join.hint != JoinHint.NONE => join.copy(hint = JoinHint.NONE)
+  }
+
   // The planner takes only a literal as a limit or as the bound of a frame.
   private def asLiteral(e: Expression): Expression = if (e.foldable) Literal(e.eval(), e.dataType) else e
 }
