@@ -43,6 +43,9 @@ class PhysicalOracle(JobOracle):
         try:
             for storage_jobs in _plan_of_jobs(trial):
                 for mismatch in cls._run(trial, *storage_jobs):
+                    if mismatch.expected.error and mismatch.actual.error:
+                        yield mismatch  # No job can run this plan.
+                        return
                     found.setdefault((mismatch.kind, mismatch.error, mismatch.order_dependent), mismatch)
         except RejectedError as error:
             trial.doubts.append(f"Spark takes the query on rows in memory, but not on Parquet tables: {error}")

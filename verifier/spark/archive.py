@@ -5,17 +5,20 @@ from __future__ import annotations
 import contextlib
 import subprocess
 import threading
+from dataclasses import replace
 
 from filelock import Timeout
 
 from verifier.errors import VerifierError
 from verifier.ir.case import Case, Column, Table
+from verifier.ir.layout import Buckets, Layout
 from verifier.ir.types import DOUBLE, INT, STRING
 from verifier.spark.archive_files import ArchiveFiles
 from verifier.spark.cache import discard, lock_of
 from verifier.spark.install import Installation
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.session import Build, Execution, Setup, Spark
+from verifier.spark.switches import NO_BROADCAST, sql_settings
 
 _PATIENCE = 180.0
 _TABLES = (Table("t", (Column("a", INT, nullable=False), Column("d", DOUBLE), Column("s", STRING))),)
@@ -24,6 +27,11 @@ _REHEARSAL = (
     "SELECT CASE WHEN a IN (1, 2) OR d < rand(1) THEN CAST(6 / a AS STRING) ELSE upper(s) END FROM t WHERE a + 1 > 0",
     "SELECT x.a, count(DISTINCT y.d), rank() OVER (ORDER BY x.a), max(nullif(trim(y.s), 'a')) FROM t x LEFT JOIN t y "
     "ON x.a = y.a AND x.s LIKE 'a%' WHERE x.a IN (SELECT a FROM t EXCEPT SELECT 5) GROUP BY 1 ORDER BY 1 LIMIT 2",
+)
+_JOBS = (
+    (Layout(), ()),
+    (Layout("orc", partitions=("a",), cached=True), NO_BROADCAST + sql_settings("shuffle.partitions=2")),
+    (Layout(buckets=Buckets(2, ("a",)), v2=True, hint="SHUFFLE_HASH"), sql_settings("sources.useV1SourceList=csv")),
 )
 
 
@@ -79,4 +87,5 @@ class Archiver:
             spark.plan("0/unoptimized", case, Setup(), optimize=False).wait()
             spark.plan("0/optimized", case, Setup(), optimize=True, watch=["*"]).wait()
             spark.run(case, [Execution("0/unoptimized"), Execution("0/optimized", interpret=False)], [_ROWS]).wait()
-            spark.query(case, _ROWS, Setup())
+            for layout, settings in _JOBS:
+                spark.query(Case(query, (replace(_TABLES[0], layout=layout),), settings), _ROWS, Setup())

@@ -55,7 +55,9 @@ def _of_job(mismatch: Mismatch, oracle: JobOracle, trial: Trial) -> Candidate:
     is_named, off = subject.scope is Scope.RULE, subject.reference
 
     def shows_under(setup: Setup) -> bool:
-        return oracle.recheck(replace(mismatch, setup=setup), comparator, mismatch.index) is not None
+        return (
+            oracle.regardless_of_memory.recheck(replace(mismatch, setup=setup), comparator, mismatch.index) is not None
+        )
 
     is_switchable = off != subject.on
     if is_switchable and not is_right_under(off, mismatch, comparator):

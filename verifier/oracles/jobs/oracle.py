@@ -46,6 +46,11 @@ class JobOracle(Oracle):
         except StatementError:
             return None
 
+    @property
+    def regardless_of_memory(self) -> JobOracle:
+        """To ask whether a job is right. One that is wrong as a run in memory is would otherwise seem so."""
+        return replace(self, also_in_memory=True)
+
     def run_end_to_end(
         self, mismatch: Mismatch, comparator: Comparator, settings: Settings
     ) -> tuple[Outcome, Outcome] | None:

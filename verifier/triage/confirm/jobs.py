@@ -53,7 +53,7 @@ def job_evidence(mismatch: Mismatch, oracle: JobOracle, comparator: Comparator) 
     def run_with(extra: Settings) -> tuple[Job | None, bool]:
         """Also whether that job is right."""
         try:
-            other, found = oracle.observe(comparator, setup.with_settings(extra), 0)
+            other, found = oracle.regardless_of_memory.observe(comparator, setup.with_settings(extra), 0)
         except RejectedError:
             return None, False
         return other, found is None and not (other.outcome.error and other.outcome.error.is_internal)

@@ -40,10 +40,12 @@ object EndToEnd {
     val planned = Errors.attempt(execution.executedPlan)
     // A wrong rule can add a column, which reading the rows by the query's schema would hide.
     val output = planned.toOption.map(_.output).filter(_.size != execution.analyzed.output.size).getOrElse(execution.analyzed.output)
-    val outcome = planned.flatMap(plan => Errors.attempt(SQLExecution.withNewExecutionId(execution)(plan.executeCollect())))
+    val context = execution.sparkSession.sparkContext
+    val outcome = planned
+      .flatMap(plan => Errors.attempt(Watchdog.watching(context)(SQLExecution.withNewExecutionId(execution)(plan.executeCollect()))))
       .fold(error => Map("error" -> Errors.describe(error)), rows => Errors.inBridge(Plans.outcome(rows.toSeq, output)))
     // The tasks of a query that failed, or of a stage that it no longer needs, would go on to read dropped tables.
-    execution.sparkSession.sparkContext.cancelAllJobs()
+    context.cancelAllJobs()
     Map("outcomes" -> Seq(outcome), "columns" -> Plans.columns(output), "planned" -> planned.isRight,
       "operators" -> planned.toOption.toSeq.flatMap(plan => Errors.attempt(Operators.of(plan)).getOrElse(Nil)),
       "rules" -> execution.tracker.rules.collect { case (rule, summary) if summary.numEffectiveInvocations > 0 => rule }.toList)
