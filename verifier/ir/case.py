@@ -120,7 +120,7 @@ class Table:
         layout, names = self.layout, tuple(c.name.lower() for c in self.columns)
         # Spark puts the partition columns last.
         is_reordered = layout.partitions != names[len(names) - len(layout.partitions) :]
-        return is_reordered or layout.v2 or bool(layout.hint) or not all(c.nullable for c in self.columns)
+        return is_reordered or layout.needs_view or not all(c.nullable for c in self.columns)
 
     @property
     def _stored_name(self) -> str:

@@ -40,6 +40,12 @@ class Layout:
     cached: bool = False
     hint: str = ""
     """The strategy that a join with it is asked to use, with this table as the build side."""
+    behind_view: bool = False
+    """Even if nothing else asks for one. It then shares its files with a layout that does."""
+
+    @property
+    def needs_view(self) -> bool:
+        return self.behind_view or self.v2 or bool(self.hint)
 
     @property
     def clauses(self) -> list[str]:

@@ -11,7 +11,7 @@ from verifier.ir.case import Case, Settings
 from verifier.ir.layout import PLAIN
 from verifier.oracles.compare.comparator import Comparator
 from verifier.oracles.job_rows import most_telling_first
-from verifier.oracles.jobs.choosing import Choice, Chooser
+from verifier.oracles.jobs.choosing import Choice, Chooser, sharing_files
 from verifier.oracles.jobs.factors import factors_for
 from verifier.oracles.jobs.oracle import JobOracle
 from verifier.oracles.jobs.storage import storages
@@ -47,6 +47,8 @@ class PhysicalOracle(JobOracle):
                         yield mismatch  # No job can run this plan.
                         return
                     found.setdefault((mismatch.kind, mismatch.error, mismatch.order_dependent), mismatch)
+        except StatementError as error:
+            trial.doubts.append(f"The tables of a real job could not be made: {error}\n{trial.executor.case.query}")
         except RejectedError as error:
             trial.doubts.append(f"Spark takes the query on rows in memory, but not on Parquet tables: {error}")
         yield from found.values()
@@ -94,7 +96,9 @@ class PhysicalOracle(JobOracle):
 
     def _judge(self, comparator: Comparator, setup: Setup, index: int, job: Job) -> Mismatch | None:
         case = self.case_to_show(comparator.executor.case).with_settings(setup.settings)
-        is_one_file = all(replace(table.layout, format=PLAIN.format) == PLAIN for table in case.tables)
+        is_one_file = all(
+            replace(table.layout, format=PLAIN.format, behind_view=False) == PLAIN for table in case.tables
+        )
         in_order = is_one_file and dict(case.settings).get(_PARALLELISM, "1") == "1"
         return self.judge(comparator, setup, index, job, in_order=in_order)
 
@@ -120,7 +124,7 @@ def _plan_of_jobs(trial: Trial) -> Iterator[tuple[list[int], list[Choice]]]:
         choices = [chooser.choose(storage, case, executor.spark.defaults) for _ in range(size)]
         turn, turns = budget.turn
         if number % turns == turn:
-            yield _databases(trial, number), choices
+            yield _databases(trial, number), sharing_files(choices)
 
 
 def _databases(trial: Trial, number: int) -> list[int]:

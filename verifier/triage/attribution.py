@@ -23,7 +23,8 @@ from verifier.triage.candidate import Candidate
 from verifier.triage.finding import Status
 
 
-def attributed(mismatch: Mismatch, trial: Trial) -> Candidate:
+def attributed(mismatch: Mismatch, trial: Trial) -> Candidate | None:
+    """None for a job on rows that Spark gets wrong by itself, in memory too. Another oracle has that mismatch."""
     if mismatch.kind is Kind.CHANGED_RESULT:
         return Candidate.of(mismatch, trial.comparator, Status.NEW)
     if isinstance(mismatch.oracle, JobOracle):
@@ -49,32 +50,32 @@ def is_right_under(setup: Setup, mismatch: Mismatch, comparator: Comparator) -> 
     return mismatch.oracle.is_gone(replace(mismatch, setup=setup), comparator)
 
 
-def _of_job(mismatch: Mismatch, oracle: JobOracle, trial: Trial) -> Candidate:
+def _of_job(mismatch: Mismatch, oracle: JobOracle, trial: Trial) -> Candidate | None:
     """No step shows it, so the job is run again: with the code under check off, and then with less of Spark on."""
-    subject, comparator = trial.subject, trial.comparator
+    subject, comparator, index = trial.subject, trial.comparator, mismatch.index
     is_named, off = subject.scope is Scope.RULE, subject.reference
-
-    def shows_under(setup: Setup) -> bool:
-        return (
-            oracle.regardless_of_memory.recheck(replace(mismatch, setup=setup), comparator, mismatch.index) is not None
-        )
-
-    is_switchable = off != subject.on
-    if is_switchable and not is_right_under(off, mismatch, comparator):
-        is_its_own = False
-    else:
-        is_its_own = is_switchable or (is_named and bool(trial.planned.steps))
-    if not is_its_own:
-        status = Status.UNRELATED if is_named else Status.ORDER_DEPENDENT if mismatch.order_dependent else Status.NEW
-        return Candidate.of(mismatch, comparator, status)
+    right_under = off if off != subject.on else None
+    if right_under and not is_right_under(off, mismatch, comparator):
+        sparks_own = oracle.recheck(replace(mismatch, setup=off), comparator, index)
+        return sparks_own and _of_sparks_job(sparks_own, trial)
+    if not right_under and not (is_named and trial.planned.steps):
+        return _of_sparks_job(mismatch, trial)
     # A right step can hand a scan a filter that the scan then gets wrong.
+    plainer = replace(mismatch, setup=subject.on.with_settings(NO_SHORTCUTS))
     is_judged_by_steps = is_named and bool(trial.planned.steps) and not subject.untraced
-    if mismatch.order_dependent or (is_judged_by_steps and not shows_under(subject.on.with_settings(NO_SHORTCUTS))):
+    if mismatch.order_dependent or (
+        is_judged_by_steps and oracle.regardless_of_memory.recheck(plainer, comparator, index) is None
+    ):
         status = Status.EXPOSED if is_named else Status.ORDER_DEPENDENT
-        return replace(Candidate.of(mismatch, comparator, status), right_under=off if is_switchable else None)
+        return replace(Candidate.of(mismatch, comparator, status), right_under=right_under)
     code = short_name(subject.name) if is_named else _users_code(subject.on)
     own = replace(mismatch, oracle=replace(oracle, in_users_code=True), blame=code)
-    return replace(Candidate.of(own, comparator, Status.NEW), right_under=off if is_switchable else None)
+    return replace(Candidate.of(own, comparator, Status.NEW), right_under=right_under)
+
+
+def _of_sparks_job(mismatch: Mismatch, trial: Trial) -> Candidate:
+    status = Status.ORDER_DEPENDENT if mismatch.order_dependent else Status.NEW
+    return Candidate.of(mismatch, trial.comparator, Status.UNRELATED if trial.subject.scope is Scope.RULE else status)
 
 
 def _users_code(setup: Setup) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from verifier.ir.case import Case, Database
 from verifier.ir.text import plan_text
 from verifier.oracles.compare.comparator import Comparator
+from verifier.oracles.jobs.oracle import JobOracle
 from verifier.oracles.kinds import Visibility
 from verifier.oracles.oracle import Mismatch
 from verifier.oracles.subject import Peer
@@ -80,6 +81,7 @@ class Candidate:
             min(mismatch.visibility, plainest),
             key_of(self.case.query),
             f"{origin.source}:{origin.line}" if origin.source else origin.function or "",
+            is_costly=isinstance(mismatch.oracle, JobOracle) and mismatch.oracle.in_users_code,
         )
 
 

@@ -107,6 +107,8 @@ class Deduplicator:
         # A baseline must hide nothing, so where it applies, every different step is minimized.
         if signature.status.fails(strict=self._strict) and self._may_be_known(signature):
             return changes not in group.settled
+        if signature.is_costly:
+            return not group.settled and group.seen.total() < _TRIES
         variants = sum(len(other) <= len(changes) and other != changes for other in group.seen)
         limit = _MOST_SINGLE_CHANGES if len(changes) == 1 else _MOST_VARIANTS
         return variants < limit and not any(other <= changes for other in group.settled)

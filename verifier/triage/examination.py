@@ -19,11 +19,11 @@ Oracles = Sequence[type[Oracle]]
 
 
 def examine(trial: Trial, oracles: Oracles) -> list[Candidate]:
-    candidates = []
+    candidates: list[Candidate] = []
     for mismatch in _mismatches(trial, oracles):
         mismatch = blamed(mismatch, trial.comparator)
         _doubt_its_proof(mismatch, trial)
-        candidates.append(attributed(mismatch, trial))
+        candidates += filter(None, [attributed(mismatch, trial)])
     if trial.analysis_error is None and trial.planned_off is not None:
         candidates += _fixed(trial, oracles)
     return candidates

@@ -21,6 +21,8 @@ class Signature:
     query_key: str
     place: str = ""
     """The user's query or function that it came from."""
+    is_costly: bool = False
+    """Minimizing it takes hundreds of real jobs, and its blame is known already."""
 
 
 @dataclass(frozen=True)

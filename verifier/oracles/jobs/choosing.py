@@ -60,6 +60,18 @@ class Chooser:
         return sum(max(self._weights[factor][pick] for factor, pick in pair) for pair in fresh)
 
 
+def sharing_files(choices: Sequence[Choice]) -> list[Choice]:
+    """A table that is behind a view in one of them is so in all. Under another name it would be written again."""
+    viewed = sorted({name for c in choices for name, layout in c.variation.layouts if layout.needs_view})
+
+    def shared(variation: Variation) -> Variation:
+        own = dict(variation.layouts)
+        layouts = own | {name: replace(own.get(name, PLAIN), behind_view=True) for name in viewed}
+        return replace(variation, layouts=tuple(layouts.items()))
+
+    return [replace(choice, variation=shared(choice.variation)) for choice in choices]
+
+
 def _brings(level: Level, classes: Collection[str]) -> bool:
     return bool(level.brings) and any(re.search(level.brings, name) for name in classes)
 
