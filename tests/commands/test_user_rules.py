@@ -81,7 +81,7 @@ def test_a_physical_rule_is_run_off_against_on(run):
         shrink_seconds=5,
     )
     assert "DropsFilters" in {finding.blame for finding in new(report)}
-    assert any("Not traced" in warning for warning in report.warnings)
+    assert [hook.changed > 0 for hook in report.hooks] == [True]
 
 
 @pytest.mark.thorough

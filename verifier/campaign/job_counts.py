@@ -51,7 +51,11 @@ def hooks_that_acted(trial: Trial) -> list[Hook]:
 
 def hook_results(hooks: Sequence[Hook], changed: Counter[str]) -> list[HookResult]:
     """`changed` goes by `hook_key`."""
-    return list(dict.fromkeys(HookResult(hook.method, hook.name, changed[hook_key(hook)]) for hook in hooks))
+    return list(
+        dict.fromkeys(
+            HookResult(hook.method, hook.name.partition("$$anon")[0], changed[hook_key(hook)]) for hook in hooks
+        )
+    )
 
 
 def hook_key(hook: Hook) -> str:

@@ -13,7 +13,7 @@ class JobBudget:
     share: float = 1
     """Of the cases."""
     for_unproved: bool = False
-    """So does each case with a step that is not proved and a plan in which partitions can matter."""
+    """So does each case in which the rule fires only on files, or is not proved where partitions can matter."""
     turn: tuple[int, int] = (0, 1)
     """Where the jobs of one query are shared among its ANSI modes: which mode this is, and of how many."""
     seed: int = 0

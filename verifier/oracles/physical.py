@@ -50,7 +50,9 @@ class PhysicalOracle(JobOracle):
         except StatementError as error:
             trial.doubts.append(f"The tables of a real job could not be made: {error}\n{trial.executor.case.query}")
         except RejectedError as error:
-            trial.doubts.append(f"Spark takes the query on rows in memory, but not on Parquet tables: {error}")
+            is_sparks = trial.subject.scope is not Scope.QUERY and _is_rejected_by_spark(trial)
+            remarks, query = trial.warnings if is_sparks else trial.doubts, trial.executor.case.query
+            remarks.append(f"Spark takes the query on rows in memory, but not on Parquet tables: {error}\n{query}")
         yield from found.values()
 
     @classmethod
@@ -101,6 +103,15 @@ class PhysicalOracle(JobOracle):
         )
         in_order = is_one_file and dict(case.settings).get(_PARALLELISM, "1") == "1"
         return self.judge(comparator, setup, index, job, in_order=in_order)
+
+
+def _is_rejected_by_spark(trial: Trial) -> bool:
+    """On real tables, and with none of the code under check."""
+    try:
+        trial.executor.spark.query(trial.executor.case, {}, trial.executor.reference.without_rules)
+    except RejectedError:
+        return True
+    return False
 
 
 def _any_crash_counts(trial: Trial, index: int) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from verifier.oracles.budget import NO_JOBS, JobBudget
-from verifier.spark.results import Hook
+from verifier.spark.results import Hook, Planned
 from verifier.spark.session import Build, Setup
 
 
@@ -57,6 +57,14 @@ class Subject:
     def untraced(self) -> tuple[Hook, ...]:
         """The parts of an extension that only whole runs can test."""
         return tuple(hook for hook in self.hooks if not hook.is_traced)
+
+    @property
+    def is_tried_on_files(self) -> bool:
+        """A rule of the user's may match only on tables of files, so each case is also planned over those."""
+        return self.scope is Scope.RULE and any(hook.is_traced for hook in self.hooks)
+
+    def fires_on_files(self, planned: Planned) -> bool:
+        return any(self.hooks[position].name in self.watch for position in planned.likely_hooks)
 
     @property
     def reference(self) -> Setup:

@@ -52,7 +52,9 @@ class Trial:
         subject, self.executor = self.subject, executor
         self.comparator = Comparator(executor, strict=self.question.keep_errors)
         self._off = executor.optimized(subject.off, subject.watch) if subject.off else None
-        self._planned = executor.optimized(subject.on, subject.watch, subject.narrow, trees=True)
+        self._planned = executor.optimized(
+            subject.on, subject.watch, subject.narrow, trees=True, hooks=subject.is_tried_on_files
+        )
         self.twin = Twin(self.comparator, subject.on, subject.base) if subject.base else None
 
     def __enter__(self) -> Trial:
@@ -116,7 +118,8 @@ class Trial:
         executor.use([*executor.databases, *(self.twin.witnesses(self.question) if self.twin else ()), *witnesses])
         is_unproved = any(proof.verdict is not Verdict.PROVED for _, proof in self.proofs)
         query, is_row_by_row = executor.case.query, self.comparator.tolerance.one_pass
-        self.gets_jobs = self.budget.covers(query, unproved=is_unproved and not is_row_by_row)
+        is_unseen = not self.proofs and self.subject.fires_on_files(self.planned)
+        self.gets_jobs = self.budget.covers(query, unproved=is_unseen or (is_unproved and not is_row_by_row))
         if self.gets_jobs and executor.case.tables:
             executor.use([*executor.databases, pooled(executor, self.budget.random(query, "rows"))])
         steps = [run for step in self.steps_to_run for run in around(step)]

@@ -92,14 +92,20 @@ class Executor:
         return tree
 
     def optimized(
-        self, setup: Setup, watch: Sequence[str] = (), narrow: Mapping[str, str] | None = None, *, trees: bool = False
+        self,
+        setup: Setup,
+        watch: Sequence[str] = (),
+        narrow: Mapping[str, str] | None = None,
+        *,
+        trees: bool = False,
+        hooks: bool = False,
     ) -> Pending[Planned]:
         """With the steps of the rules in `watch`."""
         key = (setup, tuple(watch), bool(narrow))
         if known := self._plans.get((key, True)) or self._plans.get((key, trees)):
             return known
         self._plans[key, trees] = self.spark.plan(
-            self.new_handle(), self.case, setup, optimize=True, watch=watch, narrow=narrow, trees=trees
+            self.new_handle(), self.case, setup, optimize=True, watch=watch, narrow=narrow, trees=trees, hooks=hooks
         )
         return self._plans[key, trees]
 

@@ -57,7 +57,7 @@ def _of_job(mismatch: Mismatch, oracle: JobOracle, trial: Trial) -> Candidate | 
     right_under = off if off != subject.on else None
     if right_under and not is_right_under(off, mismatch, comparator):
         sparks_own = oracle.recheck(replace(mismatch, setup=off), comparator, index)
-        return sparks_own and _of_sparks_job(sparks_own, trial)
+        return _of_sparks_job(sparks_own, trial) if sparks_own else None
     if not right_under and not (is_named and trial.planned.steps):
         return _of_sparks_job(mismatch, trial)
     # A right step can hand a scan a filter that the scan then gets wrong.

@@ -11,16 +11,16 @@ from itertools import zip_longest
 
 from hypothesis import strategies as st
 
-from strategies import general
+from strategies import general, pipelines
 from strategies.expressions import Vocabulary, Writer
 from strategies.mutation import mutated
-from strategies.queries import Example, tables_of, trees, with_rows
+from strategies.queries import Example, Shape, tables_of, trees, with_rows
 from strategies.sampling import Choices, sample
 from verifier.campaign.batches import case_key
 from verifier.campaign.cases.corpus import Seed
 from verifier.campaign.cases.vocabulary import plans_vocabulary, vocabulary
 from verifier.ir.case import Case, Settings
-from verifier.oracles.subject import Subject
+from verifier.oracles.subject import Scope, Subject
 from verifier.spark.errors import AnalyzerCrashError, BridgeError, RejectedError
 from verifier.spark.executor import EVERY_RULE, Executor
 from verifier.spark.jvm import SparkDiedError
@@ -28,7 +28,7 @@ from verifier.spark.results import Planned
 from verifier.spark.session import Pending, Setup, Spark
 
 _ROUND = 24
-_MOST_ROUNDS, _ROUNDS_FOR_A_HOOK = 16, 8
+_MOST_ROUNDS = 16
 _FAMILY = 3
 """How many variations of one query count toward enough."""
 
@@ -118,9 +118,11 @@ class QuerySearch:
         shares = len(subject.untraced) + bool(subject.watch)
         for turn, hook in enumerate(subject.untraced):
             hinted = [words for own in hook.classes if (words := vocabulary(spark, setup, own)).weights]
-            mixed = [*hinted * 3, plans_vocabulary(spark, setup)]
-            search = _Search(spark, subject, (), mixed, modes, self.corpus, hook=subject.hooks.index(hook))
-            chosen += search.run((seed, turn), len(range(turn, count, shares)), rounds=_ROUNDS_FOR_A_HOOK)
+            mixed = [*hinted * 5, plans_vocabulary(spark, setup)]
+            search = _Search(
+                spark, subject, (), mixed, modes, self.corpus, gives_up=True, hook=subject.hooks.index(hook)
+            )
+            chosen += search.run((seed, turn), len(range(turn, count, shares)), rounds=_MOST_ROUNDS)
         return chosen
 
     def _turns(self, spark: Spark, setup: Setup, batch: int) -> list[tuple[str, int, int]]:
@@ -164,7 +166,7 @@ class _Search:
             parents = [[probe.seed for probe in family] for family in found if len(family) < count]
             parents += [[own] for own in self.corpus]
             varied = _ROUND // 2 if parents else 0
-            fresh = sample(trees(general.queries, self.words), seed=(seed, round_), count=_ROUND - varied)
+            fresh = sample(trees(self._shape, self.words), seed=(seed, round_), count=_ROUND - varied)
             seeds = [*(self.corpus if round_ == 0 else ()), *map(Seed, fresh)]
             seeds += sample(_variations(parents, self.words), seed=(seed, round_, 1), count=varied) if varied else []
             for probe in self._probe(seeds):
@@ -172,6 +174,17 @@ class _Search:
                     probes[case_key(probe.case)] = probe
         best = _interleaved(probe for probe in probes.values() if probe.wanted)
         return [*best, *sorted((p for p in probes.values() if not p.wanted), key=lambda p: not p.fired)][:count]
+
+    @property
+    def _shape(self) -> Shape:
+        is_about_plans = any(general.PLAN_NODES & words.weights.keys() for words in self.words)
+        is_users_rule = self.subject.scope is Scope.RULE and bool(self.subject.hooks)
+        return pipelines.queries if self.hook is not None or (is_users_rule and is_about_plans) else general.queries
+
+    def _fires(self, planned: Planned) -> bool:
+        if self.hook is not None:
+            return self.hook in planned.likely_hooks
+        return bool(planned.steps) or self.subject.fires_on_files(planned)
 
     def _probe(self, seeds: Sequence[Seed]) -> list[_Probe]:
         cases = [
@@ -184,14 +197,17 @@ class _Search:
         other = self.spark.other(base.build) if base else self.spark
         with self.spark.scope() as scope, other.scope() as other_scope:
             plan = partial(self.spark.plan, f"{scope}/probe", setup=self.subject.on, optimize=True, trees=False)
-            plans = [plan(case=case, watch=self.watch, hooks=self.hook is not None) for case in cases]
+            plans = [
+                plan(case=case, watch=self.watch, hooks=self.hook is not None or self.subject.is_tried_on_files)
+                for case in cases
+            ]
             olds = [
                 other.plan(f"{other_scope}/probe", case, base.setup, optimize=True, trees=False) if base else None
                 for case in cases
             ]
             for seed, case, new, old in zip(seeds, cases, plans, olds, strict=True):
                 try:
-                    fired = bool(new.value.steps) or self.hook in new.value.likely_hooks
+                    fired = self._fires(new.value)
                     probes.append(_Probe(seed, case, fired, _is_changed(old, new.value) if old else fired))
                 except (AnalyzerCrashError, BridgeError):
                     probes.append(_Probe(seed, case, fired=True, wanted=True))

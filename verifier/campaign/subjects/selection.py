@@ -86,8 +86,10 @@ def _injected(spark: Spark, rule: str, base: Setup, catalogue: Catalogue) -> Sub
         r for r in catalogue.batches if short_name(r) == short_name(rule) and r not in catalogue.non_excludable
     ]
     on = Setup(base.settings, base.extensions, (rule,)).with_settings(*(((EXCLUDED_RULES, r),) for r in originals))
-    own = [hook.name for hook in spark.catalogue(on).hooks if hook.method == "injectOptimizerRule"][-1]
-    return Subject(rule, (own,), on, on.with_settings(((EXCLUDED_RULES, own),)), budget=budget.OF_A_RULE)
+    hooks = spark.catalogue(on).hooks
+    own = [hook.name for hook in hooks if hook.method == "injectOptimizerRule"][-1]
+    off = on.with_settings(((EXCLUDED_RULES, own),))
+    return Subject(rule, (own,), on, off, hooks=() if base.extensions else hooks, budget=budget.OF_A_RULE)
 
 
 def _no_such_rule(name: str, known: Iterable[str], *, exists: bool) -> VerifierError:

@@ -58,9 +58,9 @@ def storages(
 
 
 def _fits_orc(table: Table) -> bool:
-    """Its calendar lacks ten days of 1582, and it takes no VARIANT and no collation."""
+    """It lacks ten days of 1582, VARIANT and collations, and its writer can take -0.0 for a repeat of 0.0."""
     parts = (part for column in table.columns for part in column.type.walk())
-    return not any(part.is_instant or part.name == "variant" or part.collation for part in parts)
+    return not any(part.is_instant or part.is_floating or part.name == "variant" or part.collation for part in parts)
 
 
 def _key_columns(plan: Plan) -> set[str]:

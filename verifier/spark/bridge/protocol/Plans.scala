@@ -59,7 +59,7 @@ object Plans {
     }
     Map("steps" -> described, "tree" -> (if (optimize) None else tree(analyzed)), "trees" -> trees.result,
       "columns" -> columns(analyzed.output), "digest" -> result.fold(_ => 0, digest(open, _, optimize)),
-      "hooks" -> result.toOption.filter(_ => request.get("hooks").asBoolean).toSeq.flatMap(Hooks.likelyToChange(open, _)))
+      "hooks" -> (if (request.get("hooks").asBoolean) Hooks.likelyToChange(open, analyzed) else Nil))
   }
 
   private def digest(open: Sessions.Open, plan: LogicalPlan, optimized: Boolean): Int =

@@ -3,12 +3,16 @@ package org.apache.spark.sql.catalyst.verifier
 import scala.collection.mutable
 
 import org.apache.spark.sql.{SparkSession, SparkSessionExtensions}
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+import org.apache.spark.sql.catalyst.expressions.AttributeReference
+import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, ReturnAnswer}
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.catalyst.trees.TreeNode
 import org.apache.spark.sql.execution.{ColumnarRule, QueryExecution, SparkPlan, SparkStrategy}
 import org.apache.spark.sql.execution.adaptive.AQEShuffleReadRule
+import org.apache.spark.sql.execution.datasources.{HadoopFsRelation, InMemoryFileIndex, LogicalRelation}
+import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat
 import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.sql.types.StructType
 
 /** What an extension injected. `method` is the one of SparkSessionExtensions that it called, and `built` notes its changes. */
 case class Hook(method: String, name: String, classes: Seq[String], built: Any) {
@@ -20,8 +24,8 @@ object Hooks {
   val InAnalysis = Set("injectResolutionRule", "injectPostHocResolutionRule")
   val InOptimizer = Set("injectOptimizerRule", "injectPreOperatorOptimizationRule", "injectPreCBORule")
   val InPlanner = Set("injectPlannerStrategy", "injectColumnar")
-  private val OnAdaptivePlans = Set("injectQueryPostPlannerStrategyRule", "injectQueryStagePrepRule", "injectQueryStageOptimizerRule")
-  private val OnLogicalPlans = Set("injectRuntimeOptimizerRule", "injectPlanNormalizationRule")
+  private val AfterPlanner = "injectQueryPostPlannerStrategyRule"
+  private val OnAdaptivePlans = Set(AfterPlanner, "injectQueryStagePrepRule", "injectQueryStageOptimizerRule")
   private val OfTheLanguage = Set("parserBuilders", "injectedFunctions", "injectedTableFunctions")
 
   private val changed = mutable.SortedSet.empty[Int]
@@ -104,19 +108,35 @@ object Hooks {
     case other => other
   }
 
-  /** The hooks that are likely to change this query's plan in a real job. It steers the generator, and counts for nothing. */
-  def likelyToChange(open: Sessions.Open, optimized: LogicalPlan): Seq[Int] = {
+  /**
+   * The hooks that are likely to change this query's plan in a real job. It is planned over files that are not there,
+   * and adaptive execution's rules are offered the plan as it is. This steers the search, and counts for nothing.
+   */
+  def likelyToChange(open: Sessions.Open, analyzed: LogicalPlan): Seq[Int] = {
     def offer[T <: TreeNode[T]](methods: Set[String], plan: T): Unit =
       for (hook <- open.hooks if methods(hook.method)) Errors.attempt(hook.built.asInstanceOf[Rule[T]](plan))
     take()
-    offer(OnLogicalPlans, optimized)
-    for (broadcastLimit <- Seq(-1L, Long.MaxValue)) {
+    Errors.attempt {
+      val overFiles = analyzed.transformUpWithSubqueries { case slot: Slot => noFiles(open.spark, slot) }
+      offer(Set("injectPlanNormalizationRule"), overFiles)
+      val optimized = open.spark.sessionState.optimizer.execute(overFiles)
+      offer(Set("injectRuntimeOptimizerRule"), optimized)
       val outer = open.settings
-      Sessions.configure(open, outer ++ Seq(SQLConf.AUTO_BROADCASTJOIN_THRESHOLD.key -> broadcastLimit.toString,
-        SQLConf.SHUFFLE_PARTITIONS.key -> "4", SQLConf.WHOLESTAGE_CODEGEN_ENABLED.key -> "false"))
-      try Errors.attempt(offer(OnAdaptivePlans, QueryExecution.prepareExecutedPlan(open.spark, Freedoms.spread(optimized))))
-      finally Sessions.configure(open, outer)
+      for (broadcastLimit <- Seq(-1L, Long.MaxValue) if open.hooks.exists(hook => InPlanner(hook.method) || OnAdaptivePlans(hook.method))) {
+        Sessions.configure(open, outer ++ Seq(SQLConf.AUTO_BROADCASTJOIN_THRESHOLD.key -> broadcastLimit.toString,
+          SQLConf.SHUFFLE_PARTITIONS.key -> "4", SQLConf.WHOLESTAGE_CODEGEN_ENABLED.key -> "false"))
+        try {
+          offer(Set(AfterPlanner), open.spark.sessionState.planner.plan(ReturnAnswer(optimized)).next())
+          offer(OnAdaptivePlans - AfterPlanner, QueryExecution.prepareExecutedPlan(open.spark, optimized))
+        } finally Sessions.configure(open, outer)
+      }
     }
     take()
+  }
+
+  private def noFiles(spark: Compat.Session, slot: Slot): LogicalPlan = {
+    val index = new InMemoryFileIndex(spark, Nil, Map.empty, None)
+    val files = HadoopFsRelation(index, new StructType, slot.schema, None, new ParquetFileFormat, Map("table" -> slot.table))(spark)
+    LogicalRelation(files).copy(output = slot.output.map(_.asInstanceOf[AttributeReference]))
   }
 }
