@@ -42,14 +42,14 @@ class _Pipeline:
 
     def query(self, depth: int) -> Term:
         favoured = self._writer.vocabulary.weights
-        weights = [weight * max(favoured.get(node, 1) for node in nodes) ** 0.4 for _, weight, nodes in _OPERATORS]
+        weights = [weight * max(favoured.get(node, 1) for node in nodes) ** 0.5 for _, weight, nodes in _OPERATORS]
         [(operator, _, _)] = self._writer.random.choices(_OPERATORS, weights)
         return operator(self, depth - 1)
 
     def _columns(self, count: int, of: str = "") -> list[Term]:
-        """In any order, the first ones most often."""
-        names = _NAMES if self._chance(0.5) else self._writer.random.sample(_NAMES, len(_NAMES))
-        return [Term(f"{of}.{name}".lstrip("."), self._type, is_input=True) for name in names[:count]]
+        """The first ones, which are the keys of a grouping below, most often. They come in any order."""
+        names = self._writer.random.sample(_NAMES[:count] if self._chance(0.65) else _NAMES, count)
+        return [Term(f"{of}.{name}".lstrip("."), self._type, is_input=True) for name in names]
 
     def _column(self, of: str = "") -> Term:
         return Term(f"{of}.{self._pick(_NAMES)}".lstrip("."), self._type, is_input=True)
@@ -75,7 +75,7 @@ class _Pipeline:
         return _sql("SELECT {0} FROM {1} WHERE {2}", self._named(self._columns(3)), self.relation(depth), test)
 
     def grouped(self, depth: int) -> Term:
-        keys = self._columns(self._pick((0, 1, 1, 2, 2)), "g")
+        keys = self._columns(self._pick((0, 1, 1, 2, 2, 2)), "g")
         calls = [self._call(self._pick(_AGGREGATES), self._column("g")) for _ in range(3 - len(keys))]
         select = _sql("SELECT {0} FROM {1} g", self._named([*keys, *calls]), self.relation(depth))
         grouping = " GROUP BY ROLLUP({1})" if self._chance(0.1) else " GROUP BY {1}"

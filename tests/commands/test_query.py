@@ -18,7 +18,7 @@ def header(path, field):
 
 
 def check(run, sql, **request):
-    return run(check_queries, Request(inline=(sql,), **request))
+    return run(check_queries, Request(inline=(sql,), **{"variations": 0, **request}))
 
 
 def is_wrong(spark, path):
@@ -42,8 +42,9 @@ def test_known_bug_is_found_where_it_is_and_nowhere_else(run, spark, path, rows)
 
 
 @pytest.mark.slow
-def test_everyday_queries_raise_no_alarm(run):
-    report = run(check_queries, Request((CASES / "analytic.sql",), examples=12), ansi="on")
+@pytest.mark.parametrize("variations", [0, pytest.param(16, marks=pytest.mark.thorough)])
+def test_everyday_queries_raise_no_alarm(run, variations):
+    report = run(check_queries, Request((CASES / "analytic.sql",), examples=12, variations=variations), ansi="on")
     assert len(report.queries) >= 100
     assert ([f.sql for f in report.findings if f.status == "new"], report.errors, report.doubts) == ([], [], [])
 

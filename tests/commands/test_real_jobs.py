@@ -129,7 +129,8 @@ def test_a_result_that_follows_the_partitions_is_no_finding(run, query):
 
 
 def test_the_right_answer_is_that_of_the_rows_which_a_lossy_format_gives_back(run):
-    sql = """CREATE TABLE t (s STRING, n INT) USING csv OPTIONS (nullValue 'x'); INSERT INTO t VALUES ('x', 1), ('y', 2);
+    sql = """CREATE TABLE t (s STRING, n INT) USING csv OPTIONS (nullValue 'x');
+        INSERT INTO t VALUES ('x', 1), ('y', 2);
         SELECT n FROM t WHERE s IS NULL"""
     report = check(run, sql, variations=0)
     assert (report.outcome, report.warnings, "FileSourceScanExec: CSV" in report.operators) == ("passed", [], True)

@@ -28,7 +28,8 @@ def as_it_stands(query):
         ([T, "INSERT INTO t VALUES (1)", "TRUNCATE TABLE t", "INSERT INTO t VALUES (2)", "SELECT a FROM t"], [(2,)]),
         (
             [
-                "CREATE TABLE t (a INT, p INT) USING orc PARTITIONED BY (p) CLUSTERED BY (a) SORTED BY (a) INTO 2 BUCKETS",
+                "CREATE TABLE t (a INT, p INT) USING orc PARTITIONED BY (p) "
+                "CLUSTERED BY (a) SORTED BY (a) INTO 2 BUCKETS",
                 "INSERT INTO t PARTITION (p = '1') VALUES (5)",
                 "INSERT OVERWRITE t PARTITION (p = '2') VALUES (6)",
                 "ANALYZE TABLE t COMPUTE STATISTICS FOR ALL COLUMNS",
@@ -123,3 +124,9 @@ def test_a_case_file_with_a_layout_holds_its_rows_and_is_read_back(spark, layout
     assert set(written.outcome.rows) == set(read.outcome.rows) == set(rows)
     assert written.planned == read.planned
     assert any(operator.name == "BatchScanExec" for operator in read.operators) == layout.v2
+
+
+def test_a_long_run_of_inserts_becomes_one(spark):
+    inserts = "".join(f"INSERT INTO t VALUES ({n});" for n in range(45))
+    case = as_it_stands(last_query(spark, f"{T}; {inserts} SELECT count(*) FROM t"))
+    assert (len(case.history), spark.query(case, {}, Setup()).rows) == (2, [(45,)])

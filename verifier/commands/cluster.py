@@ -175,7 +175,7 @@ def _connected(master: str, chosen: Settings) -> Iterator[SparkContext]:
     if _ON_THIS_MACHINE.match(master):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         settings["spark.driver.host"] = "127.0.0.1"
-    settings |= {key: value for key, value in chosen if not key.startswith("spark.sql.")}
+    settings |= {key: value for key, value in chosen if not _is_for_shards(key)}
     conf = pyspark.SparkConf().setMaster(master).setAppName("catalyst-verifier").setAll(list(settings.items()))
     ours = signal.getsignal(signal.SIGINT)
     try:

@@ -6,7 +6,7 @@ They are written from what was understood of the script's own, so none names a p
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from verifier.inputs.parsing.tables import TableDefinition
@@ -46,6 +46,9 @@ class History:
 
     def leaving(self, scratch: str, state: State) -> History:
         return replace(self, states={**self.states, scratch: state})
+
+    def forgetting(self, names: Collection[str]) -> History:
+        return replace(self, states={name: state for name, state in self.states.items() if name not in names})
 
     def with_views(self, views: tuple[View, ...], reads: frozenset[str]) -> History:
         made = {entry.statement.target for entry in self.entries}

@@ -15,6 +15,9 @@ from verifier.ir.case import Case, Statement, View, files_view
 from verifier.ir.layout import listed
 from verifier.ir.types import quoted
 
+_MOST_STATEMENTS = 40
+"""Each is a job, and each query has them run again. Past this many, its tables are made as they then are."""
+
 
 class Recorder:
     """A table that has changed in a way that it was not told of is made anew, as it then is, once it is needed."""
@@ -24,8 +27,13 @@ class Recorder:
         self._is_safe = cache(self._passes_the_guard)
 
     def statements_for(self, case: Case) -> tuple[Statement, ...]:
-        self.catch_up(*(table for table in self._catalog.inputs.values() if table.scratch in case.names))
-        return self._catalog.history.statements_for(case)
+        catalog = self._catalog
+        tables = [table for table in catalog.inputs.values() if table.scratch in case.names]
+        self.catch_up(*tables)
+        if len(catalog.history.statements_for(case)) > _MOST_STATEMENTS:
+            catalog.history = catalog.history.forgetting(case.names)
+            self.catch_up(*tables)
+        return catalog.history.statements_for(case)
 
     def catch_up(self, *tables: InputTable) -> None:
         """It is called before they are read or changed."""

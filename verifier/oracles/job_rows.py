@@ -10,7 +10,7 @@ from verifier.spark.executor import Executor
 
 _MOST_ROWS = 1000
 """An INSERT of more constants takes seconds to parse."""
-_LOPSIDED = 0.35
+_LOPSIDED = 0.4
 
 
 def pooled(executor: Executor, random: Random) -> Database:

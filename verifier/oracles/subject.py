@@ -48,7 +48,7 @@ class Subject:
     hooks: tuple[Hook, ...] = ()
     """Those of the extensions under check."""
     mentions: frozenset[str] = frozenset()
-    """The classes that the code of its untraced hooks names."""
+    """The classes that the code of its untraced hooks names, and the methods that injected them."""
     budget: JobBudget = NO_JOBS
     base: Peer | None = None
     """What it is compared with."""

@@ -18,6 +18,7 @@ from strategies.queries import Example, Shape, tables_of, trees, with_rows
 from strategies.sampling import Choices, sample
 from verifier.campaign.batches import case_key
 from verifier.campaign.cases.corpus import Seed
+from verifier.campaign.cases.job_probes import changed_by_hook
 from verifier.campaign.cases.vocabulary import plans_vocabulary, vocabulary
 from verifier.ir.case import Case, Settings
 from verifier.oracles.subject import Scope, Subject
@@ -29,6 +30,8 @@ from verifier.spark.session import Pending, Setup, Spark
 
 _ROUND = 24
 _MOST_ROUNDS = 16
+_ROUNDS_FOR_A_HOOK, _ROUNDS_OF_JOBS = 40, 6
+"""A case that a hook leaves alone wastes its real jobs, so a long search pays."""
 _FAMILY = 3
 """How many variations of one query count toward enough."""
 
@@ -46,10 +49,16 @@ class _Probe:
 
 
 @st.composite
-def _variations(draw: st.DrawFn, families: Sequence[Sequence[Seed]], words: Sequence[Vocabulary]) -> Seed:
+def _variations(
+    draw: st.DrawFn, families: Sequence[Sequence[Seed]], words: Sequence[Vocabulary], *, peel: bool
+) -> Seed:
+    """With `peel`, some are an inner query by itself, since what stands around it may hide its fault."""
     choices = Choices(draw)
     seed = choices.choice(choices.choice(families))
     tree = seed.tree
+    inner = [term for term in tree.walk() if peel and term is not tree and term.sql.startswith("SELECT ")]
+    if inner and choices.random() < 0.4:
+        return replace(seed, tree=choices.choice(inner), ancestor=seed.family)
     for _ in range(choices.choice((1, 1, 2))):
         tree = mutated(Writer(choices, choices.choice(words)), tree, inputs=seed.inputs)
     return replace(seed, tree=tree, ancestor=seed.family)
@@ -122,7 +131,11 @@ class QuerySearch:
             search = _Search(
                 spark, subject, (), mixed, modes, self.corpus, gives_up=True, hook=subject.hooks.index(hook)
             )
-            chosen += search.run((seed, turn), len(range(turn, count, shares)), rounds=_MOST_ROUNDS)
+            share = len(range(turn, count, shares))
+            probes = search.run((seed, turn), share, rounds=_ROUNDS_FOR_A_HOOK)
+            if not any(probe.wanted for probe in probes):
+                probes = replace(search, by_jobs=True, gives_up=False).run((seed, turn), share, rounds=_ROUNDS_OF_JOBS)
+            chosen += probes
         return chosen
 
     def _turns(self, spark: Spark, setup: Setup, batch: int) -> list[tuple[str, int, int]]:
@@ -152,6 +165,8 @@ class _Search:
     """Halfway, if nothing has fired. Many of Spark's rules are for plans that no generated query has."""
     hook: int | None = None
     """The position of a hook to aim at, in place of the rules in `watch`."""
+    by_jobs: bool = False
+    """The hook may wait for statistics, so each query is run."""
 
     def run(self, seed: object, count: int, *, rounds: int) -> list[_Probe]:
         """That many queries, those that fire first."""
@@ -165,10 +180,11 @@ class _Search:
             found = wanted or _families(probe for probe in probes.values() if probe.fired)
             parents = [[probe.seed for probe in family] for family in found if len(family) < count]
             parents += [[own] for own in self.corpus]
-            varied = _ROUND // 2 if parents else 0
+            varied = 0 if not parents else _ROUND // 2 if self.hook is None or self.by_jobs else _ROUND // 6
             fresh = sample(trees(self._shape, self.words), seed=(seed, round_), count=_ROUND - varied)
             seeds = [*(self.corpus if round_ == 0 else ()), *map(Seed, fresh)]
-            seeds += sample(_variations(parents, self.words), seed=(seed, round_, 1), count=varied) if varied else []
+            variations = _variations(parents, self.words, peel=self.hook is not None)
+            seeds += sample(variations, seed=(seed, round_, 1), count=varied) if varied else []
             for probe in self._probe(seeds):
                 if probe.wanted or case_key(probe.case) not in probes:
                     probes[case_key(probe.case)] = probe
@@ -196,7 +212,8 @@ class _Search:
         probes, base = [], self.subject.base
         other = self.spark.other(base.build) if base else self.spark
         with self.spark.scope() as scope, other.scope() as other_scope:
-            plan = partial(self.spark.plan, f"{scope}/probe", setup=self.subject.on, optimize=True, trees=False)
+            optimize = self.hook is None or base is not None
+            plan = partial(self.spark.plan, f"{scope}/probe", setup=self.subject.on, optimize=optimize, trees=False)
             plans = [
                 plan(case=case, watch=self.watch, hooks=self.hook is not None or self.subject.is_tried_on_files)
                 for case in cases
@@ -217,7 +234,14 @@ class _Search:
                 except SparkDiedError:
                     # The gate will meet the same end, and knows what to make of it.
                     raise HangError(Example(case, [{}])) from None
-        return probes
+        return self._after_jobs(probes, self.hook) if self.by_jobs and self.hook is not None else probes
+
+    def _after_jobs(self, probes: list[_Probe], hook: int) -> list[_Probe]:
+        try:
+            changed = changed_by_hook(self.spark, self.subject.on, hook, [probe.case for probe in probes])
+        except SparkDiedError:
+            return [replace(probe, wanted=True) for probe in probes]  # The gate will meet the same end.
+        return [replace(probe, fired=True, wanted=True) if probe.case in changed else probe for probe in probes]
 
     def _is_accepted_without_subject(self, case: Case) -> bool:
         """Then it is no invalid SQL, and the oracles must see it."""

@@ -48,7 +48,6 @@ _PLANNED_FROM = {
     r"GenerateExec": "Generate",
     r"FilterExec|ScanExec": "Filter",
     r"Subquery\w*Exec": "ScalarSubquery",
-    r"Shuffle(Exchange|Query|Read)|HashPartitioning|QueryStage": "Aggregate Window Join",
 }
 _TYPE_CLASSES = {
     "IntegerLiteral": INT, "LongLiteral": BIGINT, "DoubleLiteral": DOUBLE, "StringLiteral": STRING,
@@ -93,7 +92,7 @@ def _forms_of(sample: registry.Sample) -> Iterator[Form]:
 
 
 def _stands_for(name: str) -> list[str]:
-    is_physical = re.search("Exec$|Partitioning|PartitionSpec|Like$|dJoin$|HashJoin$|QueryStage", name)
+    is_physical = re.search("Exec$|Partitioning|dJoin$|HashJoin$", name)
     planned = (ops for pattern, ops in _PLANNED_FROM.items() if is_physical and re.search(pattern, name))
     return " ".join([_STANDS_FOR.get(name, name), *planned]).split()
 

@@ -49,7 +49,7 @@ def extension_subject(spark: Spark, name: str, conf: Settings) -> Subject:
 def with_hooks(spark: Spark, subject: Subject) -> Subject:
     subject = replace(subject, hooks=spark.catalogue(subject.on).hooks)
     named = (name for hook in subject.untraced for own in hook.classes for name in spark.mentions(own)[0])
-    return replace(subject, mentions=frozenset(named))
+    return replace(subject, mentions=frozenset((*named, *(hook.method for hook in subject.untraced))))
 
 
 def rule_subject(loaded: Loaded, name: str, base: Setup) -> Subject:

@@ -29,24 +29,27 @@ class Level:
 DEFAULT = Level()
 Factor = Sequence[Level]
 
-_SHUFFLES: Factor = [Level(sql_settings(f"shuffle.partitions={count}")) for count in (4, 3, 4, 1)]
+_SHUFFLES: Factor = [Level(sql_settings(f"shuffle.partitions={count}")) for count in (4, 3, 2, 4, 1)]
 _FEW_BYTES = sql_settings("adaptive.advisoryPartitionSizeInBytes=1", "adaptive.coalescePartitions.minPartitionSize=1")
 _SKEW = sql_settings(
     "adaptive.skewJoin.skewedPartitionThresholdInBytes=1",
     "adaptive.skewJoin.skewedPartitionFactor=0",
     "adaptive.forceOptimizeSkewedJoin=true",
 )
+_OF_AQE = "Adaptive|AQE|QueryStage|RuntimeOptimizer|PostPlanner"
+# By default it merges a few rows into one partition, which hides whatever goes wrong between partitions.
 _ADAPTIVE: Factor = [
     Level(NO_AQE),
-    Level(brings="Adaptive|AQE|QueryStage|Coalesced"),
-    Level(_FEW_BYTES + _SKEW, brings="Adaptive|AQE|QueryStage|Skew|Partial(Reducer|Mapper)", at_run_time=True),
+    Level(brings="Coalesced"),
+    Level(_FEW_BYTES, brings=_OF_AQE, at_run_time=True),
+    Level(_FEW_BYTES + _SKEW, brings=f"{_OF_AQE}|Skew|Partial(Reducer|Mapper)", at_run_time=True),
     Level(
         sql_settings("adaptive.advisoryPartitionSizeInBytes=150", "adaptive.coalescePartitions.minPartitionSize=1"),
-        brings="Adaptive|AQE|QueryStage|Coalesced",
+        brings=f"{_OF_AQE}|Coalesced",
         at_run_time=True,
     ),
 ]
-_ADAPTIVE_WITH_NO_EXCHANGE: Factor = [DEFAULT, Level(sql_settings("adaptive.forceApply=true"), brings="Adaptive")]
+_ADAPTIVE_WITH_NO_EXCHANGE: Factor = [DEFAULT, Level(sql_settings("adaptive.forceApply=true"), brings=_OF_AQE)]
 _RUNTIME_FILTERS = sql_settings(
     "optimizer.runtime.bloomFilter.applicationSideScanSizeThreshold=0",
     "optimizer.runtime.bloomFilter.maxNumBits=1024",

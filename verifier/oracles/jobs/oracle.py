@@ -66,7 +66,8 @@ class JobOracle(Oracle):
         return not self.in_users_code
 
     def cause(self, mismatch: Mismatch, comparator: Comparator) -> Sequence[str]:
-        return sorted({node.op for node in comparator.executor.tree.walk()} - _SCAFFOLDING)
+        ops = {node.op for node in comparator.executor.tree.walk()}
+        return sorted(ops - _SCAFFOLDING) if self.in_users_code else ()
 
     def judge(self, comparator: Comparator, setup: Setup, index: int, job: Job, *, in_order: bool) -> Mismatch | None:
         """`in_order` says that the job met the rows in one partition, in their order."""

@@ -53,12 +53,11 @@ object Errors {
     case _ => error.isInstanceOf[AnalysisException] || error.isInstanceOf[StackOverflowError]
   }
 
+  def name(error: Throwable): String = describe(error)("name").toString
+
   /** Whether it may come of running a physical plan with no scheduler, which an operator need not allow. */
-  def isOfFastPath(error: Throwable): Boolean = {
-    val described = describe(error)
-    val name = described("name").toString
-    described("site") == None && (name != name.toUpperCase || name.startsWith("INTERNAL_ERROR"))
-  }
+  def mayBeOfFastPath(error: Throwable): Boolean =
+    describe(error)("site") == None && name(error).matches("INTERNAL_ERROR.*|.*[a-z].*")
 
   private val Platform = "(java|javax|jdk|sun|com\\.sun|scala)\\..*"
   /** These run any expression, so they tell no cause from another. */

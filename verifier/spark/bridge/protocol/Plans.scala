@@ -168,16 +168,17 @@ object Plans {
     // An error leaves keys behind in the builder of a map, where the next database would meet them.
     val keepsDebris = plan.exists(_.exists(_.expressions.exists(_.exists(e => e.stateful && e.deterministic || isMap(e)))))
     val output = plan.fold(_ => Nil, _.output)
+    // The crashes that a real job has too.
+    val sparksOwn = mutable.Set.empty[String]
     val outcomes = databases.zipWithIndex.map { case (database, position) =>
       Slots.rows = database
       Nondeterminism.take()
       Slots.position = position
-      def rows() = engine.flatMap(e => Errors.attempt(e.run()))
-      val result = rows().left.flatMap {
-        case crash if engine.exists(_.isInstanceOf[Physical]) && Errors.isOfFastPath(crash) =>
-          engine = plan.map(new Scheduled(target.open.spark, _))
+      val result = engine.flatMap(e => Errors.attempt(e.run())).left.flatMap {
+        case crash if engine.exists(_.isInstanceOf[Physical]) && Errors.mayBeOfFastPath(crash) && !sparksOwn(Errors.name(crash)) =>
           Nondeterminism.take()
-          rows()
+          val scheduled = plan.flatMap(p => Errors.attempt(new Scheduled(target.open.spark, p).run()))
+          if (scheduled.left.exists(Errors.name(_) == Errors.name(crash))) { sparksOwn += Errors.name(crash); Left(crash) } else scheduled
         case error => Left(error)
       }
       result match {
