@@ -11,7 +11,7 @@ from strategies import general
 from strategies.expressions import Writer
 from strategies.queries import JOINS
 from strategies.terms import Term, compose, listed, reference
-from verifier.ir.case import Column
+from verifier.ir.case import Column, Table
 from verifier.ir.types import BIGINT, BOOLEAN, DOUBLE, INT, STRING, VOID, DataType
 
 _NAMES = ("a", "b", "c")
@@ -172,6 +172,14 @@ _OPERATORS: Sequence[tuple[Callable[[_Pipeline, int], Term], float, tuple[str, .
 def pipeline(writer: Writer) -> Term:
     type = writer.pick((INT, INT, INT, INT, BIGINT, STRING, DOUBLE))
     return _Pipeline(writer, type).query(writer.pick((1, 2, 2, 2, 3, 3)))
+
+
+INTEGER_TABLES = tuple(Table(table, tuple(Column(name, INT) for name in _NAMES)) for table in "tu")
+
+
+def on_integers(writer: Writer) -> Term:
+    """It reads only `INTEGER_TABLES`, so that many such queries can share their files."""
+    return _Pipeline(writer, INT).query(writer.pick((2, 2, 3)))
 
 
 def queries(writer: Writer) -> Term:

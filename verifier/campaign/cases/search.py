@@ -18,9 +18,9 @@ from strategies.queries import Example, Shape, tables_of, trees, with_rows
 from strategies.sampling import Choices, sample
 from verifier.campaign.batches import case_key
 from verifier.campaign.cases.corpus import Seed
-from verifier.campaign.cases.job_probes import changed_by_hook
+from verifier.campaign.cases.job_probes import LOPSIDED, changes_plan
 from verifier.campaign.cases.vocabulary import plans_vocabulary, vocabulary
-from verifier.ir.case import Case, Settings
+from verifier.ir.case import Case, Database, Settings
 from verifier.oracles.subject import Scope, Subject
 from verifier.spark.errors import AnalyzerCrashError, BridgeError, RejectedError
 from verifier.spark.executor import EVERY_RULE, Executor
@@ -30,7 +30,7 @@ from verifier.spark.session import Pending, Setup, Spark
 
 _ROUND = 24
 _MOST_ROUNDS = 16
-_ROUNDS_FOR_A_HOOK, _ROUNDS_OF_JOBS = 40, 6
+_ROUNDS_FOR_A_HOOK, _ROUNDS_OF_JOBS = 32, 6
 """A case that a hook leaves alone wastes its real jobs, so a long search pays."""
 _FAMILY = 3
 """How many variations of one query count toward enough."""
@@ -46,6 +46,14 @@ class _Probe:
     fired: bool
     wanted: bool
     """It fired, or for a patch, its plan is not the base's. Or planning it threw."""
+    rows: Database | None = None
+    """Those on which it fired, if that took a real job."""
+
+    @property
+    def example(self) -> st.SearchStrategy[Example]:
+        generated = with_rows(self.case, self.seed.tree)
+        own = {table.name: self.rows[table.name] for table in self.case.tables} if self.rows else None
+        return generated if own is None else st.one_of(st.just(Example(self.case, [own])), generated)
 
 
 @st.composite
@@ -116,7 +124,7 @@ class QuerySearch:
                 hinted += [words for words in edits if words.weights]
             search = _Search(spark, subject, subject.watch, [*hinted * 5, plain], modes, self.corpus)
             chosen += search.run(seed, count - len(chosen), rounds=_MOST_ROUNDS if subject.watch else 3)
-        with_their_rows = st.tuples(*(with_rows(probe.case, probe.seed.tree) for probe in chosen))
+        with_their_rows = st.tuples(*(probe.example for probe in chosen))
         return list(sample(with_their_rows, seed=seed, count=1)[0]) if chosen else []
 
     def _for_hooks(
@@ -132,9 +140,11 @@ class QuerySearch:
                 spark, subject, (), mixed, modes, self.corpus, gives_up=True, hook=subject.hooks.index(hook)
             )
             share = len(range(turn, count, shares))
-            probes = search.run((seed, turn), share, rounds=_ROUNDS_FOR_A_HOOK)
+            probes = search.run((seed, turn), share, rounds=min(_ROUNDS_FOR_A_HOOK, 2 * share))
             if not any(probe.wanted for probe in probes):
-                probes = replace(search, by_jobs=True, gives_up=False).run((seed, turn), share, rounds=_ROUNDS_OF_JOBS)
+                by_jobs = replace(search, by_jobs=True, gives_up=False)
+                tried = by_jobs.run((seed, turn), share, rounds=min(_ROUNDS_OF_JOBS, share))
+                probes = [*(probe for probe in tried if probe.wanted), *probes][:share]
             chosen += probes
         return chosen
 
@@ -193,6 +203,8 @@ class _Search:
 
     @property
     def _shape(self) -> Shape:
+        if self.by_jobs:
+            return pipelines.on_integers
         is_about_plans = any(general.PLAN_NODES & words.weights.keys() for words in self.words)
         is_users_rule = self.subject.scope is Scope.RULE and bool(self.subject.hooks)
         return pipelines.queries if self.hook is not None or (is_users_rule and is_about_plans) else general.queries
@@ -237,11 +249,16 @@ class _Search:
         return self._after_jobs(probes, self.hook) if self.by_jobs and self.hook is not None else probes
 
     def _after_jobs(self, probes: list[_Probe], hook: int) -> list[_Probe]:
+        changes = partial(changes_plan, self.spark, self.subject.on, hook)
         try:
-            changed = changed_by_hook(self.spark, self.subject.on, hook, [probe.case for probe in probes])
+            return [
+                replace(probe, fired=True, wanted=True, rows=LOPSIDED)
+                if changes(probe.case, broadcast=i % 2 == 0)
+                else probe
+                for i, probe in enumerate(probes)
+            ]
         except SparkDiedError:
             return [replace(probe, wanted=True) for probe in probes]  # The gate will meet the same end.
-        return [replace(probe, fired=True, wanted=True) if probe.case in changed else probe for probe in probes]
 
     def _is_accepted_without_subject(self, case: Case) -> bool:
         """Then it is no invalid SQL, and the oracles must see it."""
