@@ -68,7 +68,7 @@ def test_a_plan_that_the_fast_path_cannot_run_is_run_as_a_job(run):
 @pytest.mark.parametrize(
     ("rule", "sql"),
     [
-        ("LimitIntoFullJoin", "SELECT * FROM t FULL JOIN u ON a = c LIMIT 2"),
+        ("LimitIntoFullJoin", "SELECT * FROM t FULL JOIN u ON -a = -c LIMIT 2"),
         ("ShortensLimits", "SELECT * FROM t LIMIT 3"),
         ("SortsUpward", "SELECT a DIV 3, b FROM t ORDER BY 1 DESC"),
     ],

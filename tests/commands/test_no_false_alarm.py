@@ -36,7 +36,10 @@ def test_real_jobs_and_identities_raise_no_false_alarm(spark, shape, words):
                 ):
                     resolution = triage.resolver.resolve(candidate)
                     finding = resolution.finding
-                    print(resolution.doubt or (finding.blame, finding.sql, str(finding.expected), str(finding.actual)))
+                    print(
+                        resolution.doubt or (finding.blame, finding.sql, str(finding.expected), str(finding.actual)),
+                        flush=True,
+                    )
                     if finding is None or finding.blame not in SPARKS_BUGS:
                         doubts.append(resolution.doubt or finding.sql)
     print(f"{len(found)} queries, {jobs} real jobs")

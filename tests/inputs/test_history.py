@@ -24,7 +24,16 @@ def as_it_stands(query):
 @pytest.mark.parametrize(
     ("statements", "rows"),
     [
-        ([T, "INSERT INTO t VALUES (1)", "INSERT INTO t VALUES (2)", "SELECT a FROM t"], [(1,), (2,)]),
+        (
+            [
+                T,
+                "INSERT INTO t VALUES (1)",
+                "SET spark.sql.shuffle.partitions=3",
+                "INSERT INTO t VALUES (2)",
+                "SELECT a FROM t",
+            ],
+            [(1,), (2,)],
+        ),
         ([T, "INSERT INTO t VALUES (1)", "TRUNCATE TABLE t", "INSERT INTO t VALUES (2)", "SELECT a FROM t"], [(2,)]),
         (
             [
@@ -47,7 +56,7 @@ def as_it_stands(query):
         (
             [
                 *(T, "CREATE TEMPORARY VIEW v AS SELECT a FROM t", "CACHE TABLE v", "INSERT INTO t VALUES (1)"),
-                *("SET spark.sql.shuffle.partitions=3", "SELECT a FROM v"),
+                "SELECT a FROM v",
             ],
             [(1,)],
         ),

@@ -29,7 +29,11 @@ def test_the_oracle_in_the_docs_needs_only_to_be_registered(run, monkeypatch):
 def test_a_plan_that_sparks_validation_rejects_is_a_finding(run):
     code = UserCode((ROOT / "tests/cases/elusive",))
     request = Request(
-        inline=("SELECT CAST(a AS BIGINT) AS b FROM t",), schema="a INT", code=code, rules=("elusive.SharesAnId",)
+        inline=("SELECT CAST(a AS BIGINT) AS b FROM t",),
+        schema="a INT",
+        code=code,
+        rules=("elusive.SharesAnId",),
+        variations=0,
     )
     [finding] = run(check_queries, request, ansi="off").findings
     assert (finding.kind, finding.blame, finding.confirmed_by) == ("invalid-plan", "SharesAnId", "query")

@@ -77,7 +77,7 @@ class Script(Reader):
     def take(self, statement: Statement, line: int) -> Iterator[Query | Remark]:
         if isinstance(statement, st.ViewOfFiles) and self._view_of_files(statement):
             return
-        if isinstance(statement, st.CreateTable | st.CreateTableAs) and statement.definition.storage.location:
+        if isinstance(statement, st.CreateTable | st.CreateTableAs) and _points_elsewhere(statement.definition):
             yield Remark(line, "Its location was neither read nor written. A scratch table stands in.", Level.NOTE)
         match statement:
             case st.Select(syntax):
@@ -239,6 +239,14 @@ class Script(Reader):
         if (error := run.outcomes[0].error) and must_run:
             raise VerifierError(error.message.strip())
         return tuple(run.outcomes[0].rows)
+
+
+def _points_elsewhere(table: TableDefinition) -> bool:
+    """By a location, or by an option that the scratch table does not get."""
+    storage = table.storage
+    return bool(
+        storage.path or (storage.location and (not storage.options or layout_of(table).options != storage.options))
+    )
 
 
 def _is_values(syntax: Syntax, bound: Bound) -> bool:
