@@ -93,3 +93,13 @@ def test_just_the_bugs_mended_since_an_old_release_are_changes(run):
     wrong_on = {path: re.search(r"wrong on: (.*)", path.read_text())[1] for path in (CASES / "spark-bugs").iterdir()}
     mended = {path for path, releases in wrong_on.items() if "4.1.0" in releases and "4.3.0" not in releases}
     assert {Path(finding.source) for finding in report.findings} == mended
+
+
+@pytest.mark.thorough
+@pytest.mark.skipif(not (ROOT / ".sparks/3.5.0").exists(), reason="`make .sparks/3.5.0` installs it")
+def test_a_remedy_is_the_one_for_the_users_own_query(run):
+    """A smaller query, with other bytes or a charset that both have, changes for another reason."""
+    request = query.Request(inline=("SELECT id, decode(b, 'windows-1252') FROM t",), schema="id INT, b BINARY")
+    report = run(query.check_queries, request, against=Against(find_spark(ROOT / ".sparks/3.5.0")))
+    assert ("spark.sql.legacy.javaCharsets=true",) in [finding.workaround for finding in report.findings]
+    assert all("windows-1252" in finding.query for finding in report.findings)

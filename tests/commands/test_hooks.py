@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -79,6 +80,7 @@ def test_a_nondeterministic_result_must_be_a_possible_one(run, rule, sql):
     report = run(query.check_queries, request, ansi="off", shrink_seconds=0)
     [finding] = report.findings
     assert (finding.blame, finding.kind, finding.confirmed_by) == (rule, "wrong-result", "query")
+    assert finding.one_of_many
 
 
 @pytest.mark.slow
@@ -127,3 +129,11 @@ def test_a_planted_right_physical_rule_passes(run, name):
         gate.check, gate.Request((name,), code=UserCode((*HOOKS, PLANTED)), extent=Extent(50)), shrink_seconds=5
     )
     assert (report.outcome, report.hooks[0].changed > 0) == ("passed", True)
+
+
+@pytest.mark.thorough
+def test_the_script_of_a_nondeterministic_result_takes_any_right_answer(run, tmp_path):
+    report = check_query(run, "SELECT * FROM t LIMIT 3", rule="hooks.ShortensLimits", shrink_seconds=0)
+    [finding] = report.findings
+    mended = replace(finding, injected=(), expected=replace(finding.expected, rows=(("7", "7"),)))
+    assert [run_repro(each, report, tmp_path).returncode for each in (finding, mended)] == [1, 0]

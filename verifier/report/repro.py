@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from verifier.oracles.compare.answer import Answer
 from verifier.oracles.kinds import Kind
 from verifier.report import wording
 from verifier.report.model import Report
@@ -13,11 +14,6 @@ _ATTEMPTS = 8
 
 def render(finding: Finding, report: Report) -> str:
     """Users' text goes in through `ascii`, so it stays a Python string."""
-    expected = finding.expected
-    rows = (
-        ", ".join(f"CAST({cell} AS {type})" for cell, type in zip(row, expected.types, strict=True))
-        for row in expected.rows
-    )
     constants = {
         "BUG": f"{wording.headline(finding)} (Spark {report.spark})",
         "TEST": _test(finding),
@@ -27,12 +23,21 @@ def render(finding: Finding, report: Report) -> str:
         "STARTUP": [tuple(setting.split("=", 1)) for setting in finding.startup],
         "SETUP": list(finding.statements[:-1]),
         "QUERY": finding.query,
-        "RIGHT_ROWS": [f"SELECT {row}" for row in rows],
+        "RIGHT_ROWS": _selects(finding.expected),
+        "WRONG_ROWS": _selects(finding.actual) if finding.one_of_many else [],
         "ATTEMPTS": _ATTEMPTS if finding.operator and finding.needs else 1,
         "ORDERED": finding.ordered,
         "RULE": finding.catalyst_rule,
     }
     return render_template("repro.py.jinja", constants={name: _literal(value) for name, value in constants.items()})
+
+
+def _selects(answer: Answer) -> list[str]:
+    casts = (
+        ", ".join(f"CAST({cell} AS {type})" for cell, type in zip(row, answer.types, strict=True))
+        for row in answer.rows
+    )
+    return [f"SELECT {row}" for row in casts]
 
 
 def _test(finding: Finding) -> str:
@@ -45,7 +50,7 @@ def _test(finding: Finding) -> str:
         return "errors" if finding.kind is Kind.NEW_ERROR else "raises"
     if finding.kind is Kind.EXTRA_EVALUATION and finding.expected.rows == finding.actual.rows:
         return "calls" if finding.expected.draws or finding.catalyst_rule is None else "step"
-    return "step" if finding.confirmed_by is Confirmation.STEP else "rows"
+    return "step" if finding.confirmed_by is Confirmation.STEP else "wrong rows" if finding.one_of_many else "rows"
 
 
 def _literal(value: object) -> str:

@@ -142,6 +142,8 @@ def remarks(finding: Finding) -> list[str]:
         said.append(_CONFIRMATIONS[finding.confirmed_by])
     elif not finding.minimal:
         said.append("Minimizing reached its limit, so a smaller case may exist.")
+    if finding.one_of_many:
+        said.append("The expected answer is one of several right ones, and the actual one is none of them.")
     if finding.equivalent:
         said.append("The expected answer is that of an equivalent query.")
     if finding.partial_remedy:

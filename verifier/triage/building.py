@@ -31,6 +31,7 @@ class Evidence:
     """If confirming it told more than the mismatch did."""
     against: str | None = None
     wrong_side: str | None = None
+    one_of_many: bool = False
     partial_remedy: Settings = ()
     operator: str | None = None
     needs: tuple[str, ...] = ()
@@ -83,6 +84,7 @@ class FindingBuilder:
             question=origin.question,
             workaround=tuple(f"{key}={value}" for key, value in evidence.workaround),
             partial_remedy=tuple(f"{key}={value}" for key, value in evidence.partial_remedy),
+            one_of_many=evidence.one_of_many,
             operator=evidence.operator,
             needs=evidence.needs,
             changed_by=evidence.changed_by,

@@ -125,6 +125,8 @@ class Finding:
     """The extensions' hooks that changed the plan of that job."""
     equivalent: str | None = None
     """The query that gives `expected`, for an identity that does not hold."""
+    one_of_many: bool = False
+    """The result is nondeterministic. `expected` is one of the right answers, and `actual` is none of them."""
     partial_remedy: tuple[str, ...] = ()
     """Settings that restore the answer of the smallest case, and not that of the user's query."""
     startup: tuple[str, ...] = ()

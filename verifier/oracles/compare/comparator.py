@@ -21,7 +21,8 @@ from verifier.spark.session import Execution
 
 _SHUFFLES = (range(1, 4), range(4, 13))
 """A nondeterministic result mostly shows in the first few."""
-_MANY_SHUFFLES, _BY_DATABASE = 96, -1
+_MANY_SHUFFLES, _FEWEST_SHUFFLES, _MOST_SHUFFLED_ROWS = 96, 4, 50_000
+_BY_DATABASE = -1
 _FEW_DATABASES = 30
 _MERGED = ("Sum", "Average", "Corr", "Skewness", "Kurtosis", "Stddev", "Variance", "Cov", "Regr")
 
@@ -86,13 +87,21 @@ class Comparator:
         kind = self._difference(want, got, index, ordered=whole)
         if kind is Kind.WRONG_RESULT and isinstance(actual, Execution) and self._is_mended(expected, actual, index):
             return None
-        has_other_types = not (want.error or got.error) and want.types != got.types
-        if kind is None or not self.tolerance.order_sensitive or has_other_types:
+        return kind and self._unless_possible(kind, expected, got, index, whole=whole, thorough=False)
+
+    def _unless_possible(
+        self, kind: Kind, expected: Execution, actual: Outcome, index: int, *, whole: bool, thorough: bool
+    ) -> Kind | None:
+        """None if `expected` may give `actual` too, on its rows in another order."""
+        want = self.outcome(expected, index)
+        if not self.tolerance.order_sensitive or (not (want.error or actual.error) and want.types != actual.types):
             return kind
-        fixed = self.determinism(expected, index)
-        if fixed.rows and (fixed.order or self._difference(want, got, index, ordered=False)):
+        fixed = self.determinism(expected, index, thorough=thorough)
+        if fixed.rows and (fixed.order or self._difference(want, actual, index, ordered=False)):
             return kind
-        return kind if kind is Kind.WRONG_RESULT and self._is_impossible(expected, got, index, whole=whole) else None
+        if actual.error and actual.error.is_internal:
+            return None if any(sample.error for sample in self._sampled(expected, index, thorough=True)) else kind
+        return kind if kind is Kind.WRONG_RESULT and self._is_impossible(expected, actual, index, whole=whole) else None
 
     def job_differs(self, actual: Outcome, index: int, *, in_order: bool) -> Kind | None:
         """For a real job, which met the rows in any partitions and order unless `in_order`."""
@@ -107,13 +116,8 @@ class Comparator:
             self._sides_with_model(right, actual, index) or self._is_rounding(want, actual)
         ):
             return None
-        if kind is None or not tolerance.order_sensitive or (want.types != actual.types and not actual.error):
-            return kind
         # A run in memory keeps close to the rows' order. A job can hit on an order that few shuffles have.
-        fixed = self.determinism(right, index, thorough=True)
-        if fixed.rows and (fixed.order or self._difference(want, actual, index, ordered=False)):
-            return kind
-        return kind if kind is Kind.WRONG_RESULT and self._is_impossible(right, actual, index, whole=True) else None
+        return kind and self._unless_possible(kind, right, actual, index, whole=True, thorough=True)
 
     def is_alike(self, one: Outcome, other: Outcome) -> bool:
         """The same rows, or an error of the same class."""
@@ -223,7 +227,10 @@ class Comparator:
         samples = [self.outcome(execution, index)]
         if thorough:
             executor, shuffled = self.executor, replace(execution, shuffle=_BY_DATABASE)
-            [run] = executor.spark.run(executor.case, [shuffled], [executor.databases[index]] * _MANY_SHUFFLES).value
+            database = executor.databases[index]
+            rows = sum(map(len, database.values())) + (samples[0].result.size if samples[0].result else 0)
+            count = max(_FEWEST_SHUFFLES, min(_MANY_SHUFFLES, _MOST_SHUFFLED_ROWS // max(rows, 1)))
+            [run] = executor.spark.run(executor.case, [shuffled], [database] * count).value
             samples = [*self._sampled(execution, index, thorough=False), *run.outcomes]
         for numbers in () if thorough else _SHUFFLES:
             if Determinism.of(samples, self.tolerance).rows:

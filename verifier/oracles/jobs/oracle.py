@@ -24,7 +24,7 @@ class JobOracle(Oracle):
     also_in_memory: bool = False
     """A run in memory shows it too, and no other oracle can say why."""
     any_crash: bool = False
-    """An internal error counts even if the unoptimized query has it too."""
+    """An internal error counts even if the unoptimized query raises too."""
     in_users_code: bool = False
     """It goes away with the code under check, whose fault shows with any expression in the query."""
 
@@ -73,7 +73,7 @@ class JobOracle(Oracle):
         """`in_order` says that the job met the rows in one partition, in their order."""
         right, actual = comparator.executor.unoptimized, job.outcome
         expected = comparator.outcome(right, index)
-        if self.any_crash and _crashes(expected) and _crashes(actual):
+        if self.any_crash and expected.error and actual.error and actual.error.is_internal:
             expected = Outcome(error=ANY_CLASSED_ERROR)
             return Mismatch(self, Kind.NEW_ERROR, Component.PHYSICAL, setup, index, expected, actual)
         kind = comparator.job_differs(actual, index, in_order=in_order)
@@ -82,10 +82,6 @@ class JobOracle(Oracle):
         # A job skips whole stages, and so their errors, once it sees that another is empty.
         order_dependent = kind is Kind.LOST_ERROR or comparator.raises_eagerly(right, actual, index)
         return Mismatch(self, kind, Component.PHYSICAL, setup, index, expected, actual, order_dependent=order_dependent)
-
-
-def _crashes(outcome: Outcome) -> bool:
-    return outcome.error is not None and outcome.error.is_internal
 
 
 def _is_so_in_memory(actual: Outcome, comparator: Comparator, setup: Setup, index: int) -> bool:

@@ -12,7 +12,7 @@ from verifier.oracles.compare.comparator import Comparator
 from verifier.oracles.compare.tolerance import Tolerance
 from verifier.oracles.identity import IdentityOracle
 from verifier.oracles.jobs.oracle import JobOracle
-from verifier.oracles.kinds import Visibility
+from verifier.oracles.kinds import Kind, Visibility
 from verifier.oracles.model import ModelOracle
 from verifier.oracles.oracle import Mismatch
 from verifier.oracles.step import StepOracle
@@ -58,6 +58,19 @@ def _is_as_plain(outcomes: tuple[Outcome, Outcome] | None, mismatch: Mismatch) -
 
 def confirm(candidate: Candidate, mismatch: Mismatch, comparator: Comparator) -> Evidence:
     """`mismatch` is the candidate's, as rechecked by the comparator."""
+    return replace(_evidence(candidate, mismatch, comparator), one_of_many=_is_one_of_many(mismatch, comparator))
+
+
+def _is_one_of_many(mismatch: Mismatch, comparator: Comparator) -> bool:
+    if mismatch.kind is not Kind.WRONG_RESULT or isinstance(mismatch.oracle, ModelOracle | IdentityOracle):
+        return False
+    if not comparator.tolerance.order_sensitive:
+        return False
+    fixed = comparator.determinism(comparator.executor.unoptimized, 0)
+    return not fixed.rows or (comparator.tolerance.ordered and not fixed.order)
+
+
+def _evidence(candidate: Candidate, mismatch: Mismatch, comparator: Comparator) -> Evidence:
     oracle = mismatch.oracle
     query = oracle.analyzed_plan(mismatch, comparator)
     if isinstance(oracle, JobOracle):
