@@ -10,11 +10,13 @@ from pathlib import Path
 import pytest
 
 from verifier.campaign.schedule import Extent
-from verifier.campaign.subjects.user_code import UserCode
+from verifier.campaign.subjects.user_code import UserCode, load
 from verifier.commands import check as gate
 from verifier.commands import query
 from verifier.errors import VerifierError
+from verifier.ir.case import Case
 from verifier.report import repro
+from verifier.spark.session import Setup
 from verifier.triage.baseline import Known
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -137,3 +139,11 @@ def test_the_script_of_a_nondeterministic_result_takes_any_right_answer(run, tmp
     [finding] = report.findings
     mended = replace(finding, injected=(), expected=replace(finding.expected, rows=(("7", "7"),)))
     assert [run_repro(each, report, tmp_path).returncode for each in (finding, mended)] == [1, 0]
+
+
+@pytest.mark.thorough
+def test_a_job_that_hangs_ends_in_an_error_and_spark_lives_on(pool):
+    spark = load(pool, UserCode(HOOKS)).spark
+    jvm, case = spark.start(), Case("SELECT count(*) FROM range(0, 3, 1, 2)")
+    assert spark.query(case, {}, Setup(extensions=("hooks.Hangs",))).error.name.endswith("JobHangs")
+    assert (spark.query(case, {}, Setup()).rows, spark.start()) == ([(3,)], jvm)

@@ -95,7 +95,7 @@ def test_the_archive_is_made_once_and_not_left_half_made(pool, tmp_path, monkeyp
 def test_a_killed_jvm_is_restarted_and_no_case_is_lost(spark):
     examples = sample(shapes_of("in-coalescing", spark.installation.release), seed=0, count=12)
     results = []
-    for result in Runner(spark, every_rule(Setup()), MODES["on"], Question()).run(examples):
+    for result in Runner(spark, every_rule(spark, Setup()), MODES["on"], Question()).run(examples):
         results.append(result.record)
         if len(results) == 1:
             spark.start().process.kill()
@@ -129,3 +129,9 @@ def test_an_optimizer_setting_counts_when_the_same_query_was_just_planned_withou
             spark.plan(f"{scope}/{name}", case, setup, optimize=True).wait()
         trees = spark.trees(f"{scope}/list", f"{scope}/set")
     assert [{node.op for node in tree.nodes()} & {"In", "InSet"} for tree in trees] == [{"In"}, {"InSet"}]
+
+
+def test_a_table_that_a_real_job_left_is_no_table_of_a_later_case(spark):
+    spark.query(Case("SELECT 1", (Table("left_over", (Column("a", INT),)),)), {}, Setup())
+    with spark.scope() as scope, pytest.raises(RejectedError, match="TABLE_OR_VIEW_NOT_FOUND"):
+        spark.plan(f"{scope}/q", Case("SELECT a FROM left_over"), Setup(), optimize=False).wait()

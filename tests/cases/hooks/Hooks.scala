@@ -85,6 +85,13 @@ class NeedsTheScheduler extends (SparkSessionExtensions => Unit) {
   })
 }
 
+/** Wrong: once a stage of a query has run, it waits for good. */
+class Hangs extends (SparkSessionExtensions => Unit) {
+  override def apply(e: SparkSessionExtensions): Unit = e.injectRuntimeOptimizerRule(_ => new Rule[LogicalPlan] {
+    override def apply(plan: LogicalPlan): LogicalPlan = { new java.util.concurrent.CountDownLatch(1).await(); plan }
+  })
+}
+
 /** Wrong: every filter goes. */
 class DropsFilters extends (SparkSessionExtensions => Unit) {
   override def apply(e: SparkSessionExtensions): Unit = e.injectOptimizerRule(_ => new Rule[LogicalPlan] {

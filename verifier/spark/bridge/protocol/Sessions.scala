@@ -17,7 +17,7 @@ import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.util.Utils
 
-/** One SparkSession for each set of extensions, all on one local SparkContext. */
+/** SparkSessions for each set of extensions, all on one local SparkContext. */
 object Sessions {
   final class Open(val spark: Compat.Session, val hooks: Seq[Hook]) {
     val tracer = new Tracer(spark)
@@ -51,7 +51,8 @@ object Sessions {
   /** The session that the request's `setup` names, made active and with just its settings. */
   def enter(request: JsonNode): Open = {
     val setup = request.get("setup")
-    val key = Seq("extensions", "rules", "inert").map(setup.get).mkString
+    // Real jobs have sessions of their own, or a name that a later case does not define would find their tables.
+    val key = Seq("extensions", "rules", "inert").map(setup.get).mkString + request.has("statements")
     val open = opened.getOrElseUpdate(key, create(setup))
     configure(open, Json.pairs(setup.get("settings")))
     open
