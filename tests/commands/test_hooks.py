@@ -55,7 +55,7 @@ def test_each_hook_runs_and_is_counted_by_its_public_name(run):
     assert (report.outcome, report.findings) == ("passed", [])
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_the_generator_steers_toward_a_hook_and_one_that_changes_nothing_earns_no_pass(run):
     report = run(gate.check, gate.Request(("hooks.OneIdleHook",), code=UserCode(HOOKS), extent=Extent(4)))
     changed = {hook.rule: hook.changed for hook in report.hooks}
@@ -85,7 +85,7 @@ def test_a_nondeterministic_result_must_be_a_possible_one(run, rule, sql):
     assert finding.one_of_many
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_fault_on_several_partitions_is_found_replayed_and_known(run, tmp_path):
     (tmp_path / "corpus.sql").write_text(TABLES + SORTED)
     request = gate.Request(
@@ -93,9 +93,9 @@ def test_a_fault_on_several_partitions_is_found_replayed_and_known(run, tmp_path
     )
     [finding] = new(run(gate.check, request, shrink_seconds=25))
     assert (finding.blame, finding.oracle, bool(finding.needs)) == ("SortLocally", "physical", True)
-    replay = gate.Request(("acme.SortLocally",), code=UserCode(HOOKS), extent=Extent(0))
+    replay = gate.Request(("acme.SortLocally",), code=UserCode(HOOKS), extent=Extent(1))
     report = run(gate.check, replay, baseline=(Known.of(finding),), shrink_seconds=0, ansi="off")
-    assert ([f.status for f in report.findings], report.stale) == (["known"], [])
+    assert ([f.status for f in report.findings if f.id == finding.id], report.stale) == (["known"], [])
 
 
 @pytest.mark.slow

@@ -14,8 +14,9 @@ from verifier.triage.baseline import Known
 
 ROOT = Path(__file__).parents[2]
 BUGS = sorted((ROOT / "tests/cases/job-bugs").glob("*.sql"))
-# Where the header has words in place of a class.
+# Where the header has words in place of a class, or names a helper that is no rule.
 BLAMES = {
+    "nested-aggregate": "RewriteCorrelatedScalarSubquery",
     "parquet-negative-zero": "scan-pushdown",
     "pruned-struct-default": "SchemaPruning",
     "vector-array-null": "vectorized-reader",
