@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from verifier.ir.case import Case, Settings, Statement, Table
+from verifier.ir.case import Case, Settings, Statement, Table, merged
 from verifier.oracles.compare.comparator import Comparator
 from verifier.oracles.jobs.oracle import JobOracle
 from verifier.oracles.oracle import Mismatch
@@ -14,7 +14,7 @@ from verifier.oracles.subject import Scope
 from verifier.oracles.trial import Trial
 from verifier.spark.errors import RejectedError, StatementError
 from verifier.spark.executor import Executor
-from verifier.spark.outcomes import Job
+from verifier.spark.outcomes import Failure, Job
 from verifier.spark.session import Setup
 from verifier.spark.switches import sql_settings
 
@@ -66,7 +66,7 @@ class ScriptOracle(JobOracle):
             if stored.error:
                 raise StatementError(stored.error, "")
             if stored.types != tuple(column.type for column in table.columns):
-                return job, None
+                raise StatementError(Failure("OTHER_TYPES", f"{table.name} is read back with other types."), "")
         rows = {table.name: tuple(stored.rows) for table, stored in zip(case.tables, job.stored, strict=True)}
         as_stored = replace(case, tables=tuple(map(_unconstrained, case.tables)))
         with Executor(executor.spark, as_stored, [rows], executor.reference) as other:
@@ -89,12 +89,9 @@ class ScriptOracle(JobOracle):
     def case_to_show(self, case: Case) -> Case:
         def beneath(statement: Statement) -> Statement:
             own = statement.settings
-            return statement if own is None else replace(statement, settings=(*self._unless_in(own), *own))
+            return statement if own is None else replace(statement, settings=merged(self.settings, own))
 
         return replace(case.beneath(self.settings), history=tuple(map(beneath, self.history)))
-
-    def _unless_in(self, own: Settings) -> Settings:
-        return tuple(pair for pair in self.settings if pair[0] not in dict(own))
 
     def layout_terms(self, case: Case) -> list[str]:
         verbs = [(s.target, " ".join(s.head.split()[:2])) for s in self.history]
