@@ -9,13 +9,13 @@ from itertools import count
 from pyspark.sql import SparkSession
 
 from benchmarks.launch import command, session_with_rules
-from strategies.rows import databases
-from strategies.sampling import sample
 from verifier.campaign.subjects.builtins import shapes_of
 from verifier.ir.case import ANSI, Table
 from verifier.ir.values import to_sql
 from verifier.rules import BUILT_IN
 from verifier.spark.install import find_spark
+from verifier.strategies.databases import databases
+from verifier.strategies.sampling import sample
 
 SECONDS = 120
 _ROWS = 64

@@ -2,35 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from strategies.expressions import Vocabulary, Writer
-from strategies.queries import JOINS, join, selection, table
-from strategies.shapes import lazy_with
-from strategies.terms import Term, compose, constant, listed
-from verifier.ir.types import BIGINT, BOOLEAN, INT, INT_ARRAY, VOID
+from verifier.ir.types import BIGINT, BOOLEAN, INT, INT_ARRAY
+from verifier.strategies.cases import join, selection
+from verifier.strategies.relations import (
+    FILTERING_JOINS,
+    JOINS,
+    Combined,
+    Derived,
+    Item,
+    Join,
+    Lateral,
+    Limited,
+    Query,
+    Scan,
+    Select,
+    Sorted,
+    SortKey,
+    Source,
+    With,
+    select,
+)
+from verifier.strategies.shapes import lazy_with
+from verifier.strategies.terms import Term, compose, constant, listed
+from verifier.strategies.vocabulary import Vocabulary
+from verifier.strategies.writer import Writer
 
 _SET_OPERATIONS = ("UNION ALL", "UNION ALL", "UNION", "EXCEPT", "EXCEPT", "EXCEPT ALL", "INTERSECT", "INTERSECT ALL")
 _AGGREGATES = (
     *("count({0})", "count(DISTINCT {0})", "count(*)", "sum({0})", "sum(DISTINCT {0})", "min({0})", "max({0})"),
     "size(collect_list({0}))",  # Spark gives such an aggregate an operator of its own.
 )
-_WINDOWS = ("row_number()", "rank()", "dense_rank()", "count({0})", "sum({0})", "max({0})", "first({0})", "lag({0})")
-
-
-@dataclass(frozen=True)
-class Relation:
-    """A query, and its columns as an outer query names them."""
-
-    query: Term
-    columns: list[Term]
-    shadowed: tuple[Term, ...] = ()
-    """The input's columns whose names it gives to something else."""
-
-
-def _sql(template: str, *args: Term) -> Term:
-    return compose(template, VOID, *args)
+_NESTING = (0, 0.35, 0.6)
+"""The chance of a subquery in FROM, by the depth that is left."""
+_WINDOWS = ("rank()", "dense_rank()", "count({0})", "sum({0})", "max({0})")
+_WINDOWS_THAT_SEE_TIES = ("row_number()", "first({0})", "lag({0})")
 
 
 def _value(writer: Writer) -> Term:
@@ -42,18 +51,21 @@ def _predicate(writer: Writer) -> Term:
         term = writer.interesting(writer.pick((0, 1, 2, 2)))
         return term if term.type == BOOLEAN else writer.comparison(term)
 
-    parts = [conjunct() for _ in range(writer.pick((1, 1, 2, 2, 3)))]
+    parts = [writer.random.part(conjunct) for _ in range(writer.pick((1, 1, 2, 2, 3)))]
     if writer.chance(0.25):
         # Rules propagate what one conjunct says of a column into the others.
-        read = [term for part in parts for term in part.walk() if term.column] or [writer.column(writer.type())]
-        parts = _pinning(writer, writer.pick(read), parts)
-    return compose("({0})", BOOLEAN, listed(parts, " AND " if writer.chance(0.8) else " OR "))
+        read = [term for part in parts for term in part.terms if term.column and term.type.is_comparable]
+        parts = _pinning(writer, writer.pick(read or [writer.column(writer.type(comparable=True))]), parts)
+    if len(parts) == 1:
+        return parts[0]
+    return compose("({0})", BOOLEAN, listed(parts, " OR " if writer.chance(0.2) else " AND "))
 
 
 def _pinning(writer: Writer, column: Term, parts: list[Term]) -> list[Term]:
     """Equal values need not be identical, so sometimes a conjunct asks how the column prints."""
     asks = writer.chance(0.4) and not column.type.parts
     loose = [type for type in writer.vocabulary.types if type.is_floating or type.collation]
+    loose = [type for type in loose if writer.has_column(type)]
     if asks and loose and writer.chance(0.5):
         column, parts = writer.column(writer.pick(loose)), parts[1:]
     has_twin = column.type.is_floating and writer.chance(0.5)
@@ -61,190 +73,194 @@ def _pinning(writer: Writer, column: Term, parts: list[Term]) -> list[Term]:
     printed = compose(
         "CAST({0} AS STRING) " + writer.pick(("=", "<>")) + " CAST({1} AS STRING)", BOOLEAN, column, value
     )
-    return [compose("{0} = {1}", BOOLEAN, column, value), *parts, *[printed] * asks]
+    return [compose("({0} = {1})", BOOLEAN, column, value), *parts, *[printed] * asks]
 
 
-def _select(writer: Writer, items: list[Term], rest: Term, keyword: str = "SELECT") -> Relation:
-    """Names are sometimes those of the input's columns, which rules must not confuse."""
+def _where(writer: Writer, probability: float) -> Term | None:
+    return writer.random.part(lambda: _predicate(writer) if writer.uses("WHERE", probability) else None)
+
+
+def _named(writer: Writer, values: Sequence[Term], source: Source) -> tuple[Select, list[Term]]:
+    """Names are sometimes those of the input's columns, which rules must not confuse. Those columns come with it."""
     names: list[str] = []
-    shadowed = []
-    for item in items:
-        others = [writer.column(item.type) for _ in range(2)]
-        borrowed = next((other for other in others if other.sql != item.sql), others[0])
-        free = borrowed.sql.isidentifier() and not borrowed.value and borrowed.sql not in (*names, "false")
-        names.append(borrowed.sql if free and writer.chance(0.4) else writer.fresh_name())
-        shadowed += [borrowed] * (names[-1] == borrowed.sql != item.sql)
-    named = [compose(f"{{0}} AS {name}", item.type, item) for item, name in zip(items, names, strict=True)]
-    columns = [Term(name, item.type, is_input=True) for item, name in zip(items, names, strict=True)]
-    return Relation(_sql(f"{keyword} {{0}} {{1}}", listed(named), rest), columns, tuple(shadowed))
+    borrowed = []
+    for value in values:
+        others = [writer.column(value.type) for _ in range(2 * writer.chance(0.4))]
+        free = [c for c in others if (c.column or c.is_input) and c.sql.isidentifier() and c.sql not in names]
+        free.sort(key=lambda column: column == value)
+        names.append(free[0].sql if free else writer.fresh_name())
+        borrowed += [column for column in free[:1] if column != value]
+    return Select(tuple(map(Item, values, names)), source), borrowed
 
 
-def _items(writer: Writer) -> list[Term]:
-    return [
-        writer.column(INT),
-        *(_value(writer) if writer.chance(0.4) else writer.column(writer.type()) for _ in range(writer.pick((1, 2)))),
-    ]
+def _select(writer: Writer, values: Sequence[Term], source: Source, where: Term | None = None) -> Select:
+    return replace(_named(writer, values, source)[0], where=where)
 
 
-def _filtered(writer: Writer, source: Term, probability: float) -> Term:
-    return (
-        _sql("FROM {0} WHERE {1}", source, _predicate(writer))
-        if writer.chance(probability)
-        else _sql("FROM {0}", source)
-    )
+def _items(writer: Writer, *, comparable: bool = False) -> list[Term]:
+    def item() -> Term:
+        value = _value(writer) if writer.chance(0.4) else writer.column(writer.type(comparable=comparable))
+        return value if value.type.is_comparable or not comparable else writer.comparison(value)
+
+    return [writer.key(), *(writer.random.part(item) for _ in range(writer.pick((0, 1, 2), (1, 8, 8))))]
 
 
-def _plain(writer: Writer, source: Term) -> Relation:
-    keyword = "SELECT DISTINCT" if writer.chance(0.15) else "SELECT"
-    return _select(writer, _items(writer), _filtered(writer, source, 0.6), keyword)
+def _plain(writer: Writer, source: Source, *, comparable: bool = False) -> Select:
+    distinct = writer.uses("DISTINCT", 0.15)
+    items = _items(writer, comparable=comparable or distinct)
+    return replace(_select(writer, items, source, _where(writer, 0.6)), distinct=distinct)
+
+
+def _call(writer: Writer, templates: Sequence[str], depth: int) -> Term:
+    """Of an aggregate or a window function, on the keys' type. Only INTs are summed, which cannot overflow."""
+    type = writer.schema.key_type
+    template = writer.pick([template for template in templates if type == INT or not template.startswith("sum")])
+    name = template.partition("(")[0]
+    result = BIGINT if name in ("count", "sum") else type if name in ("min", "max", "first", "lag") else INT
+    return compose(template, result, writer.term(type, depth)) if "{0}" in template else Term(template, result)
 
 
 def _aggregate(writer: Writer) -> Term:
-    template, argument = writer.pick(_AGGREGATES), writer.term(INT, writer.pick((0, 0, 1)))
-    if writer.chance(0.15) and not template.startswith("size"):
-        return compose(template + " FILTER (WHERE {1})", BIGINT, argument, writer.term(BOOLEAN, 1))
-    return compose(template, INT if template.startswith(("m", "size")) else BIGINT, argument)
+    call = _call(writer, _AGGREGATES, writer.pick((0, 0, 1)))
+    if writer.uses("WHERE", 0.15) and not call.sql.startswith("size"):
+        return _extended(call, " FILTER (WHERE {})", writer.term(BOOLEAN, 1))
+    return call
 
 
-def _grouped(writer: Writer, source: Term) -> Relation:
+def _extended(call: Term, clause: str, *args: Term) -> Term:
+    """One term with its clause, so that no mutation parts them."""
+    places = (f"{{{i}}}" for i in range(len(call.args), len(call.args) + len(args)))
+    return compose(call.template + clause.format(*places), call.type, *call.args, *args)
+
+
+def _grouped(writer: Writer, source: Source) -> Query:
     keys = [
-        writer.term(writer.pick((INT, writer.type())), writer.pick((0, 0, 1))) for _ in range(writer.pick((0, 1, 1, 2)))
+        writer.term(writer.pick((writer.schema.key_type, writer.type(comparable=True))), writer.pick((0, 0, 1)))
+        for _ in range(writer.pick((0, 1, 1, 2)))
     ]
     items = keys + [_aggregate(writer) for _ in range(writer.pick((0, 1, 1, 2)) or not keys)]
-    rest = _filtered(writer, source, 0.25)
-    if keys:
-        ordinals = ", ".join(str(i + 1) for i in range(len(keys)))
-        rest = _sql("{0} GROUP BY " + (f"ROLLUP({ordinals})" if writer.chance(0.1) else ordinals), rest)
+    having = None
     if writer.chance(0.2):
-        rest = _sql("{0} HAVING {1} > 1", rest, _aggregate(writer))
-    return _select(writer, items, rest)
+        call = _aggregate(writer)
+        having = compose("{0} > 1", BOOLEAN, call) if call.type.is_integral else writer.comparison(call)
+    grouped = _select(writer, items, source, _where(writer, 0.25))
+    return replace(grouped, keys=len(keys), rollup=bool(keys) and writer.chance(0.1), having=having)
 
 
-def _windowed(writer: Writer, source: Term) -> Relation:
+def _windowed(writer: Writer, source: Source) -> Query:
     def call() -> Term:
-        template = writer.pick(_WINDOWS)
-        partition = "PARTITION BY {1} " if writer.chance(0.7) else ""
-        type = BIGINT if template.startswith(("count", "sum")) else INT
-        return compose(
-            f"{template} OVER ({partition}ORDER BY {{2}})",
-            type,
-            *(writer.term(INT, 0) for _ in range(2)),
-            writer.column(INT),
-        )
+        function = _call(writer, _WINDOWS + _WINDOWS_THAT_SEE_TIES * writer.vocabulary.nondeterminism, 0)
+        if writer.chance(0.7):
+            partition = writer.term(writer.schema.key_type, 0)
+            return _extended(function, " OVER (PARTITION BY {} ORDER BY {})", partition, writer.key())
+        return _extended(function, " OVER (ORDER BY {})", writer.key())
 
-    return _select(
-        writer, [call(), writer.column(INT), *([call()] if writer.chance(0.3) else [])], _sql("FROM {0}", source)
-    )
+    return _select(writer, [call(), writer.key(), *([call()] if writer.chance(0.3) else [])], source)
 
 
-def _limited(writer: Writer, source: Term) -> Relation:
-    inner = _plain(writer, source)
-    order = " ORDER BY " + ", ".join(f"{i + 1}{writer.pick(('', ' DESC'))}" for i in range(len(inner.columns)))
-    limit = f" LIMIT {writer.pick((0, 1, 1, 2, 5))}" + writer.pick(("", "", " OFFSET 1", " OFFSET 0"))
-    return replace(inner, query=_sql("{0}" + writer.pick((order + limit, order + limit, order, limit)), inner.query))
+def _limited(writer: Writer, source: Source) -> Query:
+    query: Query = _plain(writer, source, comparable=True)
+    has_limit = writer.uses("LIMIT", 0.75)
+    # With no order, a limit keeps any of the rows.
+    if not (has_limit and writer.vocabulary.nondeterminism and not writer.uses("ORDER BY", 0.67)):
+        query = Sorted(query, tuple(SortKey(i, writer.pick(("", "DESC"))) for i in range(len(query.columns))))
+    return Limited(query, writer.pick((1, 1, 0, 2, 5)), writer.pick((None, None, 1, 0))) if has_limit else query
 
 
-def _combined(writer: Writer, source: Term) -> Relation:
-    items = _items(writer)
-    left = _select(writer, items, _sql("FROM {0}", source))
-    if writer.chance(0.5):
-        is_ambiguous = left.shadowed and writer.chance(0.8)
-        test = writer.comparison(writer.pick(left.shadowed)) if is_ambiguous else _predicate(writer)
-        right = _sql("{0} WHERE {1}", left.query, test)
+def _combined(writer: Writer, source: Source) -> Query:
+    items = _items(writer, comparable=True)
+    left, shadowed = _named(writer, items, source)
+    if writer.uses("WHERE", 0.5):
+        is_ambiguous = shadowed and writer.chance(0.8)
+        right = replace(left, where=writer.comparison(writer.pick(shadowed)) if is_ambiguous else _predicate(writer))
     else:
         with writer.reading("u", deterministic=True):
-            right = _select(
-                writer, [writer.column(item.type) for item in items], _filtered(writer, table(writer, "u"), 0.3)
-            ).query
-    weights = [writer.vocabulary.weights.get(operation.split()[0].title(), 1) ** 0.7 for operation in _SET_OPERATIONS]
-    [operation] = writer.random.choices(_SET_OPERATIONS, weights)
-    return Relation(_sql(f"{{0}} {operation} {{1}}", left.query, right), left.columns)
+            right = _select(writer, [writer.column(item.type) for item in items], writer.scan("u"), _where(writer, 0.3))
+    operations = [operation for operation in _SET_OPERATIONS if operation.split()[0] in writer.vocabulary.clauses]
+    weights = [writer.vocabulary.weight([operation.split()[0].title()]) ** 0.7 for operation in operations]
+    return Combined(left, writer.pick(operations, weights), right)
 
 
-def _with_subquery(writer: Writer, source: Term) -> Relation:
-    outer = writer.column(INT)
+def _with_subquery(writer: Writer, source: Source) -> Query:
+    outer = writer.key()
     with writer.reading("u", deterministic=True):
-        tests = [
-            compose("{0} " + writer.pick(("=", "=", "<")) + " {1}", BOOLEAN, writer.column(INT), outer)
-        ] * writer.chance(0.6)
-        tests += [_predicate(writer)] * writer.chance(0.3)
-        rest = (
-            _sql("FROM {0} WHERE {1}", table(writer, "u"), listed(tests, " AND "))
-            if tests
-            else _sql("FROM {0}", table(writer, "u"))
-        )
-        inner, total = writer.column(INT), _aggregate(writer)
+        link = compose("{0} " + writer.pick(("=", "=", "<")) + " {1}", BOOLEAN, writer.key(), outer)
+        tests = [test for test in (link if writer.chance(0.6) else None, _where(writer, 0.3)) if test]
+        rows = select([writer.key()], writer.scan("u"), listed(tests, " AND ") if tests else None)
+        total = _aggregate(writer)
+    if writer.chance(0.1):
+        side = Derived(replace(rows, items=(Item(total, "found"),)), "side")
+        return _select(writer, [outer, Term("side.found", total.type)], Lateral(source, side))
+    scalar = compose("({0})", total.type, replace(rows, items=(Item(total),)))
+    is_alike = total.type == outer.type or (total.type.is_integral and outer.type.is_integral)
     test = writer.pick(
         (
-            compose("({0} " + writer.pick(("IN", "NOT IN")) + " (SELECT {1} {2}))", BOOLEAN, outer, inner, rest),
-            compose(writer.pick(("", "NOT ")) + "EXISTS (SELECT {0} {1})", BOOLEAN, inner, rest),
-            compose("({0} <= (SELECT {1} {2}))", BOOLEAN, outer, total, rest),
+            compose("({0} " + writer.pick(("IN", "NOT IN")) + " ({1}))", BOOLEAN, outer, rows),
+            compose(writer.pick(("", "NOT ")) + "EXISTS ({0})", BOOLEAN, rows),
+            compose("({0} <= {1})", BOOLEAN, outer, scalar) if is_alike else writer.comparison(scalar),
         )
     )
-    if writer.chance(0.1):
-        return _select(
-            writer,
-            [outer, Term("side.found", total.type)],
-            _sql("FROM {0}, LATERAL (SELECT {1} AS found {2}) side", source, total, rest),
-        )
-    if writer.chance(0.35):
-        return _select(writer, [outer, test], _sql("FROM {0}", source))
-    test = (
-        compose("{0} " + writer.pick(("AND", "OR")) + " {1}", BOOLEAN, test, _predicate(writer))
-        if writer.chance(0.3)
-        else test
-    )
-    return _select(writer, _items(writer), _sql("FROM {0} WHERE {1}", source, test))
+    if not writer.uses("WHERE", 0.65):
+        return _select(writer, [outer, test], source)
+    if writer.chance(0.3):
+        test = compose("{0} " + writer.pick(("AND", "OR")) + " {1}", BOOLEAN, test, _predicate(writer))
+    return _select(writer, _items(writer), source, test)
 
 
-def _joined(writer: Writer, source: Term) -> Relation:
-    kind, items, key = writer.pick(JOINS), _items(writer), writer.column(INT)
+def _joined(writer: Writer, source: Source) -> Query:
+    kind, items, key = writer.pick(JOINS), _items(writer), writer.key()
     with writer.reading("v", deterministic=True):
-        other, shown, name = writer.column(INT), writer.column(writer.type()), table(writer, "v")
-        above = writer.comparison(other)
-    rest = _sql(f"FROM {{0}} {kind} {{1}} ON {{2}} = {{3}}", source, name, key, other)
-    if "SEMI" in kind or "ANTI" in kind:
-        return _select(writer, items, rest)
-    return _select(writer, [*items, shown], _sql("{0} WHERE {1}", rest, above) if writer.chance(0.4) else rest)
+        other = writer.key()
+        joined = Join(source, kind, writer.scan("v"), compose("{0} = {1}", BOOLEAN, key, other))
+        items += [] if kind in FILTERING_JOINS else [writer.column(writer.type())]
+        above = writer.comparison(other) if kind not in FILTERING_JOINS and writer.uses("WHERE", 0.4) else None
+    return _select(writer, items, joined, above)
 
 
-def _exploded(writer: Writer, source: Term) -> Relation:
+def _exploded(writer: Writer, source: Source) -> Query:
     generator = compose(writer.pick(("explode({0})", "explode_outer({0})")), INT, writer.term(INT_ARRAY, 1))
-    return _select(writer, [generator, writer.column(INT)], _filtered(writer, source, 0.2))
+    return _select(writer, [generator, writer.key()], source, _where(writer, 0.2))
 
 
-_LAYERS: dict[Callable[[Writer, Term], Relation], tuple[float, tuple[str, ...]]] = {
-    _plain: (5, ("Distinct",)),
-    _grouped: (3, ("Aggregate", "AggregateExpression", "Expand")),
-    _windowed: (1.5, ("Window", "WindowExpression")),
-    _limited: (2, ("Sort", "Limit", "GlobalLimit", "LocalLimit", "Offset")),
-    _combined: (3, ("Union", "Except", "Intersect")),
-    _with_subquery: (3, ("InSubquery", "Exists", "ScalarSubquery", "ListQuery", "LateralJoin")),
-    _joined: (2, ("Join",)),
-    _exploded: (0.7, ("Generate",)),
-}
-PLAN_NODES = frozenset(node for _, nodes in _LAYERS.values() for node in nodes) - {"Join"}
+class _Layer(NamedTuple):
+    write: Callable[[Writer, Source], Query]
+    weight: float
+    nodes: tuple[str, ...]
+    """The Catalyst classes whose rules it is for."""
+    clauses: tuple[str, ...]
+    """It takes one of these."""
 
 
-def _layered(writer: Writer, depth: int) -> Relation:
-    weights = [
-        weight * max(writer.vocabulary.weights.get(node, 1) for node in nodes) ** 0.7
-        for weight, nodes in _LAYERS.values()
-    ]
-    [layer] = writer.random.choices(list(_LAYERS), weights)
-    if depth == 0:
-        with writer.reading("t", deterministic=layer is not _plain):
-            return layer(writer, table(writer, "t"))
-    inner, alias = _layered(writer, depth - 1), writer.fresh_name()
-    as_cte = writer.chance(0.12)
+_LAYERS = (
+    _Layer(_plain, 5, ("Distinct",), ()),
+    _Layer(_grouped, 3, ("Aggregate", "AggregateExpression", "Expand"), ("GROUP BY",)),
+    _Layer(_windowed, 1.5, ("Window", "WindowExpression"), ("OVER",)),
+    _Layer(_limited, 2, ("Sort", "Limit", "GlobalLimit", "LocalLimit", "Offset"), ("ORDER BY", "LIMIT")),
+    _Layer(_combined, 3, ("Union", "Except", "Intersect"), ("UNION", "EXCEPT", "INTERSECT")),
+    _Layer(_with_subquery, 3, ("InSubquery", "Exists", "ScalarSubquery", "ListQuery", "LateralJoin"), ("SUBQUERY",)),
+    _Layer(_joined, 2, ("Join",), ("JOIN",)),
+    _Layer(_exploded, 0.7, ("Generate",), ("EXPLODE",)),
+)
+PLAN_NODES = frozenset(node for layer in _LAYERS for node in layer.nodes) - {"Join"}
+
+
+def layered(writer: Writer, depth: int) -> Query:
+    """A query that is at most `depth` subqueries deep."""
+    return writer.random.part(lambda: _layered(writer, depth))
+
+
+def _layered(writer: Writer, depth: int) -> Query:
+    vocabulary = writer.vocabulary
+    layers = [layer for layer in _LAYERS if not layer.clauses or not vocabulary.clauses.isdisjoint(layer.clauses)]
+    write = writer.pick(layers, [layer.weight * vocabulary.weight(layer.nodes) ** 0.7 for layer in layers]).write
+    if not writer.chance(_NESTING[min(depth, 2)]):
+        with writer.reading("t", deterministic=write is not _plain):
+            return write(writer, writer.scan("t"))
+    inner, alias = layered(writer, depth - 1), writer.fresh_name()
     with writer.reading("t", deterministic=True, inputs=inner.columns):
-        outer = layer(writer, Term(alias, VOID) if as_cte else _sql(f"({{0}}) {alias}", inner.query))
-    return replace(outer, query=_sql(f"WITH {alias} AS ({{0}}) {{1}}", inner.query, outer.query)) if as_cte else outer
-
-
-def layered(writer: Writer, depth: int) -> Term:
-    """A query that is `depth` subqueries deep."""
-    return _layered(writer, depth).query
+        if writer.uses("WITH", 0.12):
+            return With(alias, inner, write(writer, Scan(alias, tuple(inner.columns))))
+        return write(writer, Derived(inner, alias))
 
 
 def is_about_expressions(vocabulary: Vocabulary) -> bool:
@@ -252,11 +268,11 @@ def is_about_expressions(vocabulary: Vocabulary) -> bool:
     return sum(forms[0].op != "And" for forms in vocabulary.focus) > len(PLAN_NODES & vocabulary.weights.keys())
 
 
-def queries(writer: Writer) -> Term:
+def queries(writer: Writer) -> Query:
     weights = writer.vocabulary.weights
     share = 0.08 if is_about_expressions(writer.vocabulary) else 0.7 if PLAN_NODES & weights.keys() else 0.3
     if writer.chance(share):
-        return layered(writer, writer.pick((0, 0, 1, 1, 2)))
+        return layered(writer, 2)
     # Whatever moves, copies or shares an operand is wrong first on a guarded one that raises or is nondeterministic.
     if writer.chance(0.5 if "With" in weights else 0.04):
         return lazy_with.queries(writer)
@@ -264,6 +280,4 @@ def queries(writer: Writer) -> Term:
         return join(writer, _predicate)
     if writer.chance(0.7 if "Filter" in weights else 0.35):
         return selection(writer, _predicate)
-    return _sql(
-        "SELECT {0} FROM {1}", listed([_value(writer) for _ in range(writer.pick((1, 2, 2, 3)))]), table(writer, "t")
-    )
+    return select([_value(writer) for _ in range(writer.pick((1, 2, 2, 3)))], writer.scan("t"))

@@ -3,42 +3,61 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from typing import TypeAlias
 
-from strategies.expressions import Writer
-from strategies.terms import Term, compose
 from verifier.ir.types import VOID
+from verifier.strategies.relations import Relation, Scan
+from verifier.strategies.terms import Node, Term, compose
+from verifier.strategies.writer import Writer
 
-Path = tuple[int, ...]
-
-
-def _paths(term: Term, path: Path = ()) -> Iterator[tuple[Path, Term]]:
-    # A term of several parts with no brackets around them is a list or a clause.
-    if term.type != VOID and (not term.args or term.template.endswith((")", "]", "END")) or term.is_input):
-        yield path, term
-    for i, arg in enumerate(term.args):
-        yield from _paths(arg, (*path, i))
+_Path: TypeAlias = tuple[int, ...]
 
 
-def _put(term: Term, path: Path, new: Term) -> Term:
+def _paths(node: Node, path: _Path = ()) -> Iterator[tuple[_Path, Node]]:
+    yield path, node
+    # A scan's columns say what its table has.
+    for i, child in enumerate(() if isinstance(node, Scan) else node.children):
+        yield from _paths(child, (*path, i))
+
+
+def _is_whole(term: Term) -> bool:
+    """A term of several parts with no brackets around them is a list or a clause."""
+    return term.is_input or (term.type != VOID and (not term.args or term.template.endswith((")", "]", "END"))))
+
+
+def _put(node: Node, path: _Path, new: Node) -> Node:
     if not path:
         return new
-    return replace(
-        term, args=tuple(_put(arg, path[1:], new) if i == path[0] else arg for i, arg in enumerate(term.args))
-    )
+    children = [_put(child, path[1:], new) if i == path[0] else child for i, child in enumerate(node.children)]
+    return node.with_children(children)
 
 
-def _everywhere(term: Term, old: Term, new: Term) -> Term:
-    return new if term.sql == old.sql else replace(term, args=tuple(_everywhere(arg, old, new) for arg in term.args))
+def _everywhere(node: Node, old: Node, new: Node) -> Node:
+    if isinstance(node, Scan):
+        return node
+    return new if node == old else node.with_children([_everywhere(child, old, new) for child in node.children])
 
 
-def mutated(writer: Writer, tree: Term, *, inputs: Sequence[Term] | None = None) -> Term:
-    """The tree with one term changed, in one place or wherever it stands. `inputs` are a user's own columns."""
-    places = list(_paths(tree))
+def restructured(writer: Writer, tree: Node) -> Node:
+    """The tree with one relation changed: another kind of join or set operation, a clause dropped, a sort turned."""
+    places = [(path, others) for path, n in _paths(tree) if isinstance(n, Relation) and (others := n.variants())]
     if not places:
         return tree
+    path, others = writer.pick(places)
+    return _put(tree, path, writer.pick(others))
+
+
+def mutated(writer: Writer, tree: Node, *, inputs: Sequence[Term] | None = None) -> Node:
+    """The tree with one relation or term changed, in one place or wherever it stands. `inputs` are a user's columns."""
+    nodes = list(_paths(tree))
+    is_one_select = sum(isinstance(node, Relation) for _, node in nodes) <= 2
+    if not is_one_select and writer.chance(0.2):
+        return restructured(writer, tree)
+    places = [(path, node) for path, node in nodes if isinstance(node, Term) and _is_whole(node)]
+    if not places:
+        return restructured(writer, tree)
     path, old = writer.pick(places)
-    nearby = [term for term in old.walk() if term.is_input]
+    nearby = [term for term in old.terms if term.is_input]
     with writer.reading(*sorted(old.tables or tree.tables)[:2] or ("t",), inputs=nearby or inputs):
         new = _replacement(writer, old)
     return _everywhere(tree, old, new) if writer.chance(0.5) else _put(tree, path, new)
@@ -47,14 +66,14 @@ def mutated(writer: Writer, tree: Term, *, inputs: Sequence[Term] | None = None)
 def _replacement(writer: Writer, old: Term) -> Term:
     if not old.args and not old.column and not old.is_input and writer.chance(0.7):
         return writer.literal(old.type, nulls=0.15)
-    signature = tuple(arg.type for arg in old.args)
+    signature = tuple(arg.type if isinstance(arg, Term) else VOID for arg in old.args)
     siblings = [
         f for f in writer.vocabulary.forms if (f.args, f.result) == (signature, old.type) and f.template != old.template
     ]
     if old.args and siblings and writer.chance(0.35):
         return compose(writer.pick(siblings).template, old.type, *old.args)
     if len(set(signature)) == 1 < len(signature) and writer.chance(0.25):
-        return replace(old, args=old.args[::-1])
+        return old.with_children(old.args[::-1])
     roll = writer.random.random()
     if roll < 0.12:
         return writer.nondeterministic(old.type)

@@ -6,25 +6,40 @@ Each relation has three columns of one type, so that any operator fits on any ot
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from strategies import general
-from strategies.expressions import Writer
-from strategies.queries import JOINS
-from strategies.terms import Term, compose, listed, reference
 from verifier.ir.case import Column, Table
-from verifier.ir.types import BIGINT, BOOLEAN, DOUBLE, INT, STRING, VOID, DataType
+from verifier.ir.types import BIGINT, BOOLEAN, DOUBLE, INT, STRING, DataType
+from verifier.strategies import general
+from verifier.strategies.relations import (
+    FILTERING_JOINS,
+    JOINS,
+    Combined,
+    Derived,
+    Item,
+    Join,
+    Limited,
+    Query,
+    Scan,
+    Select,
+    Sorted,
+    SortKey,
+    Source,
+    select,
+)
+from verifier.strategies.terms import Term, compose, listed, reference
+from verifier.strategies.writer import Writer
 
 _NAMES = ("a", "b", "c")
 _AGGREGATES = ("count({0})", "count(*)", "count(DISTINCT {0})", "min({0})", "max({0})", "size(collect_list({0}))")
 _RANKS = ("row_number()", "rank()", "dense_rank()", "lag({0})", "count({0})", "max({0})")
 _FRAMES = ("", "", " ROWS 1 PRECEDING", " ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING")
 _SET_OPERATIONS = ("UNION ALL", "UNION ALL", "UNION ALL", "UNION", "EXCEPT", "EXCEPT ALL", "INTERSECT")
-_CUTS = ("LIMIT {0}", "LIMIT {0}", "LIMIT {0}", "LIMIT {0} OFFSET 1", "OFFSET {0}")
 _LAYOUT_HINTS = ("REPARTITION(3)", "REPARTITION(2, a)", "REPARTITION_BY_RANGE(2, b)", "COALESCE(1)", "REBALANCE(a)")
 
 
-def _sql(template: str, *args: Term) -> Term:
-    return compose(template, VOID, *args)
+def _as(alias: str, source: Scan | Derived) -> Source:
+    return replace(source, alias=alias)
 
 
 class _Pipeline:
@@ -32,32 +47,32 @@ class _Pipeline:
         self._writer, self._type = writer, type
         self._pick, self._chance = writer.pick, writer.chance
 
-    def relation(self, depth: int) -> Term:
-        """What may stand after FROM."""
+    def source(self, depth: int) -> Scan | Derived:
         if depth > 0:
-            return _sql("({0})", self.query(depth))
+            return Derived(self.query(depth))
         table = self._pick("ttu")
-        # It carries the columns, so that the table has them all.
-        return Term(table, VOID, tuple(reference(table, Column(name, self._type)) for name in _NAMES))
+        return Scan(table, tuple(reference(table, Column(name, self._type)) for name in _NAMES))
 
-    def query(self, depth: int) -> Term:
-        favoured = self._writer.vocabulary.weights
-        weights = [weight * max(favoured.get(node, 1) for node in nodes) ** 0.5 for _, weight, nodes in _OPERATORS]
-        [(operator, _, _)] = self._writer.random.choices(_OPERATORS, weights)
-        return operator(self, depth - 1)
+    def query(self, depth: int) -> Query:
+        weights = [weight * self._writer.vocabulary.weight(nodes) ** 0.5 for _, weight, nodes in _OPERATORS]
+        return self._pick(_OPERATORS, weights)[0](self, depth - 1)
+
+    def _positions(self, count: int) -> list[int]:
+        """The first ones, which are the keys of a grouping below, most often. They come in any order."""
+        return self._writer.random.sample(range(count if self._chance(0.65) else len(_NAMES)), count)
 
     def _columns(self, count: int, of: str = "") -> list[Term]:
-        """The first ones, which are the keys of a grouping below, most often. They come in any order."""
-        names = self._writer.random.sample(_NAMES[:count] if self._chance(0.65) else _NAMES, count)
-        return [Term(f"{of}.{name}".lstrip("."), self._type, is_input=True) for name in names]
+        return [self._input(_NAMES[position], of) for position in self._positions(count)]
 
     def _column(self, of: str = "") -> Term:
-        return Term(f"{of}.{self._pick(_NAMES)}".lstrip("."), self._type, is_input=True)
+        return self._input(self._pick(_NAMES), of)
 
-    def _named(self, values: Sequence[Term]) -> Term:
+    def _input(self, name: str, of: str) -> Term:
+        return Term(f"{of}.{name}".lstrip("."), self._type, is_input=True)
+
+    def _named(self, values: Sequence[Term]) -> tuple[Item, ...]:
         """The last is repeated, if they are fewer than three."""
-        padded = [*values, values[-1], values[-1]]
-        return listed([_sql(f"{{0}} AS {name}", value) for name, value in zip(_NAMES, padded, strict=False)])
+        return tuple(map(Item, [*values, values[-1], values[-1]], _NAMES))
 
     def _call(self, template: str, *args: Term) -> Term:
         return compose(f"CAST({template} AS {self._type.sql})", self._type, *args)
@@ -66,95 +81,90 @@ class _Pipeline:
         operator = self._pick(("=", "<", ">=", "<>"))
         return compose(f"({{0}} {operator} {{1}})", BOOLEAN, left, right or self._writer.literal(self._type, nulls=0))
 
-    def _order(self, count: int) -> Term:
-        keys = self._columns(count)
-        return listed([_sql("{0}" + self._pick(("", "", " DESC", " NULLS LAST")), key) for key in keys])
+    def _everything(self, depth: int) -> Select:
+        return Select((), self.source(depth))
 
-    def filtered(self, depth: int) -> Term:
-        test = self._test(self._column()) if self._chance(0.8) else _sql("{0} IS NULL", self._column())
-        return _sql("SELECT {0} FROM {1} WHERE {2}", self._named(self._columns(3)), self.relation(depth), test)
+    def filtered(self, depth: int) -> Query:
+        column = self._column()
+        test = self._test(column) if self._chance(0.8) else compose("{0} IS NULL", BOOLEAN, column)
+        return Select(self._named(self._columns(3)), self.source(depth), test)
 
-    def grouped(self, depth: int) -> Term:
+    def grouped(self, depth: int) -> Query:
         keys = self._columns(self._pick((0, 1, 1, 2, 2, 2)), "g")
         calls = [self._call(self._pick(_AGGREGATES), self._column("g")) for _ in range(3 - len(keys))]
-        select = _sql("SELECT {0} FROM {1} g", self._named([*keys, *calls]), self.relation(depth))
-        grouping = " GROUP BY ROLLUP({1})" if self._chance(0.1) else " GROUP BY {1}"
-        return _sql("{0}" + grouping, select, listed(keys)) if keys else select
+        source = _as("g", self.source(depth))
+        return Select(self._named([*keys, *calls]), source, keys=len(keys), rollup=self._chance(0.1))
 
-    def distinct(self, depth: int) -> Term:
+    def distinct(self, depth: int) -> Query:
         kept = self._columns(self._pick((1, 2, 3)))
-        return _sql(
-            "SELECT {0} FROM (SELECT DISTINCT {1} FROM {2})", self._named(kept), listed(kept), self.relation(depth)
-        )
+        return Select(self._named(kept), Derived(replace(select(kept, self.source(depth)), distinct=True)))
 
-    def windowed(self, depth: int) -> Term:
+    def windowed(self, depth: int) -> Query:
         keys = self._columns(self._pick((0, 1, 1, 1, 2)), "w")
-        partition = _sql("PARTITION BY {0} ", listed(keys)) if keys else _sql("")
+        args = [self._column("w"), listed(self._columns(3, "w")), *([listed(keys)] if keys else [])]
+        partition = "PARTITION BY {2} " * bool(keys)
         if self._chance(0.4):
-            call = self._call(
-                self._pick(_AGGREGATES[:2] + _AGGREGATES[3:5]) + " OVER ({1})", self._column("w"), partition
-            )
+            call = self._call(f"{self._pick(_AGGREGATES[:2] + _AGGREGATES[3:5])} OVER ({partition.rstrip()})", *args)
         else:
             function = self._pick(_RANKS)
             frame = self._pick(_FRAMES) if function.startswith(("count", "max")) else ""
-            order = listed(self._columns(3, "w"))
-            call = self._call(f"{function} OVER ({{1}}ORDER BY {{2}}{frame})", self._column("w"), partition, order)
-        return _sql("SELECT {0} FROM {1} w", self._named([*self._columns(2, "w"), call]), self.relation(depth))
+            call = self._call(f"{function} OVER ({partition}ORDER BY {{1}}{frame})", *args)
+        return Select(self._named([*self._columns(2, "w"), call]), _as("w", self.source(depth)))
 
-    def ordered(self, depth: int) -> Term:
-        order = self._order(self._pick((1, 2, 2, 3, 3)))
-        cut = self._cut() if self._chance(0.65) else ""
-        return _sql(f"SELECT * FROM {{0}} ORDER BY {{1}}{cut}", self.relation(depth), order)
+    def ordered(self, depth: int) -> Query:
+        positions = self._positions(self._pick((1, 2, 2, 3, 3)))
+        keys = tuple(SortKey(position, self._pick(("", "", "DESC", "NULLS LAST"))) for position in positions)
+        query = Sorted(self._everything(depth), keys)
+        return self._cut(query) if self._chance(0.65) else query
 
-    def limited(self, depth: int) -> Term:
-        return _sql(f"SELECT * FROM {{0}}{self._cut()}", self.relation(depth))
+    def limited(self, depth: int) -> Query:
+        return self._cut(self._everything(depth))
 
-    def _cut(self) -> str:
-        return " " + self._pick(_CUTS).format(self._pick((1, 1, 2, 3)))
+    def _cut(self, query: Query) -> Query:
+        count = self._pick((1, 1, 2, 3))
+        return self._pick((Limited(query, count), Limited(query, count, 1), Limited(query, None, count)), (3, 1, 1))
 
-    def joined(self, depth: int) -> Term:
+    def joined(self, depth: int) -> Query:
         kind, width = self._pick(JOINS), self._pick((0, 1, 1, 1, 1, 2))
         pairs = zip(self._columns(width, "l"), self._columns(width, "r"), strict=True)
         tests = [compose("{0} " + self._pick(("=", "=", "=", "<=>")) + " {1}", BOOLEAN, *pair) for pair in pairs]
         if not tests or self._chance(0.3):
             tests.append(self._test(self._column("l"), self._column("r")))
-        shown = [*self._columns(2, "l"), self._column("l" if "SEMI" in kind or "ANTI" in kind else "r")]
-        rest = self._named(shown), *self._two(depth), listed(tests, " AND ")
-        return _sql(f"SELECT {{0}} FROM {{1}} l {kind} {{2}} r ON {{3}}", *rest)
-
-    def combined(self, depth: int) -> Term:
+        shown = [*self._columns(2, "l"), self._column("l" if kind in FILTERING_JOINS else "r")]
         left, right = self._two(depth)
-        template = f"SELECT * FROM {{0}} {self._pick(_SET_OPERATIONS)} SELECT {{1}} FROM {{2}}"
-        return _sql(template, left, listed(self._columns(3)), right)
+        return Select(self._named(shown), Join(_as("l", left), kind, _as("r", right), listed(tests, " AND ")))
 
-    def with_subquery(self, depth: int) -> Term:
+    def combined(self, depth: int) -> Query:
+        left, right = self._two(depth)
+        return Combined(Select((), left), self._pick(_SET_OPERATIONS), select(self._columns(3), right))
+
+    def with_subquery(self, depth: int) -> Query:
         outer, inner = self._two(depth)
-        link = _sql(" WHERE {0} = {1}", self._column("i"), self._column("o")) if self._chance(0.5) else _sql("")
-        test = self._pick(
-            ("{0} IN (SELECT {1}", "{0} NOT IN (SELECT {1}", "EXISTS (SELECT {1}", "{0} < (SELECT max({1})")
-        )
-        parts = self._column("o"), self._column("i"), outer, inner, link
-        return _sql(f"SELECT * FROM {{2}} o WHERE {test} FROM {{3}} i{{4}})", *parts)
+        link = compose("{0} = {1}", BOOLEAN, self._column("i"), self._column("o")) if self._chance(0.5) else None
+        test = self._pick(("{0} IN ({1})", "{0} NOT IN ({1})", "EXISTS ({1})", "{0} < ({1})"))
+        value = compose("max({0})", self._type, self._column("i")) if "<" in test else self._column("i")
+        subquery = select([value], _as("i", inner), link)
+        return Select((), _as("o", outer), compose(test, BOOLEAN, self._column("o"), subquery))
 
-    def _two(self, depth: int) -> tuple[Term, Term]:
+    def _two(self, depth: int) -> tuple[Scan | Derived, Scan | Derived]:
         """Sometimes the same twice, which Spark then computes once."""
-        deep = self.relation(depth)
-        other = deep if self._chance(0.15) else self.relation(self._pick((0, 0, min(depth, 1))))
+        deep = self.source(depth)
+        other = deep if self._chance(0.15) else self.source(self._pick((0, 0, min(depth, 1))))
         return (deep, other) if self._chance(0.6) else (other, deep)
 
-    def redistributed(self, depth: int) -> Term:
+    def redistributed(self, depth: int) -> Query:
         if self._chance(0.5):
-            return _sql(f"SELECT /*+ {self._pick(_LAYOUT_HINTS)} */ * FROM {{0}}", self.relation(depth))
-        clause = self._pick(("DISTRIBUTE BY", "SORT BY", "CLUSTER BY"))
-        return _sql(
-            f"SELECT * FROM {{0}} {clause} {{1}}", self.relation(depth), listed(self._columns(self._pick((1, 2))))
-        )
+            return replace(self._everything(depth), hint=self._pick(_LAYOUT_HINTS))
+        keys = tuple(map(SortKey, self._positions(self._pick((1, 2)))))
+        return Sorted(self._everything(depth), keys, self._pick(("DISTRIBUTE BY", "SORT BY", "CLUSTER BY")))
 
-    def exploded(self, depth: int) -> Term:
-        return _sql("SELECT e.a, e.b, explode(array(e.b, e.c)) AS c FROM {0} e", self.relation(depth))
+    def exploded(self, depth: int) -> Query:
+        a, b, c = (self._input(name, "e") for name in _NAMES)
+        generator = compose("explode(array({0}, {1}))", self._type, b, c)
+        return Select(self._named([a, b, generator]), _as("e", self.source(depth)))
 
 
-_OPERATORS: Sequence[tuple[Callable[[_Pipeline, int], Term], float, tuple[str, ...]]] = (
+_OPERATORS: Sequence[tuple[Callable[[_Pipeline, int], Query], float, tuple[str, ...]]] = (
     (_Pipeline.filtered, 1.5, ("Filter",)),
     (_Pipeline.grouped, 3, ("Aggregate", "Expand")),
     (_Pipeline.distinct, 1.5, ("Aggregate", "Distinct")),
@@ -169,7 +179,7 @@ _OPERATORS: Sequence[tuple[Callable[[_Pipeline, int], Term], float, tuple[str, .
 )
 
 
-def pipeline(writer: Writer) -> Term:
+def pipeline(writer: Writer) -> Query:
     type = writer.pick((INT, INT, INT, INT, BIGINT, STRING, DOUBLE))
     return _Pipeline(writer, type).query(writer.pick((1, 2, 2, 2, 3, 3)))
 
@@ -177,12 +187,12 @@ def pipeline(writer: Writer) -> Term:
 INTEGER_TABLES = tuple(Table(table, tuple(Column(name, INT) for name in _NAMES)) for table in "tu")
 
 
-def on_integers(writer: Writer) -> Term:
+def on_integers(writer: Writer) -> Query:
     """It reads only `INTEGER_TABLES`, so that many such queries can share their files."""
     return _Pipeline(writer, INT).query(writer.pick((2, 2, 3)))
 
 
-def queries(writer: Writer) -> Term:
+def queries(writer: Writer) -> Query:
     """For code that may look at how a plan is run. Code that names many operators mostly gets rich expressions."""
     share = 0.2 if general.is_about_expressions(writer.vocabulary) else 0.75
     return pipeline(writer) if writer.chance(share) else general.queries(writer)

@@ -1,6 +1,6 @@
 """Does this Spark rewrite change an answer?
 
-The names in `__all__` are the public API. Every submodule is private.
+The names in `__all__` are the public API. Every submodule but `strategies` is private.
 """
 
 from importlib import import_module

@@ -19,7 +19,7 @@ from verifier.campaign.subjects.user_code import UserCode
 from verifier.commands import query as queries
 from verifier.commands.check import Request
 from verifier.commands.proof_result import SINGLE_PAIR, ProofResult
-from verifier.commands.prove.command import TIMEOUT, Limits, Prover
+from verifier.commands.prove.command import Limits, Prover
 from verifier.commands.results import Results, RunOutcome, unwrapped
 from verifier.errors import VerifierError
 from verifier.inputs.pairs import Code, Pair
@@ -27,19 +27,24 @@ from verifier.inputs.schema import as_file
 from verifier.inputs.settings import variables_of
 from verifier.ir.case import BOUND
 from verifier.ir.trees import deep_recursion
+from verifier.ir.verdict import TIMEOUT
 from verifier.report import wording
 from verifier.report.sections import in_order
 from verifier.spark.install import find_spark
+from verifier.strategies.terms import Node
 from verifier.triage.finding import Finding
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
     from pyspark.sql.types import StructType
 
-Source: TypeAlias = "str | PathLike[str] | Code"
+Generated: TypeAlias = Node
+"""An expression or a query of `verifier.strategies`."""
+Source: TypeAlias = "str | PathLike[str] | Generated | Code"
 _Table: TypeAlias = "str | StructType | DataFrame"
 Schema: TypeAlias = "_Table | PathLike[str] | Mapping[str, _Table] | None"
 _Request = TypeVar("_Request")
+_Result = TypeVar("_Result")
 _Paths = Sequence[str | PathLike[str]] | str | PathLike[str]
 
 # Neither z3's main context nor the line to the JVM may be shared.
@@ -68,13 +73,13 @@ def _options(
 def _schema(schema: Schema) -> str | None:
     if schema is None or isinstance(schema, str | PathLike):
         return None if schema is None else str(schema)
-    from verifier.inputs.frames import schema_text  # PySpark is slow to import.
+    from verifier.ir.pyspark_types import schema_text  # PySpark is slow to import.
 
     return schema_text(schema)
 
 
 def _side(side: Source) -> str | Code:
-    return str(side) if isinstance(side, PathLike) else side
+    return str(side) if isinstance(side, PathLike | Node) else side
 
 
 def prove(
@@ -82,6 +87,8 @@ def prove(
     after: Source,
     *,
     schema: Schema = None,
+    holes: str | None = None,
+    assume: Sequence[str] | str = (),
     as_predicate: bool = False,
     ansi: bool | None = None,
     strict: bool = False,
@@ -93,17 +100,20 @@ def prove(
 ) -> ProofResult:
     """Is `after` a right rewrite of `before`? Each is SQL, a file, a Column or a function of DataFrames.
 
+    With `holes`, such as "x T, p(INT) BOOLEAN", the pair is a law about every expression in their place.
     `ansi=None` checks both modes. Spark starts on the first call, in a JVM of its own that ends with the process.
     Raises `VerifierError` for bad input.
     """
     if not 2 <= bound <= 20:
         raise VerifierError(f"bound is a number of rows from 2 to 20, not {bound}.")
-    with _ONE_AT_A_TIME, deep_recursion():
-        spark = _pool(Path(spark_home) if spark_home else None).spark()
-        pair = Pair(SINGLE_PAIR, _side(before), _side(after), _schema(schema), as_predicate=as_predicate)
-        return Prover(
-            spark, replace(_options(ansi, conf, strict, variables=variables), bound=bound), Limits(timeout)
-        ).answer(pair)
+    assumed = (assume,) if isinstance(assume, str) else tuple(map(str, assume))
+    sides = _side(before), _side(after)
+    pair = Pair(SINGLE_PAIR, *sides, _schema(schema), as_predicate=as_predicate, holes=holes, assume=assumed)
+
+    def answer(pool: SparkPool, pair: Pair, options: Options) -> ProofResult:
+        return Prover(pool.spark(), options, Limits(timeout)).answer(pair)
+
+    return _run(answer, pair, replace(_options(ansi, conf, strict, variables=variables), bound=bound), spark_home)
 
 
 @dataclass(frozen=True)
@@ -139,7 +149,9 @@ def check_query(
     Raises `VerifierError` for bad input.
     """
     request = queries.Request(schema=_schema(schema))
-    if isinstance(query, str | PathLike):
+    if isinstance(query, Node):
+        request = replace(request, inline=(query.sql,))
+    elif isinstance(query, str | PathLike):
         path = Path(query) if isinstance(query, PathLike) else as_file(query)
         request = replace(request, paths=(path,)) if path else replace(request, inline=(str(query),))
     else:
@@ -156,13 +168,26 @@ def _request(
     examples: int | None,
     allow_unproved: bool,
 ) -> Request:
-    def paths(given: _Paths) -> tuple[Path, ...]:
-        return (Path(given),) if isinstance(given, str | PathLike) else tuple(map(Path, given))
+    code, extent = _code(scala, jars, extensions), Extent(examples)
+    return Request(tuple(rules), code=code, corpus=_paths(corpus), extent=extent, allow_unproved=allow_unproved)
 
-    code = UserCode(paths(scala), paths(jars), (extensions,) if isinstance(extensions, str) else tuple(extensions))
-    return Request(
-        tuple(rules), code=code, corpus=paths(corpus), extent=Extent(examples), allow_unproved=allow_unproved
-    )
+
+def _paths(given: _Paths) -> tuple[Path, ...]:
+    return (Path(given),) if isinstance(given, str | PathLike) else tuple(map(Path, given))
+
+
+def _code(scala: _Paths, jars: _Paths, extensions: Sequence[str] | str) -> UserCode:
+    return UserCode(_paths(scala), _paths(jars), (extensions,) if isinstance(extensions, str) else tuple(extensions))
+
+
+def _run(
+    job: Callable[[SparkPool, _Request, Options], _Result],
+    request: _Request,
+    options: Options,
+    spark_home: str | PathLike[str] | None,
+) -> _Result:
+    with _ONE_AT_A_TIME, deep_recursion(), unwrapped():
+        return job(_pool(Path(spark_home) if spark_home else None), request, options)
 
 
 def _checked(
@@ -171,8 +196,7 @@ def _checked(
     options: Options,
     spark_home: str | PathLike[str] | None = None,
 ) -> CheckResult:
-    with _ONE_AT_A_TIME, deep_recursion(), unwrapped():
-        results = job(_pool(Path(spark_home) if spark_home else None), request, options)
+    results = _run(job, request, options, spark_home)
     findings = tuple(in_order(results.findings))
     if results.errors:
         raise VerifierError("\n".join(results.errors))

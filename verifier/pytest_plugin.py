@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from verifier.ir.case import BOUND
+from verifier.ir.verdict import TIMEOUT
 
 if TYPE_CHECKING:
-    from verifier.api import Schema, Source
+    from verifier.api import Generated, Schema, Source
 
 Location = str | PathLike[str]
 
@@ -19,18 +22,25 @@ Location = str | PathLike[str]
 class Verifier:
     """Its Spark runs in a JVM of its own, so it leaves the suite's SparkSession alone."""
 
+    def __init__(self) -> None:
+        self._has_fired: dict[str, bool] = {}
+
     def assert_rewrite(
         self,
         before: Source,
         after: Source,
         *,
         schema: Schema = None,
+        holes: str | None = None,
+        assume: Sequence[str] | str = (),
         as_predicate: bool = False,
         ansi: bool | None = None,
         strict: bool = False,
         bound: int = BOUND,
+        timeout: float = TIMEOUT,
         conf: Mapping[str, str] | None = None,
         variables: Mapping[str, str] | None = None,
+        spark_home: Location | None = None,
     ) -> None:
         """Fails unless `after` is a right rewrite of `before`: `proved` or `bounded`."""
         from verifier.api import prove
@@ -40,12 +50,16 @@ class Verifier:
             before,
             after,
             schema=schema,
+            holes=holes,
+            assume=assume,
             as_predicate=as_predicate,
             ansi=ansi,
             strict=strict,
             bound=bound,
+            timeout=timeout,
             conf=conf,
             variables=variables,
+            spark_home=spark_home,
         )
         if not result:
             raise AssertionError(str(result))
@@ -60,12 +74,22 @@ class Verifier:
         conf: Mapping[str, str] | None = None,
         seed: int = 0,
         variables: Mapping[str, str] | None = None,
+        spark_home: Location | None = None,
     ) -> None:
         """Fails unless Spark gives the query the same answer optimized and unoptimized."""
         from verifier.api import check_query
 
         __tracebackhide__ = True
-        result = check_query(query, schema=schema, ansi=ansi, strict=strict, conf=conf, seed=seed, variables=variables)
+        result = check_query(
+            query,
+            schema=schema,
+            ansi=ansi,
+            strict=strict,
+            conf=conf,
+            seed=seed,
+            variables=variables,
+            spark_home=spark_home,
+        )
         if not result:
             raise AssertionError(str(result))
 
@@ -82,6 +106,7 @@ class Verifier:
         conf: Mapping[str, str] | None = None,
         seed: int = 0,
         allow_unproved: bool = False,
+        spark_home: Location | None = None,
     ) -> None:
         """Fails wherever `verifier check` with these arguments would not exit 0."""
         from verifier import api
@@ -89,11 +114,52 @@ class Verifier:
 
         __tracebackhide__ = True
         request = api._request(rules, scala, jars, extensions, corpus, examples, allow_unproved)
-        if not (result := api._checked(check, request, api._options(ansi, conf, strict, seed))):
+        if not (result := api._checked(check, request, api._options(ansi, conf, strict, seed), spark_home)):
             raise AssertionError(str(result))
+
+    def assert_toggle(
+        self,
+        query: str | Generated,
+        rows: Sequence[Any] | Mapping[str, Sequence[Any]],
+        *,
+        schema: Schema,
+        rule: str,
+        scala: Sequence[Location] | Location = (),
+        jars: Sequence[Location] | Location = (),
+        extensions: Sequence[str] | str = (),
+        ansi: bool | None = None,
+        strict: bool = False,
+        conf: Mapping[str, str] | None = None,
+        variables: Mapping[str, str] | None = None,
+        spark_home: Location | None = None,
+    ) -> bool:
+        """Fails unless these rows give the same answer with the rule off and on. True if the rule changed the plan."""
+        from verifier import api
+        from verifier.commands.toggle import Request, toggle
+
+        __tracebackhide__ = True
+        request = Request(str(query), rows, api._schema(schema), rule, api._code(scala, jars, extensions))
+        result = api._run(toggle, request, api._options(ansi, conf, strict, variables=variables), spark_home)
+        self._has_fired[rule] = self._has_fired.get(rule, False) or result.fired
+        if result.difference:
+            raise AssertionError(result.difference)
+        return result.fired
 
 
 @pytest.fixture(scope="session")
-def verifier() -> Verifier:
+def verifier() -> Iterator[Verifier]:
     """Asserts that a Spark rewrite holds, or that an optimizer rule is sound."""
-    return Verifier()
+    fixture = Verifier()
+    yield fixture
+    for rule in (rule for rule, has_fired in fixture._has_fired.items() if not has_fired):
+        warnings.warn(f"{rule} changed no plan in any call of assert_toggle, so it was not tested.", stacklevel=1)
+
+
+def pytest_collection_modifyitems(items: Sequence[pytest.Item]) -> None:
+    """Spark takes seconds to start, which Hypothesis's default deadline would report as a flaky test."""
+    for item in items:
+        if isinstance(item, pytest.Function) and "verifier" in item.fixturenames and hasattr(item.obj, "hypothesis"):
+            from hypothesis import errors, settings
+
+            with suppress(errors.InvalidArgument):  # It has settings of its own.
+                settings(deadline=None)(item.function)

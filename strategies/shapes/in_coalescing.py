@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from strategies.expressions import Writer
-from strategies.queries import placed
-from strategies.terms import Term, compose, listed
 from verifier.ir.types import BOOLEAN, INT, PAIR
+from verifier.strategies.cases import placed
+from verifier.strategies.terms import Term, compose, listed
+from verifier.strategies.writer import Writer
 
 _CONTEXTS = ("(NOT {0})", "({0} IS NULL)", "({0} AND {1})", "({1} AND {0})", "IF({0}, {1}, NULL)", "({0} <=> {1})")
 

@@ -1,9 +1,9 @@
 """BETWEEN and `nullif` over operands that are nondeterministic or raise, behind guards and in branches."""
 
-from strategies.expressions import Writer
-from strategies.queries import placed
-from strategies.terms import Term, compose, constant
 from verifier.ir.types import BOOLEAN, DOUBLE, INT, STRING
+from verifier.strategies.cases import placed
+from verifier.strategies.terms import Term, compose, constant
+from verifier.strategies.writer import Writer
 
 _GENERATORS = (
     ("uuid()", STRING),

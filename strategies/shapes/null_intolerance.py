@@ -1,10 +1,10 @@
 """Conditions over expressions that are null-intolerant, declared or not, and over some that only look it."""
 
-from strategies.expressions import Writer
-from strategies.queries import placed
-from strategies.terms import Term, compose, listed
 from verifier.ir.forms import Form
 from verifier.ir.types import BOOLEAN, DATE, DOUBLE, INT, STRING, TIMESTAMP, DataType
+from verifier.strategies.cases import placed
+from verifier.strategies.terms import Term, compose, listed
+from verifier.strategies.writer import Writer
 
 _INTOLERANT = (
     *(Form(f"{name}({{0}})", (STRING,), STRING) for name in ("trim", "ltrim", "rtrim", "upper", "md5")),

@@ -4,15 +4,15 @@ import os
 
 import pytest
 
-from strategies import general, pipelines
-from strategies.queries import examples
-from strategies.sampling import sample
 from verifier.campaign.batches import Runner
 from verifier.campaign.cases.vocabulary import plans_vocabulary, vocabulary
 from verifier.campaign.options import Options
 from verifier.oracles.budget import JobBudget
 from verifier.oracles.subject import Scope, Subject
 from verifier.spark.session import Setup
+from verifier.strategies import general, pipelines
+from verifier.strategies.cases import examples
+from verifier.strategies.sampling import sample
 
 COUNT, SEED = int(os.environ.get("QUERIES", 100)), int(os.environ.get("QUERIES_SEED", 0))
 # Each was seen to be a bug of Spark's: a NaN or a zero of the other sign is pruned away.

@@ -1,10 +1,10 @@
 import pytest
 
-from strategies.values import edge_values
 from verifier.ir import types
 from verifier.ir.case import Case, Column, Table
 from verifier.ir.values import to_sql
 from verifier.spark.session import Setup
+from verifier.strategies.edges import edge_values
 
 NASTY = 'it\'s \\ "q" `b` </script> | ${env:HOME} ; -- \n\r\x00\x1b\u2028 😀'
 TYPES = (*types.ATOMS, types.BINARY, types.INT_ARRAY, types.INT_MAP, types.PAIR)

@@ -8,7 +8,6 @@ from random import Random
 import pytest
 import z3
 
-from strategies.values import any_value, edge_values
 from verifier.campaign.options import MODES
 from verifier.ir.case import Case, Column, Table
 from verifier.ir.types import BOOLEAN, DECIMALS, INT
@@ -17,6 +16,7 @@ from verifier.smt.encode.logic import all_of, any_of, no
 from verifier.smt.encode.table import OPERATORS
 from verifier.smt.encode.theory import Theory
 from verifier.spark.session import Execution, Setup
+from verifier.strategies.edges import any_value, edge_values
 
 RAISES = object()
 MOST_COMBINATIONS = 1500

@@ -6,11 +6,6 @@ from collections import Counter
 
 import pytest
 
-from strategies import general
-from strategies.expressions import Vocabulary
-from strategies.queries import examples
-from strategies.rows import databases
-from strategies.sampling import sample
 from verifier.campaign.options import MODES
 from verifier.ir import types
 from verifier.ir.case import Case, Column, Table
@@ -23,6 +18,11 @@ from verifier.smt.prove.bounded.operators import aggregates, plans, windows
 from verifier.spark.errors import RejectedError
 from verifier.spark.executor import Executor, interpreted
 from verifier.spark.session import Setup
+from verifier.strategies import general
+from verifier.strategies.cases import examples
+from verifier.strategies.databases import databases
+from verifier.strategies.sampling import sample
+from verifier.strategies.vocabulary import Vocabulary
 
 COLUMNS = {
     "a": types.INT,

@@ -3,7 +3,6 @@ import signal
 
 import pytest
 
-from strategies.sampling import sample
 from verifier.campaign.batches import Runner
 from verifier.campaign.options import MODES
 from verifier.campaign.subjects.builtins import shapes_of
@@ -20,6 +19,7 @@ from verifier.spark.executor import generated, interpreted
 from verifier.spark.install import find_spark
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.session import Execution, Setup
+from verifier.strategies.sampling import sample
 
 TABLES = (Table("t", (Column("a", INT), Column("b", INT))),)
 

@@ -4,17 +4,17 @@ import sys
 import pytest
 from hypothesis import find, settings
 
-from strategies.expressions import Vocabulary
-from strategies.queries import trees
-from strategies.sampling import sample
 from verifier.campaign.subjects.builtins import shapes_of
 from verifier.ir.constraints import obeys
 from verifier.ir.types import INT
 from verifier.rules import BUILT_IN
 from verifier.smt.encode.operators import FORMS
+from verifier.strategies.cases import trees
+from verifier.strategies.sampling import sample
+from verifier.strategies.vocabulary import Vocabulary
 
 DRAW = """
-from strategies.sampling import sample
+from verifier.strategies.sampling import sample
 from verifier.campaign.subjects.builtins import shapes_of
 print(ascii(sample(shapes_of("lazy-with", (4, 3)), seed=5, count=30)))
 """

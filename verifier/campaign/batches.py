@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from strategies.queries import Example
 from verifier.campaign.job_counts import JobCounts, hook_key, hooks_that_acted
 from verifier.campaign.records import CaseRecord, TrialRecord
 from verifier.ir.case import Case, Settings
@@ -23,6 +22,7 @@ from verifier.spark.jvm import SparkDiedError
 from verifier.spark.outcomes import Outcome
 from verifier.spark.results import short_name
 from verifier.spark.session import Setup, Spark
+from verifier.strategies.cases import Example
 from verifier.triage.candidate import Candidate, Origin
 from verifier.triage.cause import Cause
 from verifier.triage.examination import examine

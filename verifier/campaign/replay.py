@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from strategies.queries import Example
 from verifier.errors import VerifierError
 from verifier.inputs.catalog import Catalog
 from verifier.inputs.script import Query, Script
 from verifier.oracles.kinds import Kind
 from verifier.spark.session import Setup, Spark
+from verifier.strategies.cases import Example
 from verifier.triage.baseline import Known
 
 

@@ -9,7 +9,6 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Protocol
 
-from strategies.queries import Example
 from verifier.campaign.batches import CheckedCase, Runner
 from verifier.campaign.cases.search import BatchSeed, HangError
 from verifier.campaign.options import Options
@@ -18,6 +17,7 @@ from verifier.ir.case import Settings
 from verifier.oracles.subject import Subject
 from verifier.progress import silent
 from verifier.spark.session import Spark
+from verifier.strategies.cases import Example
 
 
 class Source(Protocol):

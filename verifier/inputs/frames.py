@@ -6,7 +6,7 @@ import inspect
 import json
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +14,6 @@ from py4j.protocol import Py4JError
 from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as sql
-from pyspark.sql import types as sql_types
 
 from verifier.errors import VerifierError
 from verifier.inputs.catalog import Bound, Catalog, InputTable, scratch_table
@@ -127,27 +126,3 @@ def _as_frame(session: SparkSession, result: object, frames: list[DataFrame], *,
         except AnalysisException as error:
             errors.append(error)
     raise errors[0]
-
-
-def schema_text(schema: object) -> str:
-    """A StructType, a DataFrame, or a mapping from tables' names to either or to their columns, as `--schema`."""
-    if isinstance(schema, Mapping):
-        return "".join(f"CREATE TABLE {quoted(name)} ({schema_text(table)}\n);\n" for name, table in schema.items())
-    if isinstance(schema, DataFrame):
-        return schema_text(schema.schema)
-    if isinstance(schema, sql_types.StructType):
-        return ", ".join(f"{quoted(f.name)} {_type(f.dataType)}" + " NOT NULL" * (not f.nullable) for f in schema)
-    if not isinstance(schema, str):
-        raise VerifierError(f"A schema is text, a StructType or a mapping of tables, not {type(schema).__name__}.")
-    return schema
-
-
-def _type(type: sql_types.DataType) -> str:
-    """PySpark's own spelling does not quote the names of fields."""
-    if isinstance(type, sql_types.StructType):
-        return f"STRUCT<{', '.join(f'{quoted(f.name)}: {_type(f.dataType)}' for f in type)}>"
-    if isinstance(type, sql_types.ArrayType):
-        return f"ARRAY<{_type(type.elementType)}>"
-    if isinstance(type, sql_types.MapType):
-        return f"MAP<{_type(type.keyType)}, {_type(type.valueType)}>"
-    return type.simpleString()

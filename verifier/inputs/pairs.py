@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Code: TypeAlias = "Column | Callable[..., DataFrame | Column]"
 
-_TYPES = {"before": str, "after": str, "schema": str, "ansi": bool, "as_predicate": bool}
+_TYPES = {"before": str, "after": str, "schema": str, "ansi": bool, "as_predicate": bool, "holes": str}
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Pair:
     as_predicate: bool = False
     origin: str = ""
     """The file and line, for messages."""
+    holes: str | None = None
+    assume: tuple[str, ...] = ()
 
 
 def read_pairs(path: Path, defaults: Pair) -> Iterator[Pair | VerifierError]:
@@ -59,6 +61,8 @@ def _pair(line: str, defaults: Pair) -> Pair:
             raise VerifierError(f'"{key}" must be {"a string" if type is str else "true or false"}.')
         if key in ("before", "after") and key not in given:
             raise VerifierError(f'"{key}" is missing.')
-    return replace(
-        defaults, id=str(given.get("id", defaults.id)), **{key: given[key] for key in _TYPES if key in given}
-    )
+    assume = [given["assume"]] if isinstance(given.get("assume"), str) else given.get("assume", [])
+    if not isinstance(assume, list) or not all(isinstance(text, str) for text in assume):
+        raise VerifierError('"assume" must be a list of strings.')
+    own = {key: given[key] for key in _TYPES if key in given}
+    return replace(defaults, id=str(given.get("id", defaults.id)), assume=(*defaults.assume, *assume), **own)

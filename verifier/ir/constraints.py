@@ -37,10 +37,10 @@ def _pick(table: Table, columns: Sequence[str], row: Row) -> Row:
 
 
 def _fitted_row(table: Table, row: Row) -> Row:
-    return tuple(_fitted(v, c.declared) if c.declared else v for v, c in zip(row, table.columns, strict=True))
+    return tuple(fitted(v, c.declared) if c.declared else v for v, c in zip(row, table.columns, strict=True))
 
 
-def _fitted(value: Value, type: DataType) -> Value:
+def fitted(value: Value, type: DataType) -> Value:
     """Cut to the length of each VARCHAR in it, and padded to that of each CHAR."""
     if isinstance(value, str) and type.length is not None:
         return value[: type.length].ljust(type.length if type.is_padded else 0)
@@ -48,8 +48,8 @@ def _fitted(value: Value, type: DataType) -> Value:
         return value
     if type.name == "map":
         key, item = type.parts
-        return tuple({_fitted(k, key): _fitted(v, item) for k, v in value}.items())
-    return tuple(_fitted(v, type.parts[i % len(type.parts)]) for i, v in enumerate(value))
+        return tuple({fitted(k, key): fitted(v, item) for k, v in value}.items())
+    return tuple(fitted(v, type.parts[i % len(type.parts)]) for i, v in enumerate(value))
 
 
 def _valid(table: Table, rows: tuple[Row, ...]) -> tuple[Row, ...]:

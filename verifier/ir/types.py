@@ -59,6 +59,11 @@ class DataType:
     def is_text(self) -> bool:
         return self.name == "string" or self.length is not None
 
+    @property
+    def is_comparable(self) -> bool:
+        """Whether Spark can compare, sort and group its values."""
+        return all(part.name not in ("map", "variant", "interval") for part in self.walk())
+
     def walk(self) -> Iterator[DataType]:
         yield self
         for part in self.parts:

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from enum import StrEnum
 
+TIMEOUT = 10.0
+"""The solver's seconds for one question, by default."""
+
 
 class Verdict(StrEnum):
     """Worst first."""

@@ -6,11 +6,6 @@ from pathlib import Path
 import pytest
 from hypothesis import strategies as st
 
-from strategies.expressions import Vocabulary, Writer
-from strategies.mutation import mutated
-from strategies.queries import projection, selection, tables_of
-from strategies.sampling import Choices, sample
-from strategies.terms import Term
 from verifier.campaign.cases.rows import rows_for
 from verifier.campaign.options import MODES, Options
 from verifier.commands.prove.command import Limits, Prover
@@ -26,6 +21,13 @@ from verifier.spark.errors import RejectedError
 from verifier.spark.executor import Executor, interpreted
 from verifier.spark.session import Setup
 from verifier.spark.switches import MATCH_CALLS_BY_SEED
+from verifier.strategies.cases import projection, selection
+from verifier.strategies.choices import Choices
+from verifier.strategies.mutation import mutated
+from verifier.strategies.sampling import sample
+from verifier.strategies.tables import tables_of
+from verifier.strategies.vocabulary import Vocabulary
+from verifier.strategies.writer import Writer
 
 CASES = Path(__file__).parents[2] / "cases"
 PAIRS = [json.loads(line) for line in (CASES / "pairs.jsonl").read_text().splitlines()]
@@ -141,8 +143,7 @@ def test_no_pair_is_proved_that_differs_on_spark(spark):
     vocabulary = Vocabulary(forms, (*types.ATOMS, types.INT, types.INT_ARRAY, types.PAIR))
     verdicts = Counter()
     for i, (before, after) in enumerate(sample(near_pairs(vocabulary), seed=seed, count=count)):
-        both = Term("{0}{1}", types.VOID, (before, after))
-        case = Case(before.sql, tables_of(both), MODES["both"][i % 2])
+        case = Case(before.sql, tables_of(before, after), MODES["both"][i % 2])
         with Executor(spark, case, [], Setup(MATCH_CALLS_BY_SEED)) as executor:
             other, comparator = interpreted(executor.new_handle()), Comparator(executor)
             try:

@@ -7,13 +7,7 @@ from dataclasses import replace
 import pytest
 from hypothesis import strategies as st
 
-from strategies import general
-from strategies.expressions import Vocabulary, Writer
-from strategies.plans import near_plans
-from strategies.queries import tables_of
-from strategies.rows import large_databases
-from strategies.sampling import Choices, sample
-from strategies.terms import listed
+from tests.near_plans import near_plans
 from verifier.campaign.cases.rows import rows_for
 from verifier.campaign.options import MODES
 from verifier.commands.prove.doubts import doubts
@@ -26,6 +20,13 @@ from verifier.ir.trees import deep_recursion
 from verifier.smt.encode.operators import FORMS
 from verifier.smt.prove.prover import Question, prove
 from verifier.smt.prove.solver import Effort
+from verifier.strategies import general
+from verifier.strategies.choices import Choices
+from verifier.strategies.databases import large_databases
+from verifier.strategies.sampling import sample
+from verifier.strategies.tables import tables_of
+from verifier.strategies.vocabulary import Vocabulary
+from verifier.strategies.writer import Writer
 
 LARGER_THAN_THE_BOUND = (4, 4, 5, 5, 6, 7, 8, 12)
 
@@ -41,7 +42,7 @@ def verdict_and_differences(spark, before, after, seed):
         proof = prove(*runs.trees, question)
         if proof.verdict == "unknown" or next(doubts(runs, proof, question), None):
             return "unknown", {}
-        [large] = sample(large_databases(before.tables, sizes=LARGER_THAN_THE_BOUND), seed=seed, count=1)
+        large = large_databases(before.tables, seed=seed, sizes=LARGER_THAN_THE_BOUND)
         small = rows_for(before.tables, runs.trees, seed=seed, count=30)
         return proof.verdict, differences(small) | differences(large)
 
@@ -57,7 +58,7 @@ def test_no_plan_passes_for_a_mutation_that_differs_on_spark(spark):
     pairs = st.composite(lambda draw: near_plans(Writer(Choices(draw), words)))()
     verdicts, wrong = Counter(), []
     for i, (old, new, trees) in enumerate(sample(pairs, seed=seed, count=2 * count)):
-        before = Case(old, tables_of(listed(trees)), MODES["both"][i % 2])
+        before = Case(old, tables_of(*trees), MODES["both"][i % 2])
         if old == new or verdicts.total() == count:
             continue
         try:

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from strategies.terms import Term
 from verifier.errors import VerifierError
 from verifier.inputs.catalog import Catalog
 from verifier.inputs.parsing.syntax import Syntax
@@ -18,6 +17,7 @@ from verifier.oracles.subject import Peer
 from verifier.spark.errors import RejectedError
 from verifier.spark.results import Span
 from verifier.spark.session import Setup, Spark
+from verifier.strategies.terms import Node, Term
 
 _EXPRESSIONS = ("booleanExpression", "valueExpression", "primaryExpression")
 
@@ -26,7 +26,7 @@ _EXPRESSIONS = ("booleanExpression", "valueExpression", "primaryExpression")
 class Seed:
     """A query that may be worth varying."""
 
-    tree: Term
+    tree: Node
     home: Case | None = None
     """The user's own tables and settings, for a query of theirs."""
     ancestor: str | None = None

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from strategies.pipelines import INTEGER_TABLES
 from verifier.ir.case import Case, Database
 from verifier.spark.errors import RequestError
 from verifier.spark.session import Setup, Spark
 from verifier.spark.switches import NO_BROADCAST, sql_settings
+from verifier.strategies.pipelines import INTEGER_TABLES
 
 _SEVERAL_PARTITIONS = sql_settings(
     "leafNodeDefaultParallelism=2", "shuffle.partitions=2", "adaptive.coalescePartitions.minPartitionSize=1"

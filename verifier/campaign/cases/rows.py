@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from strategies.rows import Constants, databases, large_databases
-from strategies.sampling import sample
 from verifier.ir.case import Database, Table
 from verifier.ir.trees import Plan
+from verifier.strategies.databases import Constants, bulk_databases, large_databases
 
 _ROW_BY_ROW = {"Project", "Filter", "SubqueryAlias", "View", "Stored", "Slot"}
 _MOST_COMBINATIONS = 5000
@@ -18,9 +17,9 @@ def rows_for(tables: Sequence[Table], plans: Sequence[Plan], *, seed: object, co
     constants = _constants(plans)
     ops = {node.op for plan in plans for node in plan.walk()}
     share = count // 2 if ops - _ROW_BY_ROW else 0
-    found = sample(databases(tables, constants=constants, count=count - share), seed=seed, count=1)[0]
+    found = bulk_databases(tables, seed=seed, constants=constants, count=count - share)
     if share and tables:
-        found += sample(databases(tables, constants=constants, count=share, bags=True), seed=(seed, 1), count=1)[0]
+        found += bulk_databases(tables, seed=(seed, 1), constants=constants, count=share, bags=True)
     return found
 
 
@@ -36,7 +35,7 @@ def large_rows_for(tables: Sequence[Table], plans: Sequence[Plan], *, seed: obje
     most = max(2, round(_MOST_COMBINATIONS ** (1 / (1 + joins))))
     amounts = sorted({n for n in (*cuts, sum(filter(None, cuts)), *numbers) if n and 1 < n < most})
     sizes = sorted({min(5, most), *(size for n in amounts[-4:] for size in (n, n + 1, min(2 * n + 2, most)))})
-    return sample(large_databases(tables, constants=_constants(plans), sizes=sizes), seed=seed, count=1)[0]
+    return large_databases(tables, seed=seed, constants=_constants(plans), sizes=sizes)
 
 
 def _constants(plans: Sequence[Plan]) -> Constants:

@@ -11,11 +11,6 @@ from itertools import zip_longest
 
 from hypothesis import strategies as st
 
-from strategies import general, pipelines
-from strategies.expressions import Vocabulary, Writer
-from strategies.mutation import mutated
-from strategies.queries import Example, Shape, tables_of, trees, with_rows
-from strategies.sampling import Choices, sample
 from verifier.campaign.batches import case_key
 from verifier.campaign.cases.corpus import Seed
 from verifier.campaign.cases.job_probes import LOPSIDED, changes_plan
@@ -27,6 +22,14 @@ from verifier.spark.executor import EVERY_RULE, Executor
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.results import Planned
 from verifier.spark.session import Pending, Setup, Spark
+from verifier.strategies import general, pipelines
+from verifier.strategies.cases import Example, Shape, trees, with_rows
+from verifier.strategies.choices import Choices
+from verifier.strategies.mutation import mutated
+from verifier.strategies.sampling import sample
+from verifier.strategies.tables import tables_of
+from verifier.strategies.vocabulary import Vocabulary
+from verifier.strategies.writer import Writer
 
 _ROUND = 24
 _MOST_ROUNDS = 16
@@ -62,9 +65,9 @@ def _variations(
 ) -> Seed:
     """With `peel`, some are an inner query by itself, since what stands around it may hide its fault."""
     choices = Choices(draw)
-    seed = choices.choice(choices.choice(families))
+    seed: Seed = choices.choice(choices.choice(families))
     tree = seed.tree
-    inner = [term for term in tree.walk() if peel and term is not tree and term.sql.startswith("SELECT ")]
+    inner = [node for node in tree.walk() if peel and node is not tree and node.sql.startswith("SELECT ")]
     if inner and choices.random() < 0.4:
         return replace(seed, tree=choices.choice(inner), ancestor=seed.family)
     for _ in range(choices.choice((1, 1, 2))):
@@ -124,8 +127,7 @@ class QuerySearch:
                 hinted += [words for words in edits if words.weights]
             search = _Search(spark, subject, subject.watch, [*hinted * 5, plain], modes, self.corpus)
             chosen += search.run(seed, count - len(chosen), rounds=_MOST_ROUNDS if subject.watch else 3)
-        with_their_rows = st.tuples(*(probe.example for probe in chosen))
-        return list(sample(with_their_rows, seed=seed, count=1)[0]) if chosen else []
+        return [sample(probe.example, seed=(seed, i), count=1)[0] for i, probe in enumerate(chosen)]
 
     def _for_hooks(
         self, spark: Spark, setup: Setup, seed: BatchSeed, count: int, modes: Sequence[Settings]

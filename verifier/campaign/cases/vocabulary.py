@@ -6,8 +6,6 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from strategies.expressions import Vocabulary
-from strategies.general import PLAN_NODES
 from verifier.campaign.cases.hazards import SIDE_EFFECTS, SIZED
 from verifier.ir import types
 from verifier.ir.forms import Form
@@ -16,6 +14,8 @@ from verifier.oracles.subject import Peer
 from verifier.smt.encode.operators import FORMS
 from verifier.spark import registry
 from verifier.spark.session import Setup, Spark
+from verifier.strategies.general import PLAN_NODES
+from verifier.strategies.vocabulary import Vocabulary
 
 _TYPES = (*types.ATOMS, INT, INT, INT, DOUBLE, DOUBLE, STRING, STRING, types.INT_ARRAY, types.INT_MAP, types.PAIR)
 _FAVOURED = 25.0

@@ -7,10 +7,6 @@ from dataclasses import dataclass, replace
 
 from hypothesis import strategies as st
 
-from strategies.expressions import Vocabulary
-from strategies.queries import Example, examples
-from strategies.sampling import sample
-from strategies.shapes import in_coalescing, lazy_with, null_intolerance
 from verifier.errors import VerifierError
 from verifier.ir.case import Settings
 from verifier.ir.types import BIGINT, BOOLEAN, DOUBLE, INT, STRING
@@ -23,6 +19,10 @@ from verifier.smt.prove.prover import prove
 from verifier.spark.results import Catalogue, short_name
 from verifier.spark.session import Setup, Spark
 from verifier.spark.switches import EXCLUDED_RULES, MUST_COMPILE
+from verifier.strategies.cases import Example, examples
+from verifier.strategies.sampling import sample
+from verifier.strategies.shapes import in_coalescing, lazy_with, null_intolerance
+from verifier.strategies.vocabulary import Vocabulary
 
 _SHAPES = {"in-coalescing": in_coalescing, "lazy-with": lazy_with, "null-intolerance": null_intolerance}
 

@@ -7,15 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
 
-from hypothesis import strategies as st
-
-from strategies.sampling import bulk_randoms, sample
-from strategies.values import any_value, odd_values, plain_values
 from verifier.campaign.cases.hazards import SIDE_EFFECTS, SIZED
 from verifier.ir.case import Case, Column, Database, Settings, Table
 from verifier.ir.types import BIGINT, BINARY, DATE, DECIMALS, DOUBLE, INT, INT_ARRAY, STRING, TIMESTAMP, DataType
 from verifier.ir.values import Row, Value, to_sql
 from verifier.spark.registry import Argument, Sample
+from verifier.strategies.edges import any_value, odd_values, plain_values
 
 _ROWS = 14
 _OTHER_TYPES = (BIGINT, DOUBLE, DECIMALS[0], STRING, BINARY, DATE, TIMESTAMP, INT_ARRAY)
@@ -64,8 +61,8 @@ class Call:
         example = tuple(self.sample.args[i].value for i in self.columns) or (0,)
         if not self.columns or self.sample.function in SIDE_EFFECTS:
             return [example]
-        varied = st.lists(bulk_randoms.map(lambda r: self._varied(example, r)), min_size=_ROWS, max_size=_ROWS)
-        [others] = sample(varied, seed=(self.seed, self.sample.template), count=1)
+        random = Random(repr((self.seed, self.sample.template)))
+        others = [self._varied(example, random) for _ in range(_ROWS)]
         return list({repr(row): row for row in (example, *others)}.values())
 
     def _varied(self, example: Row, random: Random) -> Row:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from strategies.values import plain_values
 from verifier.campaign.cases.corpus import read_queries
 from verifier.campaign.options import Options
 from verifier.campaign.replay import stale_entries
@@ -31,6 +30,7 @@ from verifier.spark import registry
 from verifier.spark.registry import Function, Sample
 from verifier.spark.results import ClassKind
 from verifier.spark.session import Setup, Spark
+from verifier.strategies.edges import plain_values
 
 _MOST_CALLS = 4
 _TIME_TYPE = "spark.sql.timeType.enabled"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from strategies.values import plain_values
 from verifier.commands.audit.calls import Call, call_in
 from verifier.commands.audit.confirmation import Confirmer
 from verifier.commands.audit.probes import Observation, Observations
@@ -14,6 +13,7 @@ from verifier.oracles.compare.answer import Answer
 from verifier.spark.outcomes import Outcome
 from verifier.spark.session import Setup, Spark
 from verifier.spark.switches import CODEGEN, NO_CODEGEN
+from verifier.strategies.edges import plain_values
 from verifier.triage.building import FindingBuilder
 from verifier.triage.finding import ChecklistLine as Line
 from verifier.triage.finding import Finding

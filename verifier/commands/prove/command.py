@@ -22,15 +22,13 @@ from verifier.inputs.parsing.statements import DoesNotAnalyzeError
 from verifier.inputs.program import Program
 from verifier.inputs.schema import read_schema
 from verifier.ir.case import ANSI, Settings
-from verifier.ir.verdict import Verdict
+from verifier.ir.verdict import TIMEOUT, Verdict
 from verifier.oracles.compare.answer import Answer
 from verifier.oracles.kinds import Kind
 from verifier.progress import Activity
 from verifier.spark.executor import Executor
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.session import Setup, Spark
-
-TIMEOUT = 10.0
 
 
 @dataclass(frozen=True)

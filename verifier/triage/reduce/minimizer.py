@@ -8,14 +8,13 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from strategies.rows import databases as random_databases
-from strategies.sampling import sample
 from verifier.ir.case import ANSI, Case, Database, Table
 from verifier.oracles.kinds import Kind
 from verifier.spark.errors import RequestError
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.results import Span
 from verifier.spark.switches import MUST_COMPILE
+from verifier.strategies.databases import bulk_databases
 from verifier.triage.candidate import Candidate
 from verifier.triage.reduce.queries import Reductions, size
 from verifier.triage.reduce.rows import simplest
@@ -81,7 +80,7 @@ class _Shrinker:
             # A smaller query may show the mismatch on other rows than the larger one did.
             self._failed.clear()
             tables = self._best.case.tables
-            self._spares = sample(random_databases(tables, count=_SPARE_DATABASES), seed=0, count=1)[0]
+            self._spares = bulk_databases(tables, seed=0, count=_SPARE_DATABASES)
 
     def _first_bad(self, candidate: Candidate) -> Database | None:
         self._tests_left -= len(candidate.databases)

@@ -6,11 +6,11 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from strategies.values import odd_values, plain_values
 from verifier.ir.case import Database, Table
 from verifier.ir.constraints import obeys
 from verifier.ir.types import DataType
 from verifier.ir.values import Row, Value, scaled, unscaled, zero
+from verifier.strategies.edges import odd_values, plain_values
 
 _BATCH = 48
 _FEW_ROWS, _MANY_ROWS = 16, 128

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import re
 
-from strategies import general
-from strategies.expressions import Writer
-from strategies.mutation import mutated
-from strategies.terms import Term
+from verifier.strategies import general
+from verifier.strategies.mutation import mutated
 
 _SLIPS: tuple[tuple[str, tuple[str, ...]], ...] = (
     (r"((LEFT|RIGHT|FULL) )?JOIN", ("JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN")),
@@ -38,7 +36,7 @@ _SLIPS: tuple[tuple[str, tuple[str, ...]], ...] = (
 )
 
 
-def slipped(writer: Writer, sql: str) -> str:
+def slipped(writer, sql):
     """With one keyword, function or count changed, where it has any."""
     places = [(found, options) for pattern, options in _SLIPS if (found := list(re.finditer(pattern, sql)))]
     for _ in range(8):
@@ -49,9 +47,9 @@ def slipped(writer: Writer, sql: str) -> str:
     return sql
 
 
-def near_plans(writer: Writer) -> tuple[str, str, list[Term]]:
+def near_plans(writer):
     """A query of joins, aggregates, windows, sorts, limits and subqueries; a mutation of it; and the trees of both."""
-    tree = general.layered(writer, writer.pick((0, 0, 1, 1, 2)))
+    tree = general.layered(writer, 2)
     if writer.chance(0.3):
         other = mutated(writer, tree)
         return tree.sql, other.sql, [tree, other]

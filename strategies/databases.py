@@ -3,37 +3,48 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from random import Random
 
 from hypothesis import strategies as st
 
-from strategies.sampling import bulk_randoms
-from strategies.values import any_value, different_values, odd_values, plain_values, values_near
 from verifier.ir.case import Column, Database, Table
 from verifier.ir.constraints import conforming
 from verifier.ir.types import DataType
 from verifier.ir.values import Row, Value
+from verifier.strategies.cells import Cells
+from verifier.strategies.choices import generated
+from verifier.strategies.edges import different_values, values_near
 
 Constants = Sequence[tuple[Value, DataType]]
+
+_MOST_DRAWN_COLUMNS = 16
+"""The databases of wider tables do not fit into one example of Hypothesis."""
 
 
 def databases(
     tables: Sequence[Table], *, constants: Constants = (), count: int = 24, bags: bool = False
 ) -> st.SearchStrategy[list[Database]]:
     """Most have one row a table, so that one raising row voids no other. With `bags`, most have several."""
-    return bulk_randoms.map(lambda random: _Filler(random, tables, constants).databases(count, bags=bags))
+    if sum(len(table.columns) for table in tables) > _MOST_DRAWN_COLUMNS:
+        seeds = st.integers(0, 2**32)
+        return seeds.map(lambda seed: bulk_databases(tables, seed=seed, constants=constants, count=count, bags=bags))
+    return generated(lambda choices: _Filler(choices, tables, constants).databases(count, bags=bags))
+
+
+def bulk_databases(
+    tables: Sequence[Table], *, seed: object, constants: Constants = (), count: int, bags: bool = False
+) -> list[Database]:
+    """The same, for any number of databases and columns."""
+    return _Filler(Random(repr(seed)), tables, constants).databases(count, bags=bags)
 
 
 def large_databases(
-    tables: Sequence[Table], *, constants: Constants = (), sizes: Sequence[int]
-) -> st.SearchStrategy[list[Database]]:
+    tables: Sequence[Table], *, seed: object, constants: Constants = (), sizes: Sequence[int]
+) -> list[Database]:
     """Of each size, one in which the rows are alike, one with few values, and one with no ties."""
-
-    def fill(random: Random) -> list[Database]:
-        filler = _Filler(random, tables, constants)
-        return [filler.large(size, spread) for size in sizes for spread in (1, 3, size)]
-
-    return bulk_randoms.map(fill)
+    filler = _Filler(Random(repr(seed)), tables, constants)
+    return [filler.large(size, spread) for size in sizes for spread in (1, 3, size)]
 
 
 class _Filler:
@@ -42,6 +53,7 @@ class _Filler:
         self._tables = tables
         types = dict.fromkeys(column.type for table in tables for column in table.columns)
         self._near = {type: values_near(constants, type) for type in types}
+        self._cells = cache(lambda type, wildness, nulls: Cells(type, self._near[type], wildness=wildness, nulls=nulls))
         self._used: dict[DataType, list[Value]] = {}
 
     def databases(self, count: int, *, bags: bool) -> list[Database]:
@@ -76,19 +88,11 @@ class _Filler:
         return rows
 
     def _cell(self, column: Column, wildness: float, nulls: float) -> Value:
-        random, type = self._random, column.type
-        if column.nullable and random.random() < nulls:
-            return None
-        used = self._used.setdefault(type, [])
+        used = self._used.setdefault(column.type, [])
         # Values that repeat within a database make joins match and groups grow.
-        if used and random.random() < 0.3:
-            return random.choice(used)
-        if random.random() < wildness:
-            odd = odd_values(type)
-            used.append(random.choice(odd) if odd and random.random() < 0.8 else any_value(type, random))
-        elif self._near[type] and random.random() < 0.5:
-            used.append(random.choice(self._near[type]))
-        else:
-            plain = plain_values(type)
-            used.append(plain[min(random.randrange(len(plain)), random.randrange(len(plain)))])
-        return used[-1]
+        if used and nulls < 1 and self._random.random() < 0.24:
+            return self._random.choice(used)
+        cells = self._cells(column.type, wildness, nulls * column.nullable)
+        value = cells.pick(self._random)
+        used += [value] * (value is not None)
+        return value
