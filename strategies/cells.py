@@ -104,7 +104,7 @@ def _whole_range(type: DataType, null_parts: bool) -> st.SearchStrategy[Value]:
         return st.one_of([st.text(alphabet, max_size=_MOST_CHARACTERS) for alphabet in alphabets])
     if type.name == "binary":
         return st.binary(max_size=_MOST_CHARACTERS)
-    if type.is_integral or type.name.startswith("interval "):
+    if type.is_integral or type.is_duration:
         return st.integers(*type.bounds)
     return st.sampled_from(plain_values(type))
 

@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING, TypeVar
 from verifier.errors import VerifierError
 from verifier.ir import types
 from verifier.ir.case import Column, Table
-from verifier.ir.types import DataType
+from verifier.ir.types import DAY_TIME, DataType
 
 if TYPE_CHECKING:
     from pyspark.sql import types as sql_types
 
 T = TypeVar("T")
 
-DAY_TIME = DataType("interval day to second")
 _TOKEN = re.compile(r"--[^\n]*|/\*.*?\*/|(`(?:[^`]|``)+`|'(?:[^'\\]|\\.)*'|\"(?:[^\"\\]|\\.)*\"|\w+|\S)", re.DOTALL)
 _SIMPLE = {
     **{t.name: t for t in (*types.INTEGRALS, *types.FLOATS, types.BOOLEAN, types.BINARY, types.DATE, types.TIMESTAMP)},

@@ -59,12 +59,12 @@ def plain_values(type: DataType) -> tuple[Value, ...]:
         return tuple(day * (1 if type.name == "date" else _DAY) for day in (0, 1, 18262, 18263))
     if type.parts:
         return _nested(type, [plain_values(part)[:3] for part in type.parts])
-    return (0, 1, -1, 2, 3, 6) if type.is_integral else (zero(type),)
+    return (0, 1, -1, 2, 3, 6) if type.is_integral or type.is_duration else (zero(type),)
 
 
 @cache
 def odd_values(type: DataType) -> tuple[Value, ...]:
-    if type.is_integral:
+    if type.is_integral or type.is_duration:
         low, high = type.bounds
         narrower = (127, 128, -129, 32768, 2**24 + 1, 2**31, 2**53 + 1)
         return low, high, low + 1, high - 1, high // 2 + 1, -2, 5, 15, 25, 64, *(n for n in narrower if low < n < high)

@@ -77,3 +77,7 @@ class Options:
         builder = FindingBuilder(spark.build, self.replay, self.against.flags if self.against else ())
         resolver = Resolver(spark, builder, self.strict, self.shrink_seconds, self.progress)
         return TriageQueue(resolver, Deduplicator(self.baseline, strict=self.strict))
+
+
+def mode_name(settings: Settings) -> str:
+    return "on" if dict(settings)[ANSI].lower() == "true" else "off"

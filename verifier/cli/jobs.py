@@ -22,8 +22,7 @@ from verifier.inputs.pairs import Pair, read_pairs
 
 def prove(
     sides: Sequence[str],
-    schema: str | None,
-    as_predicate: bool,
+    defaults: Pair,
     pairs: Path | None,
     timeout: str,
     pool: SparkPool,
@@ -35,7 +34,7 @@ def prove(
     if len(sides) != (0 if pairs else 2):
         raise VerifierError("Give BEFORE and AFTER, each in quotes, or else --pairs FILE.jsonl.")
     before, after = sides or ("", "")
-    given = Pair(SINGLE_PAIR, before, after, schema, as_predicate=as_predicate)
+    given = replace(defaults, id=SINGLE_PAIR, before=before, after=after)
     wanted = list(read_pairs(pairs, given)) if pairs else [given]
     if not wanted:
         raise VerifierError(f"{pairs} holds no pairs.")

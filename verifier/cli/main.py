@@ -139,14 +139,22 @@ def prove(
     flags: Shared,
     sides: Annotated[list[str] | None, Argument(metavar="BEFORE AFTER", help="Expressions, queries or files.")] = None,
     as_predicate: Annotated[bool, Option("--as-predicate", help="Compare as WHERE conditions.")] = False,
+    holes: Annotated[
+        str | None, Option(metavar="'x T, p(INT) BOOLEAN'", help="Names that stand for any expression of their type.")
+    ] = None,
+    assume: Annotated[
+        list[str] | None, Option(metavar="CONDITION", help="Such as 'not_null(x)' or 'orders.amount > 0'. Repeatable.")
+    ] = None,
     pairs: Annotated[Path | None, Option(metavar="FILE.jsonl", help="Many pairs, one object a line.")] = None,
     timeout: Annotated[str, Option(metavar="TIME", help="The solver's time for one question.")] = "10s",
 ) -> None:
     """Prove that AFTER gives BEFORE's result wherever BEFORE gives one, or show rows where it does not."""
     from verifier.cli import jobs
     from verifier.cli.running import run
+    from verifier.inputs.pairs import Pair
 
-    run("prove", flags, partial(jobs.prove, sides or [], flags.schema, as_predicate, pairs, timeout))
+    defaults = Pair("", "", "", flags.schema, as_predicate=as_predicate, holes=holes, assume=tuple(assume or ()))
+    run("prove", flags, partial(jobs.prove, sides or [], defaults, pairs, timeout))
 
 
 def main() -> None:

@@ -20,13 +20,14 @@ from verifier.campaign.subjects.base import with_base, with_modes
 from verifier.campaign.subjects.startup import started
 from verifier.campaign.subjects.user_code import Loaded, UserCode, files_in
 from verifier.campaign.totals import CampaignResult
+from verifier.commands.prove.command import proved_laws
 from verifier.commands.results import Results, keeping
 from verifier.errors import VerifierError
 from verifier.oracles.subject import Peer, Subject
 from verifier.rules import BUILT_IN
 from verifier.spark.jvm import FOR_A_LONG_RUN
 from verifier.spark.results import ClassKind, short_name
-from verifier.spark.session import Setup
+from verifier.spark.session import Setup, Spark
 from verifier.triage.baseline import ID_SCHEME
 from verifier.version import __version__
 
@@ -73,7 +74,7 @@ def check(pool: SparkPool, request: Request, options: Options) -> Results:
         targets = [replace(target, must_satisfy_solver=()) for target in targets]
     if peer := next((target.subject.base for target in targets if target.subject.base), None):
         options = with_modes(options, loaded.spark, peer)
-    laws, doubts = _prove_laws([target.subject.name for target in targets])
+    laws, doubts = _prove_laws(loaded.spark, [target.subject.name for target in targets])
     start = Results(options.seed, options.strict, pool.installation.version).adding(
         doubts=doubts, warnings=list(_warnings(built_in, targets, pool.installation.version))
     )
@@ -173,13 +174,13 @@ def _warnings(built_in: Sequence[str], targets: Sequence[Target], version: str) 
             yield f"{subject.name} is non-excludable, so only its steps are judged."
 
 
-def _prove_laws(subjects: Sequence[str]) -> tuple[_Laws, list[str]]:
+def _prove_laws(spark: Spark, subjects: Sequence[str]) -> tuple[_Laws, list[str]]:
     """Also the reasons for doubt."""
     laws, doubts = {}, []
     for rule in (BUILT_IN[name] for name in subjects if name in BUILT_IN):
-        unproved, count = builtins.unproved_laws(rule), len(rule.laws())
-        laws[rule.name] = count - len(unproved), count
-        doubts += [f"{rule.name}: this law was not proved: {law}" for law in unproved]
+        proved = proved_laws(spark, rule.laws)
+        laws[rule.name] = sum(proved.values()), len(proved)
+        doubts += [f"{rule.name}: this law was not proved: {law}" for law, holds in proved.items() if not holds]
     return laws, doubts
 
 

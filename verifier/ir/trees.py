@@ -15,6 +15,8 @@ from verifier.ir.types import DataType
 from verifier.ir.values import Row, Value
 
 MOST_DEPTH = 2000
+HOLE = "VerifierHole"
+"""The class that stands in a law for any expression."""
 _KEEPS_ORDER = (
     "Project",
     "Filter",

@@ -46,6 +46,11 @@ class DataType:
         return self.name in ("date", "timestamp", "timestamp_ntz")
 
     @property
+    def is_duration(self) -> bool:
+        """Any number of microseconds, or of months. An interval with fewer fields holds only some."""
+        return self in DURATIONS
+
+    @property
     def length(self) -> int | None:
         """Of a CHAR or a VARCHAR, which only a table's column can be."""
         bounded = _BOUNDED.fullmatch(self.name)
@@ -78,7 +83,7 @@ class DataType:
         """The width of the integer that holds a value of this type."""
         if self.name == "decimal":
             return int(10**self.precision).bit_length() + 1
-        return _BITS.get(self.name, 32 if self.name == "date" else 64)
+        return _BITS.get(self.name, 32 if self.name in ("date", "interval year to month") else 64)
 
     @property
     def bounds(self) -> tuple[int, int]:
@@ -130,7 +135,10 @@ LOWERCASE_STRING = DataType("string", collation="UTF8_LCASE")
 BINARY = DataType("binary")
 DATE = DataType("date")
 TIMESTAMP = DataType("timestamp")
+DAY_TIME = DataType("interval day to second")
+YEAR_MONTH = DataType("interval year to month")
 
+DURATIONS = (DAY_TIME, YEAR_MONTH)
 INTEGRALS = (TINYINT, SMALLINT, INT, BIGINT)
 FLOATS = (FLOAT, DOUBLE)
 DECIMALS = (decimal(5, 2), decimal(38, 18))

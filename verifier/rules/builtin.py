@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from verifier.ir.case import Settings
-from verifier.rules.law import Law
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,6 @@ class BuiltIn:
     catalyst_rules: tuple[str, ...]
     """The rules whose steps are under check."""
     switch: str
-    laws: Callable[[], Sequence[Law]]
     mutants: Mapping[str, str]
     """Extension classes that load the rule with one guard taken away."""
     also_off: Settings = ()
@@ -28,6 +26,11 @@ class BuiltIn:
     """For a rule of Spark's, a Scala function that cuts its step down to the part under check."""
     intolerant: frozenset[str] = frozenset()
     since: tuple[int, int] = (3, 5)
+
+    @property
+    def laws(self) -> Path:
+        """A file for `verifier prove --pairs`."""
+        return self.folder / "laws.jsonl"
 
     @property
     def sources(self) -> list[Path]:

@@ -12,11 +12,13 @@ _ROW_BY_ROW = {"Project", "Filter", "SubqueryAlias", "View", "Stored", "Slot"}
 _MOST_COMBINATIONS = 5000
 
 
-def rows_for(tables: Sequence[Table], plans: Sequence[Plan], *, seed: object, count: int) -> list[Database]:
-    """Databases that are rich in the plans' own constants."""
+def rows_for(
+    tables: Sequence[Table], plans: Sequence[Plan], *, seed: object, count: int, several: bool = False
+) -> list[Database]:
+    """Rich in the plans' own constants. Half have `several` rows a table, if asked or if the plans can tell."""
     constants = _constants(plans)
     ops = {node.op for plan in plans for node in plan.walk()}
-    share = count // 2 if ops - _ROW_BY_ROW else 0
+    share = count // 2 if several or ops - _ROW_BY_ROW else 0
     found = bulk_databases(tables, seed=seed, constants=constants, count=count - share)
     if share and tables:
         found += bulk_databases(tables, seed=(seed, 1), constants=constants, count=share, bags=True)

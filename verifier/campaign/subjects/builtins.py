@@ -10,12 +10,10 @@ from hypothesis import strategies as st
 from verifier.errors import VerifierError
 from verifier.ir.case import Settings
 from verifier.ir.types import BIGINT, BOOLEAN, DOUBLE, INT, STRING
-from verifier.ir.verdict import Verdict
 from verifier.oracles.budget import OF_A_BUILT_IN
 from verifier.oracles.subject import Subject
 from verifier.rules.builtin import BuiltIn
 from verifier.smt.encode.operators import FORMS
-from verifier.smt.prove.prover import prove
 from verifier.spark.results import Catalogue, short_name
 from verifier.spark.session import Setup, Spark
 from verifier.spark.switches import EXCLUDED_RULES, MUST_COMPILE
@@ -64,7 +62,3 @@ class Shapes:
         # The guards of these rules are mostly about errors, which the first mode, ANSI, has.
         turns = [modes[0], *modes]
         return [replace(e, case=e.case.beneath(turns[i % len(turns)])) for i, e in enumerate(found)]
-
-
-def unproved_laws(rule: BuiltIn) -> list[str]:
-    return [law.name for law in rule.laws() if any(prove(*pair).verdict is not Verdict.PROVED for pair in law.rewrites)]

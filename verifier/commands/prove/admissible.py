@@ -8,7 +8,16 @@ from dataclasses import dataclass, field, replace
 from verifier.commands.prove.task import Task
 from verifier.inputs.catalog import scratch_table
 from verifier.inputs.inserts import within_length
-from verifier.inputs.parsing.tables import Check, Constraint, Generated, Key, TableDefinition, UniqueOn, Unreadable
+from verifier.inputs.parsing.tables import (
+    Assumed,
+    Check,
+    Constraint,
+    Generated,
+    Key,
+    TableDefinition,
+    UniqueOn,
+    Unreadable,
+)
 from verifier.ir.case import Case, Database, Table
 from verifier.ir.constraints import conforming
 from verifier.ir.trees import Plan
@@ -51,7 +60,8 @@ class _Group:
 
 
 class Admissible:
-    def __init__(self, spark: Spark, new_handle: Callable[[], str], task: Task) -> None:
+    def __init__(self, spark: Spark, new_handle: Callable[[], str], task: Task, setup: Setup) -> None:
+        self._setup = setup
         self._spark, self._new_handle, self._settings, self._inputs = (
             spark,
             new_handle,
@@ -72,7 +82,7 @@ class Admissible:
         """None if Spark does not take it."""
         case, handle = (Case(sql, (Table(table.name, table.columns),), self._settings), self._new_handle())
         try:
-            tree = self._spark.plan(handle, case, Setup(), optimize=False).value.tree
+            tree = self._spark.plan(handle, case, self._setup, optimize=False).value.tree
         except RejectedError:
             return None
         assert tree is not None
@@ -108,7 +118,8 @@ class Admissible:
         """`read` has the names of the columns that the pair reads."""
         read = {name.lower() for name in read}
         for group in self._groups:
-            group.matters = any(name.lower() in read for name in group.columns)
+            is_assumed = any(isinstance(constraint, Assumed) for constraint in group.constraints)
+            group.matters = is_assumed or any(name.lower() in read for name in group.columns)
         self._read = read | {name.lower() for group in self._groups if group.matters for name in group.columns}
 
     def for_proofs(self, trees: Sequence[Plan], *, everything: bool = False) -> Constraints:
@@ -123,7 +134,7 @@ class Admissible:
                 own = (
                     table.columns[table.position(constraint.column)].name if isinstance(constraint, Generated) else None
                 )
-                conditions.setdefault(name, []).append(Condition(root, own))
+                conditions.setdefault(name, []).append(Condition(root, own, not isinstance(constraint, Assumed)))
         return Constraints(tuple(map(scratch_table, self._inputs)), conditions)
 
     def admitted(self, databases: Sequence[Database], *, repair: bool = True) -> list[Database]:

@@ -5,26 +5,30 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
 
-from verifier.campaign.options import MODES, Options
-from verifier.commands.proof_result import Counterexample, ProofResult
+from verifier.campaign.options import MODES, Options, mode_name
+from verifier.commands.proof_result import ProofResult, combined
+from verifier.commands.prove.assumptions import ContradictionError, assuming
 from verifier.commands.prove.decision import Decision
+from verifier.commands.prove.laws.prover import LawProver
 from verifier.commands.prove.matching import matched
+from verifier.commands.prove.rejection import answer_on_no_rows, rejected
 from verifier.commands.prove.runs import SETUP, PairRuns
-from verifier.commands.prove.sides import AFTER, BEFORE, Sides, naming
+from verifier.commands.prove.sides import AFTER, BEFORE, Sides
 from verifier.commands.prove.staging import recomputed
 from verifier.commands.prove.task import Task, case_of, task_of
 from verifier.commands.results import Results, keeping
 from verifier.errors import VerifierError, crash_message
 from verifier.inputs.catalog import Catalog
-from verifier.inputs.pairs import Pair
+from verifier.inputs.holes import Condition, read_assumptions, read_holes
+from verifier.inputs.pairs import Pair, read_pairs
 from verifier.inputs.parsing.statements import DoesNotAnalyzeError
 from verifier.inputs.program import Program
 from verifier.inputs.schema import read_schema
-from verifier.ir.case import ANSI, Settings
+from verifier.ir.case import Settings
 from verifier.ir.verdict import TIMEOUT, Verdict
-from verifier.oracles.compare.answer import Answer
-from verifier.oracles.kinds import Kind
 from verifier.progress import Activity
 from verifier.spark.executor import Executor
 from verifier.spark.jvm import SparkDiedError
@@ -34,20 +38,6 @@ from verifier.spark.session import Setup, Spark
 @dataclass(frozen=True)
 class Limits:
     timeout: float = TIMEOUT
-
-
-def _mode_name(settings: Settings) -> str:
-    return "on" if dict(settings)[ANSI].lower() == "true" else "off"
-
-
-def _worst(results: Sequence[ProofResult]) -> ProofResult:
-    """With the notes of all, and for a pass their assumptions and the smallest bound."""
-    worst = min(results, key=lambda result: (result.verdict.strength, result.bound or 0))
-    return replace(
-        worst,
-        assumptions=tuple(sorted({a for result in results for a in result.assumptions})) if worst else (),
-        notes=tuple(dict.fromkeys(note for result in results for note in result.notes)),
-    )
 
 
 class Prover:
@@ -93,14 +83,24 @@ class Prover:
         self._spark.start()
         started = time.monotonic()
         try:
-            results = self._by_mode(pair)
+            result = self.law_prover(pair).answer() if read_holes(pair.holes) else combined(self._by_mode(pair))
         except SparkDiedError as error:
-            return ProofResult(
-                pair.id, Verdict.UNKNOWN, reason=str(error), seconds=round(time.monotonic() - started, 3)
-            )
-        modes = {mode: _worst(found).verdict for mode, found in results.items()}
-        worst = _worst([result for found in results.values() for result in found])
-        return replace(worst, id=pair.id, modes=modes, seconds=round(time.monotonic() - started, 3))
+            result = ProofResult("", Verdict.UNKNOWN, reason=str(error))
+        assumptions = tuple(dict.fromkeys((*pair.assume, *result.assumptions)))
+        return replace(result, id=pair.id, assumptions=assumptions, seconds=round(time.monotonic() - started, 3))
+
+    def law_prover(self, pair: Pair) -> LawProver:
+        options = (
+            replace(self._options, conf=self._options.settings + self._modes(pair)[0])
+            if pair.ansi is not None
+            else self._options
+        )
+        return LawProver(
+            self._spark, pair, read_holes(pair.holes), self._schema(pair, ()), options, self._limits.timeout
+        )
+
+    def _modes(self, pair: Pair) -> tuple[Settings, ...]:
+        return self._options.modes if pair.ansi is None else MODES["on" if pair.ansi else "off"]
 
     def _schema(self, pair: Pair, mode: Settings) -> Catalog:
         if pair.schema not in self._schemas:
@@ -110,19 +110,24 @@ class Prover:
 
     def _by_mode(self, pair: Pair) -> dict[str, list[ProofResult]]:
         results: dict[str, list[ProofResult]] = {}
-        unchecked: dict[str, DoesNotAnalyzeError] = {}
+        unchecked: dict[str, VerifierError] = {}
         decided: list[list[Task]] = []
-        for mode in self._options.modes if pair.ansi is None else MODES["on" if pair.ansi else "off"]:
-            schema, name = self._schema(pair, mode), _mode_name(mode)
+        conditions = read_assumptions(pair.assume, {})[1]
+        for mode in self._modes(pair):
+            schema, name = self._schema(pair, mode), mode_name(mode)
             try:
                 sides = Sides(self._spark, Setup(), pair, schema)
                 try:
-                    name, found = self._in_mode(sides, schema, decided)
+                    name, found = self._in_mode(sides, schema, conditions, decided)
                 except DoesNotAnalyzeError as error:
+                    if error.side not in (BEFORE, AFTER):
+                        raise
                     found = [self._without_after(pair, sides.before, mode, error)]
             except DoesNotAnalyzeError as error:
                 if error.side != BEFORE:
                     raise
+                unchecked[name] = error
+            except ContradictionError as error:
                 unchecked[name] = error
             else:
                 results.setdefault(name, []).extend(found)
@@ -132,13 +137,18 @@ class Prover:
         notes = tuple(f"With ANSI {name} it was not checked. {error}" for name, error in unchecked.items())
         return {name: [replace(r, notes=r.notes + notes) for r in found] for name, found in results.items()}
 
-    def _in_mode(self, sides: Sides, schema: Catalog, decided: list[list[Task]]) -> tuple[str, list[ProofResult]]:
+    def _in_mode(
+        self, sides: Sides, schema: Catalog, conditions: Sequence[Condition], decided: list[list[Task]]
+    ) -> tuple[str, list[ProofResult]]:
         """The name of the mode, which the scripts' own SETs may have chosen, and a result for each match."""
         before, after = sides.both()
         matching = matched(before, after)
         tasks = [task_of(match, before, after, schema.effective_settings) for match in matching.matches]
-        names = {_mode_name(case.settings) for task in tasks for case in (task.before, task.after)}
-        name = names.pop() if len(names) == 1 else _mode_name(schema.effective_settings)
+        conditions = [Condition(before.substituted(c.sql), c.text) for c in conditions]
+        known = replace(after.catalog, relations={**after.initial, **after.declared})
+        tasks = [assuming(self._spark, Setup(), task, known, conditions) for task in tasks]
+        names = {mode_name(case.settings) for task in tasks for case in (task.before, task.after)}
+        name = names.pop() if len(names) == 1 else mode_name(schema.effective_settings)
         if any([(t.before, t.after) for t in tasks] == [(t.before, t.after) for t in earlier] for earlier in decided):
             return name, []
         decided.append(tasks)
@@ -158,31 +168,11 @@ class Prover:
     def _without_after(self, pair: Pair, before: Program, mode: Settings, error: DoesNotAnalyzeError) -> ProofResult:
         """AFTER is refuted if it is SQL in just the other mode. If it is SQL in neither, it is bad input."""
         cases = [case_of(before, output, before.catalog.linked(output.bound.tables)) for output in before.outputs()]
-        answers = []
-        for case in cases:
-            with naming(BEFORE), Executor(self._spark, case, [{}], SETUP) as executor:
-                executor.analyze()
-                answers.append(Answer.of(executor.outcome(executor.unoptimized, 0)))
-        [other] = MODES["off" if _mode_name(mode) == "on" else "on"]
+        answers = [answer_on_no_rows(self._spark, case) for case in cases]
+        [other] = MODES["off" if mode_name(mode) == "on" else "on"]
         if error.side != AFTER or not cases or not self._after_analyzes(pair, other):
             raise error
-        if answers[0].error:
-            return ProofResult(
-                "", Verdict.UNKNOWN, reason=f"AFTER does not analyze, and BEFORE raises {answers[0].error}"
-            )
-        message = error.reason.splitlines()[0]
-        counterexample = Counterexample(
-            kind=Kind.NEW_ERROR,
-            ansi=_mode_name(mode) == "on",
-            tables={table.name: () for table in cases[0].tables},
-            before=answers[0],
-            after=Answer(error=error.error_class, message=message),
-            before_values=(),
-            after_values=(),
-            sql=cases[0].text({}) + (f"{error.query};\n" if error.query else ""),
-        )
-        note = f"With ANSI {_mode_name(mode)}, AFTER does not analyze. {message}"
-        return ProofResult("", Verdict.REFUTED, counterexample=counterexample, notes=(note,))
+        return rejected(cases[0], answers[0], error, mode_name(mode))
 
     def _after_analyzes(self, pair: Pair, mode: Settings) -> bool:
         # BEFORE need not be SQL in that mode, so AFTER stands in for it where it is not.
@@ -197,3 +187,14 @@ class Prover:
                 continue
             return True
         return False
+
+
+@cache
+def proved_laws(spark: Spark, path: Path) -> dict[str, bool]:
+    """Whether z3 proves each law in one of our own files, in both ANSI modes."""
+    prover, proved = Prover(spark, Options(), Limits()), {}
+    for pair in read_pairs(path, Pair("", "", "")):
+        if isinstance(pair, VerifierError):
+            raise pair
+        proved[pair.id] = prover.law_prover(pair).is_proved()
+    return proved

@@ -9,6 +9,7 @@ from functools import partial
 from verifier.campaign.cases.rows import large_rows_for, rows_for
 from verifier.campaign.options import Options
 from verifier.commands.proof_result import ProofResult
+from verifier.commands.prove.assumptions import ContradictionError
 from verifier.commands.prove.doubts import doubts
 from verifier.commands.prove.runs import Difference, PairRuns
 from verifier.ir.case import Database
@@ -45,6 +46,8 @@ class Decision:
     def result(self) -> ProofResult:
         runs = self._runs
         if table := self._unfillable():
+            if table in runs.task.assumptions:
+                raise ContradictionError(runs.task.assumptions[table])
             return ProofResult("", Verdict.UNKNOWN, reason=f"no row satisfies the constraints of {table}")
         if moved := self._moved_names():
             return self._refuted_by_names(moved)
@@ -82,7 +85,9 @@ class Decision:
 
     def _generated(self, count: int) -> list[Database]:
         trees = [*self._runs.trees, *self._runs.constraint_trees]
-        return rows_for(self._runs.executor.case.tables, trees, seed=self._options.seed, count=count)
+        # A call that is skipped on one row shows only on the next.
+        several = self._runs.tolerance.nondeterministic
+        return rows_for(self._runs.executor.case.tables, trees, seed=self._options.seed, count=count, several=several)
 
     def _is_refuted(self, witnesses: Sequence[Database]) -> bool:
         """Trying rows on Spark is quick, and the exact model may not be."""
@@ -100,7 +105,7 @@ class Decision:
         filled = admissible.admitted(self._generated(_SEARCH))
         constraints = admissible.for_proofs(self._runs.constraint_trees, everything=True)
         read = {node.fields["table"] for tree in self._runs.trees for node in tree.walk() if node.op == "Slot"}
-        for table in sorted(read):
+        for table in sorted(read | self._runs.task.assumptions.keys()):
             if not (admissible.all_have_valid_rows and any(database[table] for database in filled)):
                 found = find(partial(vacuity.filled, constraints, table, self._options.bound), self._question.effort)
                 if found is None:

@@ -22,6 +22,8 @@ _CONDITIONALS = ("If", "CaseWhen", "Coalesce", "NaNvl")
 
 def doubts(runs: PairRuns, proof: Proof, question: Question) -> Iterator[str]:
     yield from _about_settings(runs)
+    if runs.task.assumptions and not runs.admissible.all_have_valid_rows:
+        yield "no row was found that meets the assumptions"
     yield from staging.doubts(runs.trees, runs.task)
     if any(e.op == "Clock" and e.fields["source"] == "now" for tree in runs.trees for e in tree.nodes()):
         yield "Spark reads the clock anew for each 'now', and not when the query starts"

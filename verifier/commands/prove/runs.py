@@ -40,18 +40,19 @@ class Difference:
 
 
 class PairRuns(Comparator):
-    def __init__(self, spark: Spark, task: Task) -> None:
-        super().__init__(Executor(spark, task.before, [], SETUP), strict=True)
+    def __init__(self, spark: Spark, task: Task, setup: Setup = SETUP) -> None:
+        """Under another `setup`, the sides can only be analyzed."""
+        super().__init__(Executor(spark, task.before, [], setup), strict=True)
         self.task = task
         self.before, self.after = self.executor.unoptimized, interpreted(self.executor.new_handle())
         self._given: set[int | None] = set()
         self.has_raised = False
-        analyzed = spark.plan(self.after.plan, task.after, SETUP, optimize=False, trees=False)
+        analyzed = spark.plan(self.after.plan, task.after, setup, optimize=False, trees=False)
         try:
             for side, analyze in ((BEFORE, self.executor.analyze), (AFTER, analyzed.wait)):
                 with naming(side):
                     analyze()
-            self.admissible = Admissible(spark, self.executor.new_handle, task)
+            self.admissible = Admissible(spark, self.executor.new_handle, task, Setup(rules=setup.rules))
             old, new, *self.constraint_trees = self.exported(
                 self.before.plan, self.after.plan, *self.admissible.handles
             )

@@ -10,6 +10,7 @@ from verifier.errors import VerifierError
 from verifier.inputs import settings
 from verifier.inputs.catalog import Bound, InputTable, scratch_table
 from verifier.inputs.parsing.statements import Use
+from verifier.inputs.parsing.tables import Assumed
 from verifier.inputs.program import Output, Program
 from verifier.ir.case import TIME_ZONE, Case, Settings
 
@@ -31,6 +32,12 @@ class Task:
     is_blind: bool = False
     changes_session: bool = False
     """Two statements may run under other settings, or in another database."""
+
+    @property
+    def assumptions(self) -> dict[str, list[str]]:
+        """By scratch table, those about its columns."""
+        found = {t.scratch: [c.text for c in t.definition.constraints if isinstance(c, Assumed)] for t in self.tables}
+        return {table: texts for table, texts in found.items() if texts}
 
 
 def case_of(side: Program, output: Output, tables: Sequence[InputTable]) -> Case:

@@ -46,6 +46,11 @@ class Check(Constraint):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Assumed(Check):
+    """It comes from `--assume`, and not from the table's DDL."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Generated(Constraint):
     column: str
     expression: str

@@ -1,7 +1,6 @@
 from pathlib import Path
 
 from verifier.rules.builtin import BuiltIn, mutants
-from verifier.rules.in_coalescing.laws import laws
 
 IN_COALESCING = BuiltIn(
     name="in-coalescing",
@@ -10,7 +9,6 @@ IN_COALESCING = BuiltIn(
     extension="verifier.rules.InCoalescing",
     catalyst_rules=("verifier.rules.CombineDisjunctiveInPredicates",),
     switch="spark.sql.optimizer.combineDisjunctiveInPredicates.enabled",
-    laws=laws,
     mutants=mutants(
         "in_coalescing",
         "raising-members",

@@ -1,7 +1,6 @@
 from pathlib import Path
 
 from verifier.rules.builtin import BuiltIn, mutants
-from verifier.rules.lazy_with.laws import laws
 
 LAZY_WITH = BuiltIn(
     name="lazy-with",
@@ -10,7 +9,6 @@ LAZY_WITH = BuiltIn(
     extension="verifier.rules.LazyWithExtension",
     catalyst_rules=("verifier.rules.MakeWithLazy",),
     switch="spark.sql.optimizer.lazyWith.enabled",
-    laws=laws,
     mutants=mutants("lazy_with", "inline-always", "hoist-always", "hoist-listed-generators", "hoist-behind-guard"),
     since=(4, 0),
 )

@@ -1,7 +1,6 @@
 from pathlib import Path
 
 from verifier.rules.builtin import BuiltIn, mutants
-from verifier.rules.null_intolerance.laws import laws
 
 _FOLDER = Path(__file__).parent
 _SPARKS_OWN = "org.apache.spark.sql.catalyst.optimizer.InferFiltersFromConstraints"
@@ -16,7 +15,6 @@ NULL_INTOLERANCE = BuiltIn(
     also_off=(("spark.sql.optimizer.excludedRules", _SPARKS_OWN), ("spark.sql.constraintPropagation.enabled", "false")),
     narrow={_SPARKS_OWN: "verifier.rules.OnlyNotNulls"},
     intolerant=frozenset((_FOLDER / "intolerant.txt").read_text().split()),
-    laws=laws,
     mutants=mutants(
         "null_intolerance",
         "intolerant-coalesce",

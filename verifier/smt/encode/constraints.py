@@ -23,6 +23,8 @@ class Condition:
 
     tree: Expr
     column: str | None = None
+    is_declared: bool = True
+    """False for a user's assumption, which a verdict lists by itself."""
 
     @property
     def columns(self) -> set[str]:
@@ -49,5 +51,5 @@ class Constraints:
             by_id = {e.id: cells[e.fields["name"]] for e in condition.tree.walk() if e.is_column}
             outcome = Evaluator(theory, by_id)(condition.tree)
             holds = cells[condition.column].identical(outcome.cell) if condition.column else no(outcome.cell.is_false)
-            theory.assumptions.add(CHECKS)
+            theory.assumptions.update([CHECKS] * condition.is_declared)
             theory.require(implies(present, all_of(no(outcome.error), holds)))

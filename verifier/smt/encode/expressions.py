@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
 
-from verifier.ir.trees import Expr, column, expr
+from verifier.ir.trees import HOLE, Expr, column, expr
 from verifier.smt.encode import operators  # noqa: F401 (importing it fills the table)
 from verifier.smt.encode.call import Call
 from verifier.smt.encode.cells import Cell, Count, NotModelledError, Outcome, add_uses
 from verifier.smt.encode.fields import unknown_fields
+from verifier.smt.encode.holes import outcome_of_hole
 from verifier.smt.encode.logic import FALSE, TRUE, any_of, implies
 from verifier.smt.encode.table import OPERATORS
 from verifier.smt.encode.theory import Theory
@@ -69,6 +70,8 @@ class Evaluator:
             return _read(self.outer(node.args[0]))
         if node.op in _TRANSPARENT and not unknown_fields(node):
             return self(node.args[0])
+        if node.op == HOLE:
+            return outcome_of_hole(Call(node, self.theory, self, self.row))
         if node.op in _LETS:
             return self._let(node)
         if node.op in _REFS:

@@ -11,7 +11,8 @@ from verifier.smt.encode.theory import Theory
 
 
 def _is_plain(cell: Cell) -> bool:
-    return cell.type.is_numeric or cell.type.is_instant or cell.type == STRING or cell.type.name in ("boolean", "void")
+    type = cell.type
+    return type.is_numeric or type.is_instant or type.is_duration or type == STRING or type.name in ("boolean", "void")
 
 
 def is_identity(type: DataType) -> bool:

@@ -34,6 +34,8 @@ class Theory:
         """Assumptions that a proof may use, each with the variable that switches it on."""
         self.uninterpreted: set[str] = set()
         self.maps: dict[DataType, list[tuple[Term, list[tuple[Cell, Cell]]]]] = defaultdict(list)
+        self.hole_values: list[tuple[str, Term, Sequence[Cell]]] = []
+        """For a witness, each evaluation of a hole as a row: its arguments, its value, and whether it raises."""
         self.facts: list[Term] = []
         self._functions: dict[Hashable, Term] = {}
 
@@ -67,7 +69,10 @@ class Theory:
 
     def rank(self, cell: Cell) -> Term:
         """A value's place in an order that is not modelled. Equal ranks need not be identical values."""
-        return self.apply(("rank", cell.type), [cell.data], z3.RealSort())
+        rank = self.apply(("rank", cell.type), [cell.data], z3.RealSort())
+        if _has_no_ties(cell.type):
+            self.require(same(self.apply(("ranked", cell.type), [rank], cell.data.sort()), cell.data))
+        return rank
 
     def unknown(self, key: Hashable, args: Sequence[Term], type: DataType, *, nullable: bool = True) -> Cell:
         """Any value of the type, as a function of the arguments."""
@@ -106,7 +111,7 @@ class Theory:
             return truth(value)
         if type.is_floating:
             return float_constant(value, sort_of(type))
-        if type.is_numeric or type.is_instant:
+        if type.is_numeric or type.is_instant or (type.is_duration and isinstance(value, int)):
             return z3.BitVecVal(unscaled(value, type) if type.name == "decimal" else value, sort_of(type))
         if type.name == "string" and isinstance(value, str):
             return alphabet.to_z3(value) if self.exact else alphabet.to_fraction(value)
@@ -141,6 +146,13 @@ class Theory:
 
     def flag(self, key: Hashable, args: Sequence[Term] = ()) -> Term:
         return self.apply(key, args, z3.BoolSort())
+
+
+def _has_no_ties(type: DataType) -> bool:
+    plain = ("boolean", "decimal", "string", "binary", "array", "struct")
+    return all(
+        t.is_integral or t.is_instant or t.is_duration or (t.name in plain and not t.collation) for t in type.walk()
+    )
 
 
 def float_constant(value: float, sort: Term) -> Term:

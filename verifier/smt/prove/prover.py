@@ -249,7 +249,7 @@ def _attempt(theory: Theory, encode: Callable[[Theory], Encoded], question: Ques
 
 def _database(theory: Theory, model: Model, encoded: Encoded) -> Database:
     tables: defaultdict[str, tuple[Row, ...]] = defaultdict(tuple)
-    for name, present, cells in encoded.tables:
+    for name, present, cells in (*encoded.tables, *theory.hole_values):
         if model.holds(present):
             tables[name] += (tuple(witness.read(theory, model, cell) for cell in cells),)
     return dict(tables)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import z3
 
 from verifier.ir.forms import Form, T, forms
-from verifier.ir.types import BIGINT, DECIMALS, DOUBLE, FLOATS, INTEGRALS, NUMBERS, decimal
+from verifier.ir.types import BIGINT, DECIMALS, DOUBLE, DURATIONS, FLOATS, INTEGRALS, NUMBERS, decimal
 from verifier.smt.encode.call import Call
 from verifier.smt.encode.cells import Cell, choose
 from verifier.smt.encode.logic import FALSE, Term, all_of, ite, no, resized, within
@@ -37,11 +37,16 @@ def _written(symbol: str, attempt: str, small: tuple[int, int], large: tuple[int
     ]
 
 
-@operator("Add", _written("+", "try_add", (6, 2), (38, 17)), fields=EVAL_MODE)
-@operator("Subtract", _written("-", "try_subtract", (6, 2), (38, 17)), fields=EVAL_MODE)
+@operator("Add", _written("+", "try_add", (6, 2), (38, 17)), forms("({0} + {1})", DURATIONS, (T, T)), fields=EVAL_MODE)
+@operator(
+    "Subtract",
+    _written("-", "try_subtract", (6, 2), (38, 17)),
+    forms("({0} - {1})", DURATIONS, (T, T)),
+    fields=EVAL_MODE,
+)
 @operator("Multiply", _written("*", "try_multiply", (11, 4), (38, 6)), fields=(*EVAL_MODE, "productDigits"))
 def ring(call: Call) -> Cell | None:
-    if not call.type.is_numeric:
+    if not _is_additive(call):
         return None
     (left, right), op = call.strict(), call.node.op
     if call.type.name == "decimal":
@@ -52,7 +57,19 @@ def ring(call: Call) -> Cell | None:
         return _product(call, left.data, right.data)
     width = call.type.bits + 1
     wide = _OPERATIONS[op](resized(left.data, width), resized(right.data, width))
-    return call.checked(_OPERATIONS[op](left.data, right.data), no(within(wide, call.type.bounds)), wraps=True)
+    return _unless_overflowing(call, _OPERATIONS[op](left.data, right.data), no(within(wide, call.type.bounds)))
+
+
+def _is_additive(call: Call) -> bool:
+    return call.type.is_numeric or (call.type.is_duration and call.mode != "TRY")
+
+
+def _unless_overflowing(call: Call, data: Term, overflows: Term) -> Cell:
+    """An interval raises in either mode."""
+    if call.type.is_duration:
+        call.raises(overflows)
+        return call.result(data)
+    return call.checked(data, overflows, wraps=True)
 
 
 def _product(call: Call, left: Term, right: Term) -> Cell:
@@ -137,7 +154,7 @@ def remainder(call: Call) -> Cell:
 
 
 def _sign_changes(template: str) -> list[Form]:
-    return forms(template, NUMBERS[:-1], (T,)) + forms(template, [_LARGE], (T,), exact=False)
+    return forms(template, (*NUMBERS[:-1], *DURATIONS), (T,)) + forms(template, [_LARGE], (T,), exact=False)
 
 
 @operator(
@@ -148,7 +165,7 @@ def _sign_changes(template: str) -> list[Form]:
 )
 @operator("Abs", _sign_changes("abs({0})"), limits="As for negation.", fields=FAIL_ON_ERROR)
 def sign_change(call: Call) -> Cell | None:
-    if not call.type.is_numeric:
+    if not _is_additive(call):
         return None
     [operand] = call.strict()
     value, is_abs = operand.data, call.node.op == "Abs"
@@ -158,4 +175,4 @@ def sign_change(call: Call) -> Cell | None:
     if call.type.name == "decimal":
         exact = within(value, (1 - 10**_KEPT_DIGITS, 10**_KEPT_DIGITS - 1))
         return choose(exact, call.result(changed), call.unknown([operand], when=no(exact)))
-    return call.checked(changed, value == call.type.bounds[0], wraps=True)
+    return _unless_overflowing(call, changed, value == call.type.bounds[0])

@@ -1,15 +1,15 @@
 """Comparisons and membership."""
 
 from verifier.ir.forms import Form, T, forms
-from verifier.ir.types import ATOMS, BOOLEAN, DOUBLE, FLOAT, INT, INT_ARRAY, LOWERCASE_STRING, PAIR, STRING
+from verifier.ir.types import ATOMS, BOOLEAN, DAY_TIME, DOUBLE, FLOAT, INT, INT_ARRAY, LOWERCASE_STRING, PAIR, STRING
 from verifier.smt.encode.call import Call
 from verifier.smt.encode.cells import Cell, choose
 from verifier.smt.encode.logic import FALSE, all_of, any_of, no
 from verifier.smt.encode.order import equal, less, not_distinct
 from verifier.smt.encode.table import operator
 
-_ORDERED = (*ATOMS, LOWERCASE_STRING, PAIR)
-_LIMITS = "Collated strings, arrays and binary values are in some unknown order, in which unlike values may tie."
+_ORDERED = (*ATOMS, LOWERCASE_STRING, PAIR, DAY_TIME)
+_LIMITS = "Collated strings, arrays and binary values are in some unknown order. Only floats and collations can tie."
 
 
 def _comparisons(*symbols: str) -> list[Form]:

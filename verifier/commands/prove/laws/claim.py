@@ -1,0 +1,202 @@
+"""A law at one instance as Spark analyzes it, holes and all. z3 alone can then be asked about any guards."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+from verifier.commands.prove.laws.fillings import Filling, Site
+from verifier.commands.prove.laws.instances import Instance
+from verifier.commands.prove.laws.law import Law, Matching
+from verifier.commands.prove.laws.posing import WITH_HOLES, Poser
+from verifier.commands.prove.runs import PairRuns
+from verifier.commands.prove.sides import AFTER, BEFORE, naming
+from verifier.commands.prove.task import Task
+from verifier.inputs.holes import Guard, Guards, Hole, Property, is_deterministic
+from verifier.inputs.parsing.statements import DoesNotAnalyzeError
+from verifier.ir.case import Database
+from verifier.ir.trees import HOLE, Expr, Plan, expr
+from verifier.ir.types import quoted
+from verifier.ir.verdict import Verdict
+from verifier.smt.encode.constraints import Constraints
+from verifier.smt.prove.bounded import vacuity
+from verifier.smt.prove.prover import Proof, Question, find, prove
+from verifier.spark.executor import Executor
+
+
+@dataclass(frozen=True)
+class Claim:
+    law: Law
+    before: Plan
+    after: Plan
+    constraints: Constraints
+    sites: Mapping[str, Site]
+    assumed_tables: Sequence[str]
+    """Those that the law's conditions are about."""
+    deterministic_in_before: Guards
+    """Spark takes no other BEFORE."""
+    deterministic_in_after: Collection[str]
+
+    def proof(self, guards: Guards, question: Question) -> Proof:
+        guards |= self.deterministic_in_before
+        varying = [name for name in self.law.holes if not is_deterministic(name, guards)]
+        if refused := next((name for name in varying if name in self.deterministic_in_after), None):
+            return Proof(Verdict.UNKNOWN, reason=f"Spark does not take AFTER if {refused} is nondeterministic")
+        question = replace(question, constraints=self._constraints(guards))
+        before, failures = _in_plan(self.before, partial(self._guarded, guards, {})), []
+        for matching in self.law.matchings(varying)[0]:
+            proof = prove(before, _in_plan(self.after, partial(self._guarded, guards, matching)), question)
+            if proof.verdict.passes:
+                return proof
+            failures.append(proof)
+            if not proof.witnesses:
+                break
+        return failures[0]
+
+    def meeting_conditions(self, guards: Guards, question: Question) -> tuple[Database, ...] | None:
+        """Rows and values of the holes for which all is as assumed. None if there are none."""
+        constraints, found = self._constraints(guards | self.deterministic_in_before), tuple[Database, ...]()
+        for table in self.assumed_tables:
+            if (rows := find(partial(vacuity.filled, constraints, table, 1), question.effort)) is None:
+                return None
+            found += rows
+        return found
+
+    def _constraints(self, guards: Guards) -> Constraints:
+        change = partial(self._guarded, guards, None)
+        conditions = {
+            table: [replace(condition, tree=_in_tree(condition.tree, change)) for condition in own]
+            for table, own in self.constraints.conditions.items()
+        }
+        return replace(self.constraints, conditions=conditions)
+
+    def _guarded(self, guards: Guards, matching: Matching | None, node: Expr, args: Sequence[Expr]) -> Expr:
+        """With no `matching`, it stands in a condition, which evaluates nothing."""
+        name, written = node.fields["hole"], int(node.fields["occurrence"])
+        occurrence = 0 if is_deterministic(name, guards) else (matching or {}).get((name, written), written)
+        fields = {"hole": name, "occurrence": str(occurrence)} | {
+            g.property.value: "true" for g in guards if g.hole == name
+        }
+        fields |= {"place": f"{name} {occurrence}"} if occurrence and matching is not None else {}
+        fields |= {"readsRowNumber": "true"} if self.sites[name].column else {}
+        return expr(HOLE, node.type, args, fields, name=name)
+
+
+_Change = Callable[[Expr, Sequence[Expr]], Expr]
+
+
+def _in_tree(node: Expr, change: _Change) -> Expr:
+    args = [_in_tree(arg, change) for arg in node.args]
+    if node.op == HOLE:
+        return change(node, args)
+    return expr(node.op, node.type, args, node.fields, node.value, [_in_plan(p, change) for p in node.plans], node.name)
+
+
+def _in_plan(plan: Plan, change: _Change) -> Plan:
+    return plan.rebuilt([_in_plan(child, change) for child in plan.children], partial(_in_tree, change=change))
+
+
+class Analyzer:
+    """Asks Spark what it takes in each hole, once, and then for the law at each instance."""
+
+    def __init__(self, poser: Poser) -> None:
+        self._poser, self._law = poser, poser.law
+        self._fixed: tuple[Guards, set[str]] | None = None
+
+    def claim(self, instance: Instance) -> Claim:
+        """Raises DoesNotAnalyzeError."""
+        if self._fixed is None:
+            self._analyze(self._task(instance, {}), BEFORE)
+            self._find_scopes(instance)
+            self._fixed = self._find_determinism(instance)
+        law, (in_before, in_after) = self._law, self._fixed
+        varying = [name for name in law.holes if not is_deterministic(name, law.guards | in_before)]
+        task = self._task(instance, {}, numbered=varying, unnumbered_in_after=in_after)
+        with PairRuns(self._poser.spark, task, WITH_HOLES) as runs:
+            trees, constraints = runs.trees, runs.admissible.for_proofs(runs.constraint_trees, everything=True)
+        conditions = [c.tree for own in constraints.conditions.values() for c in own]
+        holes = [
+            (side, e) for side, tree in zip((BEFORE, AFTER), trees, strict=True) for e in tree.nodes() if e.op == HOLE
+        ]
+        holes += [("an assumption", e) for tree in conditions for e in tree.walk() if e.op == HOLE]
+        self._check_arguments(instance, holes)
+        sites = {name: self._site(hole, instance, [e for _, e in holes]) for name, hole in law.holes.items()}
+        return Claim(law, *trees, constraints, sites, list(task.assumptions), in_before, in_after)
+
+    def sites(self, instance: Instance) -> dict[str, Site]:
+        """Where there is no claim, since AFTER does not analyze."""
+        return {name: self._site(hole, instance, []) for name, hole in self._law.holes.items()}
+
+    def _site(self, hole: Hole, instance: Instance, nodes: Sequence[Expr]) -> Site:
+        poser, is_local = self._poser, self._law.is_local(hole)
+        arguments = tuple(poser.type(type, instance) for type in hole.parameters)
+        if poser.scopes.get(hole.name):
+            arguments = next((tuple(a.type for a in e.args) for e in nodes if e.fields["hole"] == hole.name), ())
+        column = poser.fresh(hole.name) if is_local else None
+        return Site(hole, poser.type(hole.result, instance), arguments, column, self._law.is_conditioned(hole))
+
+    def _check_arguments(self, instance: Instance, holes: Sequence[tuple[str, Expr]]) -> None:
+        for side, node in holes:
+            hole = self._law.holes[node.fields["hole"]]
+            for arg, declared in zip(node.args, hole.parameters, strict=False):
+                if arg.type != (wanted := self._poser.type(declared, instance)):
+                    reason = f"{hole.name} takes {wanted.sql}, and is given {arg.type.sql}. Cast the argument."
+                    raise DoesNotAnalyzeError(reason, "DATATYPE_MISMATCH", side)
+
+    def _task(
+        self,
+        instance: Instance,
+        extra: Mapping[str, str],
+        *,
+        numbered: Collection[str] = (),
+        unnumbered_in_after: Collection[str] = (),
+    ) -> Task:
+        """Occurrences that are not `numbered` are one expression to Spark, as a GROUP BY needs."""
+        poser, law, fillings = self._poser, self._law, {}
+        for name, hole in law.holes.items():
+            count = len(hole.parameters or poser.scopes.get(name, ()))
+            args = [quoted(poser.row_number.name)] if law.is_local(hole) else [f"{{{i}}}" for i in range(count)]
+            type = poser.type(hole.result, instance).sql.replace("{", "{{").replace("}", "}}")
+            rest = ", ".join([f"CAST(NULL AS {type})", *args, *([extra[name]] if name in extra else [])])
+            seeds = ["{seed}", *range(1, max(law.before.occurrences[name], 1) + 1 if name in numbered else 0)]
+            written = [f"verifier_hole('{name}', {seed}, {rest})" for seed in seeds]
+            fillings[name] = Filling(written[0], (poser.row_number,) * law.is_local(hole), tuple(written[1:]))
+
+        def numbering(side: str, hole: Hole, occurrence: int) -> int:
+            if hole.name not in numbered:
+                return 0
+            return 1 if side == AFTER and hole.name in unnumbered_in_after else occurrence
+
+        return poser.task(instance, fillings, numbering, WITH_HOLES, with_conditions=not extra)
+
+    def _analyze(self, task: Task, side: str) -> None:
+        case = task.before if side == BEFORE else task.after
+        with naming(side), Executor(self._poser.spark, case, [], WITH_HOLES) as executor:
+            executor.analyze()
+
+    def _takes(self, instance: Instance, extra: Mapping[str, str], *sides: str) -> bool:
+        with suppress(DoesNotAnalyzeError):
+            task = self._task(instance, extra)
+            for side in sides:
+                self._analyze(task, side)
+            return True
+        return False
+
+    def _find_scopes(self, instance: Instance) -> None:
+        """A hole in a query may read each column that all of its places see."""
+        for name, hole in self._law.holes.items():
+            if not hole.parameters and not self._law.is_local(hole):
+                columns = (c.replace("{", "{{").replace("}", "}}") for c in self._poser.columns_in_reach())
+                seen = [c.format() for c in columns if self._takes(instance, {name: c}, BEFORE, AFTER)]
+                self._poser.scopes[name] = seen
+
+    def _find_determinism(self, instance: Instance) -> tuple[Guards, set[str]]:
+        """Spark refuses a nondeterministic expression in some places, such as a join's condition."""
+        open_ = [name for name in self._law.holes if not is_deterministic(name, self._law.guards)]
+        if self._takes(instance, dict.fromkeys(open_, "rand(1)"), BEFORE, AFTER):
+            return frozenset(), set()
+        in_before = [name for name in open_ if not self._takes(instance, {name: "rand(1)"}, BEFORE)]
+        in_after = {name for name in open_ if not self._takes(instance, {name: "rand(1)"}, AFTER)}
+        return frozenset(Guard(Property.DETERMINISTIC, name) for name in in_before), in_after

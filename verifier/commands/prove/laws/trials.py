@@ -1,0 +1,192 @@
+"""A law with real SQL in its holes, as an ordinary pair. Only this can refute a law."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations, islice, product
+
+from verifier.campaign.options import Options, mode_name
+from verifier.commands.proof_result import ProofResult
+from verifier.commands.prove.assumptions import ContradictionError
+from verifier.commands.prove.decision import Decision
+from verifier.commands.prove.laws.claim import Claim
+from verifier.commands.prove.laws.fillings import Behaviour, Filling, Site, as_in_witness, candidates
+from verifier.commands.prove.laws.instances import Instance
+from verifier.commands.prove.laws.law import Matching
+from verifier.commands.prove.laws.posing import Poser
+from verifier.commands.prove.rejection import answer_on_no_rows, rejected
+from verifier.commands.prove.runs import PairRuns
+from verifier.commands.prove.sides import AFTER
+from verifier.inputs.holes import Guard, Guards, Hole, Property, is_deterministic
+from verifier.inputs.parsing.statements import DoesNotAnalyzeError
+from verifier.ir.case import Database
+from verifier.ir.verdict import Verdict
+from verifier.smt.prove.prover import Question
+
+_FOR_ONE_BEHAVIOUR, _PLAIN_TRIES = 6, 5
+_NO_FILLING = "no SQL was found for the holes that meets the assumptions, so Spark could not test the proof"
+
+Fillings = Mapping[str, Filling]
+
+
+class Trials:
+    def __init__(self, poser: Poser, options: Options, timeout: float) -> None:
+        self._poser, self._law, self._options, self._timeout = poser, poser.law, options, timeout
+
+    def refutation(
+        self, instance: Instance, claim: Claim, guards: Guards, question: Question, tries: int
+    ) -> ProofResult | None:
+        """Starts with the fewest holes that raise or are nondeterministic for which the proof fails."""
+        return self._first_refuted(instance, claim.sites, islice(self._suspects(claim, guards, question), tries))
+
+    def objection(
+        self, instance: Instance, claim: Claim, guards: Guards, question: Question, *, thorough: bool
+    ) -> ProofResult | None:
+        """Spark's runs, and the prover's doubts, on a law that is proved. `thorough` adds errors and `rand`."""
+        witnesses = claim.meeting_conditions(guards, question) or ()
+        plain = self._combinations(claim.sites, guards, frozenset(), witnesses)
+        result = self._first_decided(instance, claim.sites, islice(plain, _PLAIN_TRIES))
+        if result is None:
+            return ProofResult("", Verdict.UNKNOWN, reason=_NO_FILLING)
+        freedoms = self._freedoms(claim, guards) if thorough else []
+        for property in (Property.NEVER_RAISES, Property.DETERMINISTIC) if result else ():
+            # A constant that raises, or a hole with nothing to read, would raise on every row.
+            varied = (g for g in freedoms if g.property is property)
+            broken = frozenset(
+                g for g in varied if property is Property.DETERMINISTIC or self._reads_rows(claim, g, guards)
+            )
+            general = {
+                name: found[-1 if site.column else 0]
+                for name, site in claim.sites.items()
+                for found in [self._candidates(site, guards, broken)]
+            }
+            other = self.result(instance, claim.sites, general) if broken else None
+            # Matching several calls of `rand` by their order is all that an ordinary pair can do.
+            if other is not None and not other and (other.counterexample or property is Property.NEVER_RAISES):
+                return other
+        return None if result else result
+
+    @staticmethod
+    def _reads_rows(claim: Claim, freedom: Guard, guards: Guards) -> bool:
+        site = claim.sites[freedom.hole]
+        return bool(site.column or site.arguments) and Guard(Property.FOLDABLE, freedom.hole) not in guards
+
+    def plain(self, instance: Instance, sites: Mapping[str, Site], guards: Guards) -> ProofResult | None:
+        return self._first_decided(
+            instance, sites, islice(self._combinations(sites, guards, frozenset(), ()), _PLAIN_TRIES)
+        )
+
+    def _freedoms(self, claim: Claim, guards: Guards) -> list[Guard]:
+        """The guards that a filling may break."""
+        guards |= claim.deterministic_in_before
+        raising = [Guard(Property.NEVER_RAISES, name) for name in claim.sites]
+        varying = [Guard(Property.DETERMINISTIC, name) for name in claim.sites if not is_deterministic(name, guards)]
+        return [guard for guard in raising if guard not in guards] + varying
+
+    def _suspects(self, claim: Claim, guards: Guards, question: Question) -> Iterator[Fillings]:
+        freedoms = self._freedoms(claim, guards)
+        few = (frozenset(chosen) for size in (0, 1, 2) for chosen in combinations(freedoms, size))
+        for broken in dict.fromkeys([*few, frozenset(freedoms)]):
+            proof = claim.proof(guards | (frozenset(freedoms) - broken), question)
+            if not proof.verdict.passes:
+                yield from islice(self._combinations(claim.sites, guards, broken, proof.witnesses), _FOR_ONE_BEHAVIOUR)
+
+    @staticmethod
+    def _candidates(site: Site, guards: Guards, broken: Guards) -> list[Filling]:
+        name = site.hole.name
+        return candidates(
+            site,
+            guards,
+            Behaviour(*(Guard(p, name) in broken for p in (Property.NEVER_RAISES, Property.DETERMINISTIC))),
+        )
+
+    def _combinations(
+        self, sites: Mapping[str, Site], guards: Guards, broken: Guards, witnesses: Sequence[Database]
+    ) -> Iterator[Fillings]:
+        """The plainest two, then what the solver had in mind, then the others."""
+        options = {name: self._candidates(site, guards, broken) for name, site in sites.items()}
+        positions = (range(min(len(found), 4)) for found in options.values())
+        plainest = sorted(islice(product(*positions), 4096), key=sum)
+        listed = [{name: options[name][i] for name, i in zip(options, chosen, strict=True)} for chosen in plainest]
+        yield from listed[:2]
+        for witness in witnesses[:2]:
+            solved = {
+                name: (Guard(Property.DETERMINISTIC, name) not in broken and as_in_witness(site, guards, witness))
+                or options[name][-1 if site.column else 0]
+                for name, site in sites.items()
+            }
+            yield from [solved] * (solved not in listed[:2])
+        yield from listed[2:]
+
+    def _first_decided(
+        self, instance: Instance, sites: Mapping[str, Site], tried: Iterator[Fillings]
+    ) -> ProofResult | None:
+        """A filling may break an assumption, or make the pair an empty one. Then the next is tried."""
+        undecided = None
+        for fillings in tried:
+            result = self.result(instance, sites, fillings)
+            if result is not None and result.verdict is not Verdict.UNKNOWN:
+                return result
+            undecided = result if undecided is None else undecided
+        return undecided
+
+    def _first_refuted(
+        self, instance: Instance, sites: Mapping[str, Site], tried: Iterator[Fillings]
+    ) -> ProofResult | None:
+        for fillings in tried:
+            if _refutes(result := self.result(instance, sites, fillings)):
+                return result
+            # Copies of one seeded call keep in step. With seeds of their own, each matching must fail.
+            varying = [name for name, filling in fillings.items() if "{seed}" in filling.template]
+            matchings, are_all = self._law.matchings(varying)
+            if are_all and any(self._law.before.occurrences[name] > 1 for name in varying):
+                result = self.result(instance, sites, fillings, matchings[0])
+                if _refutes(result) and all(_refutes(self.result(instance, sites, fillings, m)) for m in matchings[1:]):
+                    return result
+        return None
+
+    def result(
+        self, instance: Instance, sites: Mapping[str, Site], fillings: Fillings, matching: Matching | None = None
+    ) -> ProofResult | None:
+        """None if the fillings give no BEFORE, or cannot meet the assumptions. With a `matching`, seeds differ."""
+        names, spark = list(self._law.holes), self._poser.spark
+
+        def seed(side: str, hole: Hole, occurrence: int) -> int:
+            occurrence = (
+                1
+                if matching is None
+                else matching.get((hole.name, occurrence), occurrence)
+                if side == AFTER
+                else occurrence
+            )
+            return 1 + names.index(hole.name) + len(names) * (occurrence - 1)
+
+        try:
+            task = self._poser.task(instance, fillings, seed)
+            try:
+                with PairRuns(spark, task) as runs:
+                    result = Decision(runs, self._options, self._timeout).result()
+            except DoesNotAnalyzeError as error:
+                if error.side != AFTER:
+                    raise
+                result = rejected(task.before, answer_on_no_rows(spark, task.before), error, mode_name(instance.mode))
+        except (DoesNotAnalyzeError, ContradictionError):
+            return None
+        if result.counterexample is None:
+            return result
+        shown = dict(
+            self._shown(sites[name], filling, seed("", sites[name].hole, 1)) for name, filling in fillings.items()
+        )
+        notes = ("Each place where a hole stands has a seed of its own.",) * (matching is not None)
+        counterexample = replace(result.counterexample, types=dict(instance.types), holes=shown)
+        return replace(result, counterexample=counterexample, notes=result.notes + notes)
+
+    def _shown(self, site: Site, filling: Filling, seed: int) -> tuple[str, str]:
+        parameters = [f"v{i}" for i in range(1, len(site.hole.parameters) + 1)]
+        head = site.hole.name + (f"({', '.join(parameters)})" if parameters else "")
+        return head, filling.template.format(*(parameters or self._poser.scopes.get(site.hole.name, ())), seed=seed)
+
+
+def _refutes(result: ProofResult | None) -> bool:
+    return result is not None and result.verdict is Verdict.REFUTED
