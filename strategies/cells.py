@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from verifier.ir.types import DataType
 from verifier.ir.values import Value, scaled, unscaled
-from verifier.strategies.choices import Choices, one_to
+from verifier.strategies.choices import chains, one_to
 from verifier.strategies.edges import any_value, odd_values, plain_values
 
 _ANY = object()
@@ -53,13 +53,8 @@ class Cells:
         self._slots = [value for value, share in weighted if share for _ in range(max(round(share * _SLOTS), 1))]
 
     def pick(self, random: Random) -> Value:
-        if (value := random.choice(self._slots)) is not _ANY:
-            return value
-        return random.draw(self._whole_range) if isinstance(random, Choices) else any_value(self._type, random)
-
-    @property
-    def _whole_range(self) -> st.SearchStrategy[Value]:
-        return _whole_range(self._type, self._null_parts)
+        value = random.choice(self._slots)
+        return any_value(self._type, random) if value is _ANY else value
 
     def shrinkable(self, draw: st.DrawFn) -> Value:
         """A listed number is also drawn, from a range of one.
@@ -67,7 +62,7 @@ class Cells:
         Hypothesis can then carry it over to the whole range, and shrink 2147483647 to 101 if all over 100 fail.
         """
         if (value := self._slots[draw(one_to(len(self._slots))) - 1]) is _ANY:
-            return draw(self._whole_range)
+            return draw(_whole_range(self._type, self._null_parts))
         draw(_just(value, self._type))
         return value
 
@@ -114,9 +109,9 @@ def _nested(type: DataType, null_parts: bool) -> st.SearchStrategy[Value]:
     if type.name == "struct":
         return st.tuples(*parts)
     if type.name == "array":
-        return st.lists(parts[0], max_size=_MOST_PARTS).map(tuple)
+        return chains(parts[0], 0, _MOST_PARTS).map(tuple)
     key = type.parts[0]
     # Values that differ may still be one key, as 0.0 and -0.0 are.
     is_loose = any(part.is_floating or part.collation for part in key.walk())
     entries = st.tuples(cells(key, nullable=False, null_parts=null_parts), parts[1])
-    return st.lists(entries, max_size=1 if is_loose else _MOST_PARTS).map(lambda found: tuple(dict(found).items()))
+    return chains(entries, 0, 1 if is_loose else _MOST_PARTS).map(lambda found: tuple(dict(found).items()))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import lru_cache
 from itertools import accumulate
 from random import Random
 from typing import Any, TypeVar
@@ -19,7 +19,7 @@ _LONGEST_CHAIN = 12
 """Hypothesis limits how deep strategies nest."""
 
 
-@cache
+@lru_cache(maxsize=1024)
 def one_to(count: int) -> st.SearchStrategy[int]:
     """Not from zero. Hypothesis takes each such draw for a `one_of`, and spends its patience on redrawing them."""
     return st.integers(1, count)
@@ -46,7 +46,8 @@ class Choices(Random):
         return 1 - (self._below(_STEPS) + 0.5) / _STEPS
 
     def randrange(self, start: int, stop: int | None = None, step: int = 1) -> int:
-        return int(self.choice(range(start) if stop is None else range(start, stop, step)))
+        start, stop = (0, start) if stop is None else (start, stop)
+        return start + step * self._below(-((start - stop) // step))
 
     def choice(self, seq: Any) -> Any:
         return seq[self._below(len(seq))]

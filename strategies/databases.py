@@ -14,7 +14,7 @@ from verifier.ir.types import DataType
 from verifier.ir.values import Row, Value
 from verifier.strategies.cells import Cells
 from verifier.strategies.choices import generated
-from verifier.strategies.edges import different_values, values_near
+from verifier.strategies.edges import different_values, edge_values, values_near
 
 Constants = Sequence[tuple[Value, DataType]]
 
@@ -45,6 +45,21 @@ def large_databases(
     """Of each size, one in which the rows are alike, one with few values, and one with no ties."""
     filler = _Filler(Random(repr(seed)), tables, constants)
     return [filler.large(size, spread) for size in sizes for spread in (1, 3, size)]
+
+
+def edge_databases(tables: Sequence[Table], *, size: int) -> list[Database]:
+    """Tables of `size` rows, among which each column takes each edge value of its type. Chance would miss most."""
+    longest = max((len(edge_values(column.type)) for table in tables for column in table.columns), default=0)
+
+    def row(table: Table, turn: int) -> Row:
+        # Each column starts elsewhere in its list, or those of one type would always be equal.
+        lists = (edge_values(column.type)[not column.nullable :] for column in table.columns)
+        return tuple(values[(turn + i) % len(values)] for i, values in enumerate(lists))
+
+    return [
+        conforming({table.name: tuple(row(table, first + i) for i in range(size)) for table in tables}, tables)
+        for first in range(0, longest, size)
+    ]
 
 
 class _Filler:

@@ -119,7 +119,7 @@ def test_an_expression_raises_or_is_null_only_if_allowed(spark, schema, option, 
 def test_the_rows_of_a_query_depend_on_ties_only_if_allowed(spark, allowed):
     clauses = ["OVER", "ORDER BY", "LIMIT"]
     strategy = strategies.queries(
-        schema="a INT, b INT", clauses=clauses, allow_errors=False, allow_nondeterminism=allowed
+        schema="p BOOLEAN, q BOOLEAN", clauses=clauses, allow_errors=False, allow_nondeterminism=allowed
     )
-    found = comparators(spark, "a INT, b INT", sample(strategy, seed=0, count=25))
-    assert any(not c.determinism(c.executor.unoptimized, i).rows for c in found for i in range(6)) == allowed
+    found = comparators(spark, "p BOOLEAN, q BOOLEAN", sample(strategy, seed=0, count=40))
+    assert any(not c.determinism(c.executor.unoptimized, i).rows for c in found for i in range(12)) == allowed

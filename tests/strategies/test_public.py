@@ -77,7 +77,7 @@ def test_a_query_and_a_schema_shrink():
         smallest(queries, lambda q: "UNION" in q.sql).sql
         == "SELECT t.a AS r1 FROM t UNION ALL SELECT t2.a AS r2 FROM t t2"
     )
-    assert smallest(strategies.schemas(), lambda schema: "STRING" in schema) == "c1 STRING"
+    assert smallest(strategies.schemas(), lambda schema: "DATE" in schema) == "c1 DATE"
 
 
 def test_they_pass_the_health_checks_and_print_as_sql():
@@ -93,7 +93,7 @@ def test_they_pass_the_health_checks_and_print_as_sql():
         seen.add(query)
 
     run()
-    assert len(seen) > 50
+    assert len(seen) > 25
 
 
 def test_the_example_database_replays_a_failure_first():

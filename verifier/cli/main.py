@@ -87,7 +87,7 @@ def query(
     paths: Annotated[list[Path] | None, Argument(metavar="[PATH]...", help="SQL files, or folders of them.")] = None,
     inline: Annotated[list[str] | None, Option("-e", metavar="SQL", help="SQL to check. Repeatable.")] = None,
     data: Annotated[list[str] | None, Option(metavar="NAME=PARQUET", help="A table and its first 200 rows.")] = None,
-    examples: Annotated[int, Option(min=8, metavar="N", help="Generated databases for each query.")] = 24,
+    examples: Annotated[int, Option(min=8, metavar="N", help="Random databases for each query.")] = 24,
     variations: Annotated[
         int, Option(min=0, metavar="N", help="The most real jobs for each query, besides the script as it stands.")
     ] = 16,

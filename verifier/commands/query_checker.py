@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
-from verifier.campaign.cases.rows import rows_for
+from verifier.campaign.cases.rows import edge_rows_for, rows_for
 from verifier.campaign.job_counts import JobCounts, hook_key, hook_results, hooks_that_acted
 from verifier.campaign.options import Options
 from verifier.commands.results import QueryResult, Results
@@ -140,7 +140,8 @@ class QueryChecker:
         return trial
 
     def _generated_rows(self, trial: Trial, tree: Plan) -> list[Database]:
-        return rows_for(trial.executor.case.tables, [tree], seed=self._options.seed, count=self._examples)
+        tables = trial.executor.case.tables
+        return rows_for(tables, [tree], seed=self._options.seed, count=self._examples) + edge_rows_for(tables, [tree])
 
     def _examine(self, trial: Trial, result: QueryResult) -> list[Candidate]:
         has_plan, executor = trial.analyze(), trial.executor

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from verifier.ir.case import Database, Table
 from verifier.ir.trees import Plan
-from verifier.strategies.databases import Constants, bulk_databases, large_databases
+from verifier.strategies.databases import Constants, bulk_databases, edge_databases, large_databases
 
 _ROW_BY_ROW = {"Project", "Filter", "SubqueryAlias", "View", "Stored", "Slot"}
 _MOST_COMBINATIONS = 5000
@@ -23,6 +23,12 @@ def rows_for(
     if share and tables:
         found += bulk_databases(tables, seed=(seed, 1), constants=constants, count=share, bags=True)
     return found
+
+
+def edge_rows_for(tables: Sequence[Table], plans: Sequence[Plan]) -> list[Database]:
+    """None for a join of many tables, which such rows would seldom pass."""
+    is_row_by_row = {node.op for plan in plans for node in plan.walk()} <= _ROW_BY_ROW
+    return edge_databases(tables, size=1 if is_row_by_row else 4) if len(tables) <= 2 else []
 
 
 def large_rows_for(tables: Sequence[Table], plans: Sequence[Plan], *, seed: object) -> list[Database]:

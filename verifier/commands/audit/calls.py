@@ -61,8 +61,8 @@ class Call:
         example = tuple(self.sample.args[i].value for i in self.columns) or (0,)
         if not self.columns or self.sample.function in SIDE_EFFECTS:
             return [example]
-        random = Random(repr((self.seed, self.sample.template)))
-        others = [self._varied(example, random) for _ in range(_ROWS)]
+        seeds = Random(repr((self.seed, self.sample.template)))
+        others = [self._varied(example, Random(seeds.randint(0, 2**62))) for _ in range(_ROWS)]
         return list({repr(row): row for row in (example, *others)}.values())
 
     def _varied(self, example: Row, random: Random) -> Row:

@@ -8,10 +8,13 @@ from collections.abc import Mapping
 from verifier.ir.trees import Expr, Plan
 
 
-def separate_calls(before: Plan, after: Plan) -> tuple[Plan, Plan]:
-    """An earlier step may have copied a call. The copies are matched in order, and any more count as the last."""
+def separate_calls(before: Plan, after: Plan, *, same_streams: bool) -> tuple[Plan, Plan]:
+    """An earlier step may have copied a call. The copies are matched in order.
+
+    Any more count as the last, unless the `same_streams` are wanted: each copy of a seeded call starts its own.
+    """
     seen: Counter[str] = Counter()
-    return _numbered(before, seen, {}), _numbered(after, Counter(), seen)
+    return _numbered(before, seen, {}), _numbered(after, Counter(), {} if same_streams else seen)
 
 
 def _numbered(plan: Plan, seen: Counter[str], limits: Mapping[str, int]) -> Plan:

@@ -104,7 +104,7 @@ def _guarded(way: Callable[[Plan, Plan, Question], Proof], before: Plan, after: 
 
 
 def _for_any_size(before: Plan, after: Plan, question: Question) -> Proof:
-    goals = list(unbounded.goals(*separate_calls(before, after)))
+    goals = list(unbounded.goals(*separate_calls(before, after, same_streams=question.same_answers)))
     return _combined(
         [
             _decide(partial(unbounded.encode, goal, question.constraints, question.same_answers), question)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 from verifier.commands.prove.laws.fillings import Filling, Site
-from verifier.commands.prove.laws.instances import Instance
+from verifier.commands.prove.laws.instances import Instance, is_parametric
 from verifier.commands.prove.laws.law import Law, Matching
 from verifier.commands.prove.laws.posing import WITH_HOLES, Poser
 from verifier.commands.prove.runs import PairRuns
@@ -38,6 +38,13 @@ class Claim:
     deterministic_in_before: Guards
     """Spark takes no other BEFORE."""
     deterministic_in_after: Collection[str]
+
+    @cached_property
+    def is_parametric(self) -> bool:
+        conditions = (c.tree for own in self.constraints.conditions.values() for c in own)
+        return is_parametric(
+            [*self.before.nodes(), *self.after.nodes(), *(e for tree in conditions for e in tree.walk())]
+        )
 
     def proof(self, guards: Guards, question: Question) -> Proof:
         guards |= self.deterministic_in_before
@@ -72,8 +79,10 @@ class Claim:
         }
         return replace(self.constraints, conditions=conditions)
 
-    def _guarded(self, guards: Guards, matching: Matching | None, node: Expr, args: Sequence[Expr]) -> Expr:
+    def _guarded(self, guards: Guards, matching: Matching | None, node: Expr) -> Expr:
         """With no `matching`, it stands in a condition, which evaluates nothing."""
+        if node.op != HOLE:
+            return node
         name, written = node.fields["hole"], int(node.fields["occurrence"])
         occurrence = 0 if is_deterministic(name, guards) else (matching or {}).get((name, written), written)
         fields = {"hole": name, "occurrence": str(occurrence)} | {
@@ -81,21 +90,25 @@ class Claim:
         }
         fields |= {"place": f"{name} {occurrence}"} if occurrence and matching is not None else {}
         fields |= {"readsRowNumber": "true"} if self.sites[name].column else {}
-        return expr(HOLE, node.type, args, fields, name=name)
+        return expr(HOLE, node.type, node.args, fields, name=name)
 
 
-_Change = Callable[[Expr, Sequence[Expr]], Expr]
+_Change = Callable[[Expr], Expr]
 
 
 def _in_tree(node: Expr, change: _Change) -> Expr:
-    args = [_in_tree(arg, change) for arg in node.args]
-    if node.op == HOLE:
-        return change(node, args)
-    return expr(node.op, node.type, args, node.fields, node.value, [_in_plan(p, change) for p in node.plans], node.name)
+    """From the leaves up, subqueries included."""
+    args, plans = [_in_tree(arg, change) for arg in node.args], [_in_plan(plan, change) for plan in node.plans]
+    return change(expr(node.op, node.type, args, node.fields, node.value, plans, node.name))
 
 
 def _in_plan(plan: Plan, change: _Change) -> Plan:
     return plan.rebuilt([_in_plan(child, change) for child in plan.children], partial(_in_tree, change=change))
+
+
+def _unwrapped(node: Expr) -> Expr:
+    """The bridge keeps a hole's type in its first child, and its arguments under the second."""
+    return node.with_args(node.args[1].args) if node.op == HOLE else node
 
 
 class Analyzer:
@@ -113,9 +126,11 @@ class Analyzer:
             self._fixed = self._find_determinism(instance)
         law, (in_before, in_after) = self._law, self._fixed
         varying = [name for name in law.holes if not is_deterministic(name, law.guards | in_before)]
-        task = self._task(instance, {}, numbered=varying, unnumbered_in_after=in_after)
-        with PairRuns(self._poser.spark, task, WITH_HOLES) as runs:
-            trees, constraints = runs.trees, runs.admissible.for_proofs(runs.constraint_trees, everything=True)
+        try:
+            task, trees, constraints = self._exported(instance, varying, apart=True)
+        except DoesNotAnalyzeError:
+            # To Spark, two occurrences are two expressions. A GROUP BY needs them to be one.
+            task, trees, constraints = self._exported(instance, varying, apart=False)
         conditions = [c.tree for own in constraints.conditions.values() for c in own]
         holes = [
             (side, e) for side, tree in zip((BEFORE, AFTER), trees, strict=True) for e in tree.nodes() if e.op == HOLE
@@ -124,6 +139,14 @@ class Analyzer:
         self._check_arguments(instance, holes)
         sites = {name: self._site(hole, instance, [e for _, e in holes]) for name, hole in law.holes.items()}
         return Claim(law, *trees, constraints, sites, list(task.assumptions), in_before, in_after)
+
+    def _exported(
+        self, instance: Instance, varying: Collection[str], *, apart: bool
+    ) -> tuple[Task, tuple[Plan, Plan], Constraints]:
+        task = self._task(instance, {}, varying, apart=apart)
+        with PairRuns(self._poser.spark, task, WITH_HOLES) as runs:
+            before, after, *others = (_in_plan(tree, _unwrapped) for tree in (*runs.trees, *runs.constraint_trees))
+            return task, (before, after), runs.admissible.for_proofs(others, everything=True)
 
     def sites(self, instance: Instance) -> dict[str, Site]:
         """Where there is no claim, since AFTER does not analyze."""
@@ -146,28 +169,21 @@ class Analyzer:
                     raise DoesNotAnalyzeError(reason, "DATATYPE_MISMATCH", side)
 
     def _task(
-        self,
-        instance: Instance,
-        extra: Mapping[str, str],
-        *,
-        numbered: Collection[str] = (),
-        unnumbered_in_after: Collection[str] = (),
+        self, instance: Instance, extra: Mapping[str, str], varying: Collection[str] = (), *, apart: bool = False
     ) -> Task:
-        """Occurrences that are not `numbered` are one expression to Spark, as a GROUP BY needs."""
+        """With an `extra` argument for some holes, to see if Spark takes that there. Occurrence 0 is deterministic."""
         poser, law, fillings = self._poser, self._law, {}
         for name, hole in law.holes.items():
             count = len(hole.parameters or poser.scopes.get(name, ()))
             args = [quoted(poser.row_number.name)] if law.is_local(hole) else [f"{{{i}}}" for i in range(count)]
             type = poser.type(hole.result, instance).sql.replace("{", "{{").replace("}", "}}")
-            rest = ", ".join([f"CAST(NULL AS {type})", *args, *([extra[name]] if name in extra else [])])
-            seeds = ["{seed}", *range(1, max(law.before.occurrences[name], 1) + 1 if name in numbered else 0)]
-            written = [f"verifier_hole('{name}', {seed}, {rest})" for seed in seeds]
+            rest = "".join(f", {arg}" for arg in (*args, *([extra[name]] if name in extra else [])))
+            seeds = ["{seed}", *range(1, max(law.before.occurrences[name], 1) + 1 if name in varying else 0)]
+            written = [f"verifier_hole('{name}', {seed}, CAST(NULL AS {type}){rest})" for seed in seeds]
             fillings[name] = Filling(written[0], (poser.row_number,) * law.is_local(hole), tuple(written[1:]))
 
         def numbering(side: str, hole: Hole, occurrence: int) -> int:
-            if hole.name not in numbered:
-                return 0
-            return 1 if side == AFTER and hole.name in unnumbered_in_after else occurrence
+            return (occurrence if apart else 1) if hole.name in varying else 0
 
         return poser.task(instance, fillings, numbering, WITH_HOLES, with_conditions=not extra)
 

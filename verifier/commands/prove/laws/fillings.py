@@ -51,17 +51,19 @@ def candidates(site: Site, guards: Guards, behaviour: Behaviour) -> list[Filling
     """Each obeys the guards. The plainest come first, and the last of a column's is the most general."""
     nullable = Guard(Property.NOT_NULL, site.hole.name) not in guards
     if Guard(Property.FOLDABLE, site.hole.name) in guards:
-        constants = _constants(site.type, nullable=nullable)
+        constants = _constants(site, nullable=nullable)
         return [Filling(_failing(constants[0]))] if behaviour.raises else list(map(Filling, constants))
     if site.column is not None:
         return _of_columns(site, site.column, behaviour, nullable=nullable)
     return _of_arguments(site, behaviour, nullable=nullable)
 
 
-def _constant(value: Value, type: DataType) -> str:
-    """A bare integer would be a position in GROUP BY and ORDER BY."""
-    sql = to_sql(value, type)
-    return _braced(f"CAST({sql} AS INT)" if type == INT and value is not None else f"({sql})" if sql[0] == "-" else sql)
+def _constant(value: Value, site: Site) -> str:
+    """In a query, a bare integer would be a position in GROUP BY and ORDER BY."""
+    sql = _literal(value, site.type)
+    if site.type == INT and value is not None and site.column is None:
+        return f"CAST({sql} AS INT)"
+    return f"({sql})" if sql[0] == "-" else sql
 
 
 def _literal(value: Value, type: DataType) -> str:
@@ -72,9 +74,10 @@ def _braced(sql: str) -> str:
     return sql.replace("{", "{{").replace("}", "}}")
 
 
-def _constants(type: DataType, *, nullable: bool) -> list[str]:
-    first, *others = plain_values(type)
-    return [_constant(v, type) for v in (*others[:1], first, *[None] * nullable, *odd_values(type)[:2], *others[1:])]
+def _constants(site: Site, *, nullable: bool) -> list[str]:
+    first, *others = plain_values(site.type)
+    values = (*others[:1], first, *[None] * nullable, *odd_values(site.type)[:2], *others[1:])
+    return [_constant(value, site) for value in values]
 
 
 def _failing(constant: str) -> str:
@@ -96,11 +99,11 @@ def _of_columns(site: Site, name: str, behaviour: Behaviour, *, nullable: bool) 
         familiar = [Filling(_NONDETERMINISTIC[site.type])] if site.type in _NONDETERMINISTIC else []
     if behaviour.raises:
         flag, divisor = Column(f"{name}_raises", BOOLEAN, nullable=False), Column(f"{name}_n", INT, nullable)
-        written = (_raising_if(quoted(flag.name), site, sql) for sql in (general.template, *general.alternatives))
+        written = (_raising_if(flag.name, site, sql) for sql in (general.template, *general.alternatives))
         general = Filling(next(written), (*general.columns, flag), tuple(written))
         # In the legacy mode, a division by zero gives NULL.
         is_usable = site.type in _RAISING and nullable and not behaviour.is_nondeterministic
-        familiar = [Filling(_RAISING[site.type].format(quoted(divisor.name)), (divisor,))] if is_usable else []
+        familiar = [Filling(_RAISING[site.type].format(divisor.name), (divisor,))] if is_usable else []
     return [*familiar * (not site.is_conditioned), general]
 
 
@@ -130,7 +133,7 @@ def _is_identical(position: int, value: Value, type: DataType) -> str:
 
 
 def _of_arguments(site: Site, behaviour: Behaviour, *, nullable: bool) -> list[Filling]:
-    tests, constants = _tests(site.arguments), _constants(site.type, nullable=nullable)
+    tests, constants = _tests(site.arguments), _constants(site, nullable=nullable)
     one, other = (_literal(value, site.type) for value in (plain_values(site.type)[:2][-1], plain_values(site.type)[0]))
     open_ = [f"({test})" for test in tests] if site.type == BOOLEAN else []
     open_ += [f"{{{i}}}" for i, type in enumerate(site.arguments) if type == site.type]
@@ -143,10 +146,11 @@ def _of_arguments(site: Site, behaviour: Behaviour, *, nullable: bool) -> list[F
         if site.type == BOOLEAN:
             found[0] = replace(found[0], template=_NONDETERMINISTIC[BOOLEAN])
     if behaviour.raises:
+        nulls = [_is_identical(i, None, type) for i, type in enumerate(site.arguments)]
         found = [
             Filling(sql, alternatives=tuple(alternatives))
             for filling in found[:3]
-            for test in tests[:2] or ["true"]
+            for test in [*nulls[:1], *tests[:1]] or ["true"]
             for sql, *alternatives in [[_raising_if(test, site, s) for s in (filling.template, *filling.alternatives)]]
         ]
     return found
@@ -160,11 +164,11 @@ def as_in_witness(site: Site, guards: Guards, witness: Database) -> Filling | No
     if not rows or (site.column is not None and not is_foldable) or any(len(row) != len(types) + 2 for row in rows):
         return None
     may_raise = Guard(Property.NEVER_RAISES, site.hole.name) not in guards
-    typed = _constant(plain_values(site.type)[0], site.type)
+    typed = _constant(plain_values(site.type)[0], site)
     table: dict[str, str] = {}
     for *args, value, raises in rows:
         test = " AND ".join(_is_identical(i, *pair) for i, pair in enumerate(zip(args, types, strict=True)))
-        table.setdefault(test, _failing(typed) if raises and may_raise else _constant(value, site.type))
+        table.setdefault(test, _failing(typed) if raises and may_raise else _constant(value, site))
     results = list(table.values())
     commonest = max(results, key=results.count)
     branches = "".join(f" WHEN {test} THEN {result}" for test, result in table.items() if result != commonest)

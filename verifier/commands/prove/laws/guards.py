@@ -37,6 +37,8 @@ class GuardSearch:
             if properties and not every:
                 continue
             scope = [i for i in self._instances if self._holds(i, every) and self._is_earned(i, every)]
+            objected = {first.mode for first in _firsts(scope) if not self._is_earned(first, every, thorough=True)}
+            scope = [instance for instance in scope if instance.mode not in objected]
             if not reached.issuperset(scope):
                 for guards in self._weakest(every, scope):
                     yield from self._described(guards, scope)
@@ -93,8 +95,9 @@ class GuardSearch:
         ordered = sorted(scope, key=lambda instance: instance not in self._hard)
         failing = next((instance for instance in ordered if not self._holds(instance, guards)), None)
         if failing is None:
-            firsts = {instance.mode: instance for instance in reversed(scope)}.values()
-            failing = next((first for first in firsts if not self._is_earned(first, guards, thorough=True)), None)
+            failing = next(
+                (first for first in _firsts(scope) if not self._is_earned(first, guards, thorough=True)), None
+            )
             self._disputed.update(filter(None, [failing]))
         self._hard += [failing] if failing and failing not in self._hard else []
         return failing
@@ -138,3 +141,8 @@ class GuardSearch:
                     min(bounds, default=None),
                     is_minimal,
                 )
+
+
+def _firsts(scope: Sequence[Instance]) -> list[Instance]:
+    """One for each mode. Spark runs these with errors and nondeterministic calls in the holes, too."""
+    return list({instance.mode: instance for instance in reversed(scope)}.values())

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
 from verifier.ir.case import Settings
-from verifier.ir.trees import HOLE, Plan
+from verifier.ir.trees import HOLE, Expr
 
 _SINCE_4 = ("STRING COLLATE UTF8_LCASE", "STRING COLLATE UNICODE_CI_RTRIM", "VARIANT")
 TYPES = (
@@ -68,6 +68,5 @@ def is_representative(instance: Instance) -> bool:
     return len(set(types)) <= 1 or TYPES[0] in types
 
 
-def is_parametric(*trees: Plan) -> bool:
-    nodes = (e for tree in trees for e in tree.nodes())
+def is_parametric(nodes: Iterable[Expr]) -> bool:
     return all(e.op in _PARAMETRIC or (e.op == "Cast" and e.args[0].type.name == "void") for e in nodes)

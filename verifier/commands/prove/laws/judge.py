@@ -8,7 +8,6 @@ from functools import cache
 from verifier.campaign.options import Options
 from verifier.commands.proof_result import ProofResult
 from verifier.commands.prove.assumptions import ContradictionError
-from verifier.commands.prove.laws import instances
 from verifier.commands.prove.laws.claim import Analyzer, Claim
 from verifier.commands.prove.laws.instances import Instance
 from verifier.commands.prove.laws.posing import Poser
@@ -51,9 +50,9 @@ class Judge:
     def twin(self, instance: Instance) -> Instance:
         """The first ANSI mode stands for the other where Spark coerces nothing, and no operator has a mode."""
         first = replace(instance, mode=self._modes[0])
-        if instance == first or self.law.conditions or not isinstance(claim := self.analysis(first), Claim):
+        if instance == first or not isinstance(claim := self.analysis(first), Claim):
             return instance
-        return first if instances.is_parametric(claim.before, claim.after) else instance
+        return first if claim.is_parametric else instance
 
     def applies(self, instance: Instance) -> bool:
         """Whether the law says anything about it."""

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+import re
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -24,7 +27,7 @@ from verifier.inputs.program import Program
 from verifier.ir.verdict import Verdict
 from verifier.spark.session import Setup, Spark
 
-_TIMEOUTS_FOR_GUARDS = 6
+_TIMEOUTS_FOR_GUARDS, _TIMEOUTS_AFTER_UNKNOWN = 6, 3
 _CUT_SHORT = "The search for guards ran out of time. It has six times --timeout."
 _NO_GUARDS = "No guards on the holes were found under which it holds."
 
@@ -37,9 +40,18 @@ class LawProver:
         self._law = Law(Program(spark, Setup(), schema.copy()), pair, holes)
         self._poser = Poser(spark, self._law, schema)
         self._judge, self._timeout = Judge(self._poser, options, timeout), timeout
+        self._modes = list(map(mode_name, options.modes))
         assignments = instances.assignments(self._law.type_variables, spark.installation.release)
-        self._instances = [Instance(types, mode) for mode in options.modes for types in assignments]
+        self._instances = [Instance(types, mode) for types in assignments for mode in options.modes]
+        few = list(filter(instances.is_representative, self._instances))
+        if len(few) < len(self._instances) and all(map(self._is_parametric, filter(self._judge.applies, few))):
+            self._instances = few if any(map(self._judge.applies, few)) else self._instances
         self._check_that_it_is_a_law()
+
+    def _is_parametric(self, instance: Instance) -> bool:
+        """Then T and U never meet, since Spark would coerce one to the other."""
+        claim = self._judge.analysis(instance)
+        return isinstance(claim, Claim) and claim.is_parametric
 
     def _check_that_it_is_a_law(self) -> None:
         """Somewhere both sides must analyze, and the assumptions hold."""
@@ -49,7 +61,9 @@ class LawProver:
                 return
             errors.append(found)
         # The error that got furthest says most.
-        raise min(errors, key=lambda e: (not isinstance(e, ContradictionError), getattr(e, "side", "") == BEFORE))
+        error = min(errors, key=lambda e: (not isinstance(e, ContradictionError), getattr(e, "side", "") == BEFORE))
+        # A position would be one in the text with our stand-ins for the holes.
+        raise VerifierError(re.sub(r";? line \d+,? pos \d+.*", "", str(error), flags=re.DOTALL)) from error
 
     def is_proved(self) -> bool:
         """By z3 alone, which takes a fraction of the time of `answer`."""
@@ -57,11 +71,19 @@ class LawProver:
         return all(self._judge.proof(i, self._law.guards).verdict is Verdict.PROVED for i in applicable)
 
     def answer(self) -> ProofResult:
-        by_mode: dict[str, list[ProofResult]] = {}
+        by_mode: dict[str, list[ProofResult]] = {mode: [] for mode in self._modes}
+        deadline = math.inf
         for instance in self._instances:
-            found = by_mode.get(mode_name(instance.mode), [])
-            if not any(result.counterexample for result in found) and self._judge.applies(instance):
-                by_mode[mode_name(instance.mode)] = [*found, self._at(instance, found)]
+            found = by_mode[mode_name(instance.mode)]
+            if any(result.counterexample for result in found) or not self._judge.applies(instance):
+                continue
+            if time.monotonic() > deadline:
+                found.append(ProofResult("", Verdict.UNKNOWN, reason="there was no time for the other types"))
+                continue
+            found.append(self._at(instance, found))
+            if found[-1].verdict is Verdict.UNKNOWN:
+                deadline = min(deadline, time.monotonic() + _TIMEOUTS_AFTER_UNKNOWN * self._timeout)
+        by_mode = {mode: found for mode, found in by_mode.items() if found}
         result = combined(by_mode)
         if result.verdict is Verdict.REFUTED:
             return self._with_remedies(result)
@@ -81,8 +103,7 @@ class LawProver:
             not instances.is_representative(instance)
             or (result := judge.objection(judge.twin(instance), guards, not earlier)) is None
         ):
-            claim = judge.analysis(instance)
-            is_general = not where or (isinstance(claim, Claim) and instances.is_parametric(claim.before, claim.after))
+            is_general = not where or self._is_parametric(instance)
             return ProofResult(
                 "", proof.verdict, proof.bound, (*proof.assumptions, *[instances.UNTRIED] * (not is_general))
             )
@@ -97,10 +118,9 @@ class LawProver:
         ]
 
     def _notes(self, by_mode: Mapping[str, Sequence[ProofResult]]) -> tuple[str, ...]:
-        modes = dict.fromkeys(mode_name(instance.mode) for instance in self._instances)
         notes = [
             f"With ANSI {mode}, BEFORE does not analyze or the assumptions cannot hold."
-            for mode in modes
+            for mode in self._modes
             if mode not in by_mode
         ]
         if variables := self._law.type_variables:

@@ -49,22 +49,29 @@ class Trials:
         result = self._first_decided(instance, claim.sites, islice(plain, _PLAIN_TRIES))
         if result is None:
             return ProofResult("", Verdict.UNKNOWN, reason=_NO_FILLING)
-        freedoms = self._freedoms(claim, guards) if thorough else []
-        for property in (Property.NEVER_RAISES, Property.DETERMINISTIC) if result else ():
-            # A constant that raises, or a hole with nothing to read, would raise on every row.
-            varied = (g for g in freedoms if g.property is property)
-            broken = frozenset(
-                g for g in varied if property is Property.DETERMINISTIC or self._reads_rows(claim, g, guards)
+        if not result or not thorough:
+            return None if result else result
+        freedoms = self._freedoms(claim, guards)
+        # A hole with nothing to read would raise on every row.
+        raising = frozenset(
+            g for g in freedoms if g.property is Property.NEVER_RAISES and self._reads_rows(claim, g, guards)
+        )
+        if raising and (objection := self._with_errors(instance, claim, guards, raising, witnesses)) is not None:
+            singly = (
+                self._with_errors(instance, claim, guards, frozenset([one]), witnesses) for one in sorted(raising)
             )
-            general = {
-                name: found[-1 if site.column else 0]
-                for name, site in claim.sites.items()
-                for found in [self._candidates(site, guards, broken)]
-            }
-            other = self.result(instance, claim.sites, general) if broken else None
-            # Matching several calls of `rand` by their order is all that an ordinary pair can do.
-            if other is not None and not other and (other.counterexample or property is Property.NEVER_RAISES):
-                return other
+            return next(filter(_refutes, singly), objection)
+        varying = frozenset(guard for guard in freedoms if guard.property is Property.DETERMINISTIC)
+        fillings = self._combinations(claim.sites, guards, varying, witnesses, general=True)
+        # An ordinary pair matches calls by their order alone, so its `unknown` says nothing here.
+        result = self.result(instance, claim.sites, next(fillings)) if varying else None
+        return result if _refutes(result) else None
+
+    def _with_errors(
+        self, instance: Instance, claim: Claim, guards: Guards, raising: Guards, witnesses: Sequence[Database]
+    ) -> ProofResult | None:
+        fillings = self._combinations(claim.sites, guards, raising, witnesses, general=True)
+        result = self._first_decided(instance, claim.sites, islice(fillings, _PLAIN_TRIES))
         return None if result else result
 
     @staticmethod
@@ -91,6 +98,8 @@ class Trials:
             proof = claim.proof(guards | (frozenset(freedoms) - broken), question)
             if not proof.verdict.passes:
                 yield from islice(self._combinations(claim.sites, guards, broken, proof.witnesses), _FOR_ONE_BEHAVIOUR)
+            if proof.timed_out:
+                return  # So would each further question.
 
     @staticmethod
     def _candidates(site: Site, guards: Guards, broken: Guards) -> list[Filling]:
@@ -102,10 +111,17 @@ class Trials:
         )
 
     def _combinations(
-        self, sites: Mapping[str, Site], guards: Guards, broken: Guards, witnesses: Sequence[Database]
+        self,
+        sites: Mapping[str, Site],
+        guards: Guards,
+        broken: Guards,
+        witnesses: Sequence[Database],
+        *,
+        general: bool = False,
     ) -> Iterator[Fillings]:
-        """The plainest two, then what the solver had in mind, then the others."""
+        """The plainest two, then what the solver had in mind, then the others. `general` is for columns."""
         options = {name: self._candidates(site, guards, broken) for name, site in sites.items()}
+        options |= {name: options[name][-1:] for name, site in sites.items() if general and _is_column(site, guards)}
         positions = (range(min(len(found), 4)) for found in options.values())
         plainest = sorted(islice(product(*positions), 4096), key=sum)
         listed = [{name: options[name][i] for name, i in zip(options, chosen, strict=True)} for chosen in plainest]
@@ -113,7 +129,7 @@ class Trials:
         for witness in witnesses[:2]:
             solved = {
                 name: (Guard(Property.DETERMINISTIC, name) not in broken and as_in_witness(site, guards, witness))
-                or options[name][-1 if site.column else 0]
+                or options[name][-1 if _is_column(site, guards) else 0]
                 for name, site in sites.items()
             }
             yield from [solved] * (solved not in listed[:2])
@@ -179,13 +195,29 @@ class Trials:
             self._shown(sites[name], filling, seed("", sites[name].hole, 1)) for name, filling in fillings.items()
         )
         notes = ("Each place where a hole stands has a seed of its own.",) * (matching is not None)
-        counterexample = replace(result.counterexample, types=dict(instance.types), holes=shown)
+        found = result.counterexample
+        # What goes on inside a filling is no news.
+        before, after = (
+            tuple(
+                pair
+                for pair in values
+                if not any(pair[0] in sql and len(pair[0]) < len(sql) - 2 for sql in shown.values())
+            )
+            for values in (found.before_values, found.after_values)
+        )
+        counterexample = replace(
+            found, types=dict(instance.types), holes=shown, before_values=before, after_values=after
+        )
         return replace(result, counterexample=counterexample, notes=result.notes + notes)
 
     def _shown(self, site: Site, filling: Filling, seed: int) -> tuple[str, str]:
         parameters = [f"v{i}" for i in range(1, len(site.hole.parameters) + 1)]
         head = site.hole.name + (f"({', '.join(parameters)})" if parameters else "")
         return head, filling.template.format(*(parameters or self._poser.scopes.get(site.hole.name, ())), seed=seed)
+
+
+def _is_column(site: Site, guards: Guards) -> bool:
+    return site.column is not None and Guard(Property.FOLDABLE, site.hole.name) not in guards
 
 
 def _refutes(result: ProofResult | None) -> bool:

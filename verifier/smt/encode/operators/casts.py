@@ -3,7 +3,20 @@
 import z3
 
 from verifier.ir.forms import Form
-from verifier.ir.types import BOOLEAN, DATE, DOUBLE, INT, NUMBERS, STRING, TIMESTAMP, DataType, decimal
+from verifier.ir.types import (
+    BOOLEAN,
+    DATE,
+    DOUBLE,
+    INT,
+    INT_ARRAY,
+    INT_MAP,
+    NUMBERS,
+    PAIR,
+    STRING,
+    TIMESTAMP,
+    DataType,
+    decimal,
+)
 from verifier.smt.encode.call import Call
 from verifier.smt.encode.cells import Cell, choose, sort_of
 from verifier.smt.encode.logic import FALSE, Term, all_of, ite, no, resized, within
@@ -27,6 +40,7 @@ def _goes_through_double(source: DataType, target: DataType) -> bool:
 
 def _casts() -> list[Form]:
     pairs = [(a, b) for a in _SCALARS for b in _SCALARS if a != b] + [(BOOLEAN, STRING), (INT, decimal(10, 0))]
+    pairs += [(type, type) for type in (INT_ARRAY, INT_MAP, PAIR)]
     exact = [(a, b) for a, b in pairs if not (a.is_floating and b.precision) and not _goes_through_double(a, b)]
     return [
         Form(f"{verb}({{0}} AS {b.sql})", (a,), b, exact=(a, b) in exact)
@@ -40,7 +54,8 @@ def _casts() -> list[Form]:
     _casts(),
     limits="Exact among the numeric types and BOOLEAN, except that a finite float to DECIMAL goes through Java's "
     "`toString` and is an unknown function. So is any other cast, but for NULL, and a checked cast to INT or less of a "
-    "long decimal within 0.000001 below an integer, which Spark may round up.",
+    "long decimal within 0.000001 below an integer, which Spark may round up. "
+    "A string that is no integer, float, BOOLEAN or DATE raises under ANSI, and is NULL otherwise.",
     fields=(*EVAL_MODE, "dataType", "timeZoneId"),
 )
 def cast(call: Call) -> Cell:
@@ -50,7 +65,7 @@ def cast(call: Call) -> Cell:
         return call.theory.null(target)
     if source.name == target.name == "string":
         return call.result(value.data)
-    if source == target and not source.parts:
+    if source == target:
         return value
     if source == BOOLEAN and target.is_numeric:
         value = Cell(INT, value.null, ite(value.data, z3.BitVecVal(1, 32), z3.BitVecVal(0, 32)))
@@ -60,6 +75,9 @@ def cast(call: Call) -> Cell:
         return _from_float(call, value) if source.is_floating else _from_digits(call, value)
     if source == BOOLEAN and target == STRING:
         return call.result(ite(value.data, *(call.theory.constant(word, STRING).data for word in ("true", "false"))))
+    if source.name == "string" and (target.is_integral or target.is_floating or target in (BOOLEAN, DATE)):
+        is_malformed = call.theory.flag((call.key, "malformed"), [value.data])
+        return call.checked(call.unknown([value], total=True).data, is_malformed)
     return call.unknown([value], total=target == STRING and (source.is_numeric or source == DATE))
 
 
@@ -69,10 +87,10 @@ def _from_digits(call: Call, value: Cell) -> Cell:
     if target.name == "decimal":
         return decimals.fitted(call, value.data, scale)
     if target.is_floating:
-        sort = sort_of(target)
-        return call.result(
-            call.theory.costly(("float", scale), lambda d: _float(d, scale, sort), value.data, sort=sort)
-        )
+        sort, digits = sort_of(target), value.data
+        while z3.is_app_of(digits, z3.Z3_OP_SIGN_EXT):  # z3 takes minutes to see that a wider integer rounds alike.
+            digits = digits.arg(0)
+        return call.result(call.theory.costly(("float", scale), lambda d: _float(d, scale, sort), digits, sort=sort))
     whole = decimals.rescaled(call.theory, value.data, -scale, "DOWN")
     if value.number is not None and target.bits >= value.type.bits:
         return call.result(resized(whole, target.bits), number=value.number)
