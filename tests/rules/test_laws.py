@@ -1,48 +1,49 @@
+import json
+
 import pytest
 
-from verifier.ir.trees import project, table
-from verifier.ir.types import BOOLEAN, INT
+from verifier.campaign.options import Options
+from verifier.commands.prove.command import Limits, Prover, proved_laws
+from verifier.inputs.pairs import Pair, read_pairs
 from verifier.rules import BUILT_IN
-from verifier.rules.law import placeholder, predicate
-from verifier.rules.lazy_with.laws import between, written
-from verifier.rules.null_intolerance.laws import below_join
-from verifier.smt.prove.prover import prove
-
-LAWS = {law.name: law for rule in BUILT_IN.values() for law in rule.laws()}
 
 
-def has_witness(before, after):
-    proof = prove(*(project([side], table("t", [])) for side in (before, after)))
-    return proof.verdict == "unknown" and bool(proof.witnesses)
+def laws_of(rule):
+    return list(read_pairs(BUILT_IN[rule].laws, Pair("", "", "")))
 
 
-@pytest.mark.parametrize("name", LAWS)
-def test_law_is_proved(name):
-    assert {prove(*rewrite).verdict for rewrite in LAWS[name].rewrites} == {"proved"}
+@pytest.mark.parametrize("rule", BUILT_IN)
+def test_the_gate_proves_each_law(spark, rule):
+    assert proved_laws(spark, BUILT_IN[rule].laws) == {law.id: True for law in laws_of(rule)}
 
 
-def test_a_member_that_may_raise_cannot_move():
-    x, a, m = (placeholder(name, INT, deterministic=True) for name in "xam")
-    other = placeholder("other", BOOLEAN, deterministic=True)
-    before = predicate("Or", predicate("Or", predicate("In", x, a), other), predicate("In", x, m))
-    assert has_witness(before, predicate("Or", predicate("In", x, a, m), other))
+@pytest.mark.thorough
+@pytest.mark.parametrize("rule", BUILT_IN)
+def test_so_does_prove_with_sparks_runs(spark, rule):
+    assert {result.verdict for result in Prover(spark, Options(), Limits()).answer_all(laws_of(rule)).proofs} == {
+        "proved"
+    }
 
 
-def test_two_nondeterministic_calls_are_not_one_subject():
-    first, second, a, b = (placeholder(name, INT) for name in ("first", "second", "a", "b"))
-    before = predicate("Or", predicate("In", first, a), predicate("In", second, b))
-    assert has_witness(before, predicate("In", first, a, b))
-
-
-def test_a_nondeterministic_definition_cannot_be_inlined():
-    definition = placeholder("definition", INT)
-    assert has_witness(written(definition, between), between(definition))
-
-
-@pytest.mark.parametrize(
-    ("kind", "left"), [("LeftOuter", True), ("LeftAnti", True), ("RightOuter", False), ("FullOuter", True)]
-)
-def test_not_null_cannot_move_to_a_preserved_side(kind, left):
-    proof = prove(*below_join(kind, left=left))
-    assert proof.verdict == "unknown"
-    assert (None,) in proof.witnesses[0]["t" if left else "u"]
+def test_the_gate_proves_no_law_without_its_guard(spark, tmp_path):
+    moved = next(law for law in laws_of("in-coalescing") if "moves across" in law.id)
+    weakened = [
+        {"before": moved.before, "after": moved.after, "holes": moved.holes, "assume": [*{*moved.assume} - {guard}]}
+        for guard in moved.assume
+    ]
+    inlined = {"before": "nullif(x, y)", "after": "IF(x = y, NULL, x)", "holes": "x INT, y INT"}
+    left, right = (
+        next(law for law in laws_of("null-intolerance") if law.id.endswith(f"{side} of INNER JOIN"))
+        for side in ("left", "right")
+    )
+    preserved = [
+        {
+            "before": law.before.replace("INNER", kind),
+            "after": law.after.replace("INNER", kind),
+            "holes": law.holes,
+            "schema": law.schema,
+        }
+        for law, kind in ((left, "LEFT"), (left, "LEFT ANTI"), (left, "FULL"), (right, "RIGHT"))
+    ]
+    (tmp_path / "laws.jsonl").write_text("\n".join(map(json.dumps, [*weakened, inlined, *preserved])))
+    assert list(proved_laws(spark, tmp_path / "laws.jsonl").values()) == [False] * 9

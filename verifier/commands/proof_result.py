@@ -65,7 +65,7 @@ def _assignment(types: Mapping[str, str]) -> str:
 
 @dataclass(frozen=True)
 class Remedy:
-    """Guards, types and a mode under which a refuted law holds."""
+    """Guards, types and a mode under which a law does hold."""
 
     assume: tuple[str, ...]
     """Besides those that were given."""
@@ -128,7 +128,7 @@ class ProofResult:
     notes: tuple[str, ...] = ()
     seconds: float = 0.0
     holds_with: tuple[Remedy, ...] = ()
-    """For a refuted law."""
+    """For a law that does not pass as it stands."""
 
     def __bool__(self) -> bool:
         return self.verdict.passes

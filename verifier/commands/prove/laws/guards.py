@@ -1,4 +1,4 @@
-"""Looks for the weakest guards, and the types and modes, under which a refuted law does hold."""
+"""Looks for the weakest guards, and the types and modes, under which a law does hold."""
 
 from __future__ import annotations
 

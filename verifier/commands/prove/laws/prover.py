@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from verifier.campaign.options import Options, mode_name
-from verifier.commands.proof_result import ProofResult, Remedy, combined
+from verifier.commands.proof_result import ProofResult, combined
 from verifier.commands.prove.assumptions import ContradictionError
 from verifier.commands.prove.laws import instances
 from verifier.commands.prove.laws.claim import Claim
@@ -28,7 +28,7 @@ from verifier.ir.verdict import Verdict
 from verifier.spark.session import Setup, Spark
 
 _TIMEOUTS_FOR_GUARDS, _TIMEOUTS_AFTER_UNKNOWN = 6, 3
-_CUT_SHORT = "The search for guards ran out of time. It has six times --timeout."
+_CUT_SHORT = "The search for guards ran out of time. A longer --timeout gives it more."
 _NO_GUARDS = "No guards on the holes were found under which it holds."
 
 
@@ -86,10 +86,12 @@ class LawProver:
         by_mode = {mode: found for mode, found in by_mode.items() if found}
         result = combined(by_mode)
         if result.verdict is Verdict.REFUTED:
-            return self._with_remedies(result)
-        return replace(
+            result = self._with_remedies(result, _TIMEOUTS_FOR_GUARDS)
+            return result if result.holds_with or _CUT_SHORT in result.notes else _noting(result, _NO_GUARDS)
+        result = replace(
             result, assumptions=(*result.assumptions, *self._scopes()), notes=result.notes + self._notes(by_mode)
         )
+        return result if result else self._with_remedies(result, 1)
 
     def _at(self, instance: Instance, earlier: Sequence[ProofResult]) -> ProofResult:
         judge, guards = self._judge, self._law.guards
@@ -132,12 +134,15 @@ class LawProver:
             notes.append(f"It applies to {count} of the {len(tried)} {what} that were tried.")
         return tuple(notes)
 
-    def _with_remedies(self, result: ProofResult) -> ProofResult:
+    def _with_remedies(self, result: ProofResult, timeouts: int) -> ProofResult:
         applicable = [instance for instance in self._instances if self._judge.applies(instance)]
-        remedies: list[Remedy] = []
         try:
-            for remedy in GuardSearch(self._judge, applicable, _TIMEOUTS_FOR_GUARDS * self._timeout).remedies():
-                remedies.append(remedy)
+            for remedy in GuardSearch(self._judge, applicable, timeouts * self._timeout).remedies():
+                result = replace(result, holds_with=(*result.holds_with, remedy))
         except OutOfTimeError:
-            return replace(result, holds_with=tuple(remedies), notes=(*result.notes, _CUT_SHORT))
-        return replace(result, holds_with=tuple(remedies), notes=result.notes + (_NO_GUARDS,) * (not remedies))
+            return _noting(result, _CUT_SHORT)
+        return result
+
+
+def _noting(result: ProofResult, note: str) -> ProofResult:
+    return replace(result, notes=(*result.notes, note))
