@@ -46,6 +46,17 @@ def test_reviewing_a_patch(follow):
 
 
 @pytest.mark.thorough
+def test_writing_a_rule_from_its_law(follow):
+    (output, _, _), _, (_, report, _) = follow("new-rule.md")
+    page = (ROOT / "docs/jobs/new-rule.md").read_text()
+    assert re.search(r"(?m)^holds with .*", page)[0] in " ".join(output.split())
+    assert (
+        re.search(r"(?s)```scala\n(.*?)```", page)[1] in (ROOT / "examples/new-rule/DropEqualBranch.scala").read_text()
+    )
+    assert report["rules"][0]["proved"] > 5
+
+
+@pytest.mark.thorough
 def test_gating_an_extension(follow):
     _, (_, report, _) = follow("extension.md")
     assert [(rule["name"], rule["fired"] > 0) for rule in report["rules"]] == [("acme.Tidy", True)]
