@@ -63,7 +63,7 @@ def schemas(
 ) -> st.SearchStrategy[str]:
     """The columns of one table, as `c1 INT, c2 STRING NOT NULL`. They shrink toward the first of `types`."""
     _check_bounds(1, min_size=min_size, max_size=max_size)
-    if not (names := [ddl.read_type(type).column.stored_type.sql for type in _listed(types)]):
+    if not (names := [ddl.read_type(type).column.stored_type.sql for type in _listed(types or ())]):
         raise VerifierError("`types` is empty.")
     nullability = st.sampled_from(("", "", "", " NOT NULL") if allow_nulls else (" NOT NULL",))
     columns = st.lists(st.tuples(st.sampled_from(names), nullability), min_size=min_size, max_size=max_size)

@@ -37,7 +37,7 @@ class Cells:
     ) -> None:
         self._type, self._null_parts = type, null_parts
         plain = plain_values(type)
-        odd = odd_values(type) if null_parts or not type.parts else ()
+        odd = odd_values(type)
         odd += (
             odd[:2] * 2 * ((type.is_integral or type.name == "decimal") and not near)
         )  # The least and the greatest, where nothing hints at others.
@@ -76,7 +76,9 @@ def _just(value: Value, type: DataType) -> st.SearchStrategy[object]:
 
 def cells(type: DataType, *, nullable: bool, null_parts: bool) -> st.SearchStrategy[Value]:
     """For a column whose query is not known."""
-    return _shrinkable(Cells(type, wildness=0.5, nulls=0.2 * nullable, null_parts=null_parts, any_share=0.35))
+    # A listed array would not shrink part by part.
+    wildness, any_share = (1, 1) if type.parts else (0.5, 0.35)
+    return _shrinkable(Cells(type, wildness=wildness, nulls=0.2 * nullable, null_parts=null_parts, any_share=any_share))
 
 
 @st.composite

@@ -5,7 +5,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import verifier as package
@@ -14,7 +14,7 @@ from verifier import VerifierError, strategies
 SCHEMA = "a INT, b INT"
 WRONG = {"rule": "acme.IsolateColumn", "scala": Path(__file__).parents[1] / "examples/wrong-rule"}
 # The suite's profile suppresses the health check that a nested `@given` would fail.
-as_a_user = settings(suppress_health_check=["too_slow"], max_examples=3)
+as_a_user = settings(suppress_health_check=["too_slow"], max_examples=3, phases=[Phase.generate])
 
 
 @pytest.mark.slow
@@ -26,6 +26,7 @@ def test_prove(verifier, value):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("error::hypothesis.errors.HypothesisWarning")
 @settings(as_a_user, max_examples=1)
 @given(strategies.queries(schema=SCHEMA), st.just("OptimizeIn"))
 def test_query_and_the_gate(verifier, query, rule):
@@ -73,6 +74,8 @@ def test_toggle_takes_several_tables_and_a_built_in_rule(verifier):
         ({"rows": [("1", 2)]}, "'1' is not a value of type INT"),
         ({"rows": [(2**31, 2)]}, "2147483648 is not a value of type INT"),
         ({"rows": [(1,)]}, r"\(1,\) is not a value of type STRUCT"),
+        ({"rows": None}, "a list of rows"),
+        ({"rows": {}}, "no rows for t"),
         ({"rows": {"u": []}}, "no table u"),
         ({"rows": [(None, 1)], "schema": "a INT NOT NULL, b INT"}, "break its NOT NULL"),
         ({"query": "SELECT c FROM t"}, "UNRESOLVED_COLUMN"),
@@ -83,3 +86,9 @@ def test_toggle_names_bad_input(verifier, change, message):
     arguments = {"query": "SELECT a FROM t", "rows": [], "schema": SCHEMA, "rule": "OptimizeIn"} | change
     with pytest.raises(VerifierError, match=message):
         verifier.assert_toggle(**arguments)
+
+
+@pytest.mark.thorough
+def test_toggle_runs_real_jobs_for_a_physical_hook(verifier):
+    code = {"scala": Path(__file__).parent / "cases/hooks", "rule": "hooks.EveryHook"}
+    assert verifier.assert_toggle("SELECT a FROM t WHERE b > 1 ORDER BY a", [(1, 2)], schema=SCHEMA, **code)

@@ -84,4 +84,4 @@ def test_the_readmes_test_fails_on_the_wrong_rule_with_one_row(run_suite):
     assert len(test.splitlines()) <= 10
     output = run_suite(test)
     assert "1 failed" in output and "acme.IsolateColumn changes the answer" in output, output
-    assert re.search(r"rows=\[\([^()]*\)\],", output), output
+    assert re.search(r"INSERT INTO t VALUES \([^()]*\);", output), output

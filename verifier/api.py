@@ -106,7 +106,9 @@ def prove(
     """
     if not 2 <= bound <= 20:
         raise VerifierError(f"bound is a number of rows from 2 to 20, not {bound}.")
-    assumed = (assume,) if isinstance(assume, str) else tuple(map(str, assume))
+    if not isinstance(holes, str | None):
+        raise VerifierError(f'holes is text, such as "x T, y T", not {type(holes).__name__}.')
+    assumed = (assume,) if isinstance(assume, str) else tuple(map(str, assume or ()))
     sides = _side(before), _side(after)
     pair = Pair(SINGLE_PAIR, *sides, _schema(schema), as_predicate=as_predicate, holes=holes, assume=assumed)
 

@@ -78,6 +78,8 @@ class Remedy:
     """If it is only `bounded`."""
     each_is_needed: bool
     """Spark refutes the law without any one of the guards."""
+    assumptions: tuple[str, ...]
+    """What its proof takes on trust, besides that strings are valid."""
 
     def __str__(self) -> str:
         flags = [f"--assume '{guard}'" for guard in self.assume]
@@ -102,7 +104,7 @@ class Remedy:
                 if self.each_is_needed
                 else "  The proof takes each of these."
             )
-        return "\n".join(lines)
+        return "\n".join([*lines, *(f"  assuming: {assumption}" for assumption in self.assumptions)])
 
 
 def _listed(assignments: Sequence[Mapping[str, str]]) -> str:

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from verifier.campaign.options import Options
 from verifier.campaign.spark_pool import SparkPool
 from verifier.campaign.subjects import builtins, selection
 from verifier.campaign.subjects.startup import started
-from verifier.campaign.subjects.user_code import UserCode
+from verifier.campaign.subjects.user_code import UserCode, files_in
 from verifier.errors import VerifierError
 from verifier.inputs.catalog import Catalog, scratch_table
 from verifier.inputs.parsing.names import dotted, name_of
 from verifier.inputs.schema import read_schema
 from verifier.inputs.script import Level, Query, Script
-from verifier.ir.case import Case, Database, Table
+from verifier.ir.case import Case, Database, Settings, Table
 from verifier.ir.constraints import conforming
 from verifier.ir.python_values import from_python
 from verifier.ir.types import DataType
@@ -29,7 +30,11 @@ from verifier.rules import BUILT_IN
 from verifier.spark.errors import AnalyzerCrashError, RefusedError, RejectedError
 from verifier.spark.executor import Executor, both_backends
 from verifier.spark.outcomes import Outcome
+from verifier.spark.results import Planned
 from verifier.spark.session import Setup, Spark
+
+_Difference = tuple[Kind, Outcome, Outcome]
+"""With the outcomes when the rule is off, and on."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +55,13 @@ class Toggled:
 
 
 def toggle(pool: SparkPool, request: Request, options: Options) -> Toggled:
-    spark, subject, options = _subject(pool, request, options)
+    files = [file for path in (*request.code.scala, *request.code.jars) if path.exists() for file in files_in(path)]
+    stamps = tuple((file.resolve(), file.stat().st_mtime_ns) for file in files)
+    spark, subject, conf = _subject(pool, request.rule, request.code, options.conf, stamps)
+    options = replace(options, conf=conf)
     catalog = read_schema(spark, subject.reference, request.schema, options.variables, rows=False)
-    database = _database(catalog, request.rows)
     case = _case(spark, subject.reference, catalog, request.query)
+    database = _database(catalog, request.rows, case)
     fired, rejections = False, []
     for mode in options.modes:
         with Executor(spark, case.beneath(mode), [database], subject.reference) as executor:
@@ -73,19 +81,23 @@ def toggle(pool: SparkPool, request: Request, options: Options) -> Toggled:
     return Toggled(fired)
 
 
-def _subject(pool: SparkPool, request: Request, options: Options) -> tuple[Spark, Subject, Options]:
-    built_in = BUILT_IN.get(request.rule)
-    loaded, code, options = started(pool, request.code, options, built_in=built_in is not None)
+@lru_cache(maxsize=32)
+def _subject(
+    pool: SparkPool, rule: str, code: UserCode, conf: Settings, stamps: object
+) -> tuple[Spark, Subject, Settings]:
+    """Also the settings that are left for a session. This costs more than a run, so it lasts while `stamps` do."""
+    built_in = BUILT_IN.get(rule)
+    loaded, code, options = started(pool, code, Options(conf=conf), built_in=built_in is not None)
     spark, base = loaded.spark, Setup(options.settings, code.extensions)
     spark.check_settings(base)
     if built_in and built_in.since > spark.installation.release:
-        raise VerifierError(f"Spark {spark.installation.version} has nothing for {request.rule} to rewrite.")
+        raise VerifierError(f"Spark {spark.installation.version} has nothing for {rule} to rewrite.")
     if built_in:
-        return spark, builtins.subject_of(built_in, options.settings, None, spark.catalogue(Setup())), options
-    subject = selection.rule_subject(loaded, request.rule, base)
+        return spark, builtins.subject_of(built_in, options.settings, None, spark.catalogue(Setup())), options.conf
+    subject = selection.rule_subject(loaded, rule, base)
     if subject.off is None:
         raise VerifierError(f"{subject.name} is non-excludable, so it cannot be turned off. Use assert_sound.")
-    return spark, subject, options
+    return spark, subject, options.conf
 
 
 def _case(spark: Spark, setup: Setup, catalog: Catalog, text: str) -> Case:
@@ -100,22 +112,25 @@ def _case(spark: Spark, setup: Setup, catalog: Catalog, text: str) -> Case:
     return cases[0].case
 
 
-def _database(catalog: Catalog, rows: Sequence[Any] | Mapping[str, Sequence[Any]]) -> Database:
+def _database(catalog: Catalog, rows: Sequence[Any] | Mapping[str, Sequence[Any]], case: Case) -> Database:
     inputs = catalog.inputs
     if not isinstance(rows, Mapping):
         if len(inputs) != 1:
             raise VerifierError(f"The schema has {len(inputs)} tables. Give a dict with the rows of each.")
-        by_key = dict.fromkeys(inputs, rows)
-    elif missing := [name for name in rows if catalog.find(name_of(name)) not in inputs]:
-        raise VerifierError(f"The schema has no table {missing[0]}.")
-    else:
-        by_key = {catalog.find(name_of(name)) or (): given for name, given in rows.items()}
+        rows = {dotted(key): rows for key in inputs}
     tables = {table.scratch: scratch_table(table) for table in catalog.linked(inputs.values())}
-    names = {inputs[key].scratch: key for key in by_key}
-    database = {name: tuple(_row(row, tables[name]) for row in by_key[key]) for name, key in names.items()}
+    database = {}
+    for name, given in rows.items():
+        if not (table := inputs.get(catalog.find((name,)) or catalog.find(name_of(name)) or ())):
+            raise VerifierError(f"The schema has no table {name}.")
+        if not isinstance(given, Iterable):
+            raise VerifierError(f"A table takes a list of rows, not {type(given).__name__}.")
+        database[table.scratch] = tuple(_row(row, tables[table.scratch]) for row in given)
+    if missing := [table.name for table in case.tables if table.name not in database]:
+        raise VerifierError(f"There are no rows for {missing[0]}. Give [] for an empty table.")
     # Without its references, a row that breaks a constraint is dropped, and not repaired.
     kept = conforming(database, [replace(table, references=()) for table in tables.values()])
-    if broken := [dotted(key) for name, key in names.items() if len(kept[name]) < len(database[name])]:
+    if broken := [name for name in database if len(kept[name]) < len(database[name])]:
         raise VerifierError(f"The rows of {broken[0]} break its NOT NULL or its key.")
     return kept
 
@@ -130,30 +145,37 @@ def _compared(comparator: Comparator, subject: Subject) -> Toggled:
     assert subject.off is not None
     off = executor.optimized(subject.off).value
     try:
-        on = executor.optimized(subject.on, subject.watch, hooks=subject.is_tried_on_files).value
+        on = executor.optimized(subject.on, subject.watch, hooks=bool(subject.hooks)).value
     except RejectedError as error:
         return Toggled(True, f"With {subject.name} on, Spark rejects this query: {error}\n{_case_text(executor)}")
-    fired = on.digest != off.digest
-
-    def differences() -> Iterator[tuple[Kind | None, Outcome, Outcome]]:
-        runs = list(zip(both_backends(off), both_backends(on), strict=True))
-        executor.start(*(run for pair in runs for run in pair))
-        for without, with_ in runs:
-            yield comparator.differs(without, with_, 0), executor.outcome(without, 0), executor.outcome(with_, 0)
-
-    found = next((difference for difference in differences() if difference[0]), None)
-    if found is None and (subject.untraced or subject.fires_on_files(on)):
-        # Such code acts only in a real job.
-        without, with_ = executor.end_to_end(subject.off, 0), executor.end_to_end(subject.on, 0)
-        fired |= subject.fires_on_files(on) or bool(executor.optimized(subject.on, hooks=True).value.likely_hooks)
-        if not comparator.is_alike(without, with_):
-            kinds = [comparator.job_differs(outcome, 0, in_order=True) for outcome in (with_, without)]
-            found = (kinds[0] or kinds[1], without, with_) if any(kinds) else None
+    fired = on.digest != off.digest or bool(on.steps)
+    found = _in_memory(comparator, off, on) if fired else None
+    if found is None and (subject.untraced or (not fired and subject.fires_on_files(on))):
+        fired |= bool(on.likely_hooks)
+        found = _as_jobs(comparator, subject.off, subject.on)
     if found is None:
         return Toggled(fired)
     kind, expected, actual = found[0], Answer.of(found[1]), Answer.of(found[2])
     answers = f"rule off: {expected.against(actual)}\nrule on:  {actual.against(expected)}"
     return Toggled(True, f"{kind}: {subject.name} changes the answer\n{_case_text(executor)}{answers}")
+
+
+def _in_memory(comparator: Comparator, off: Planned, on: Planned) -> _Difference | None:
+    executor, runs = comparator.executor, list(zip(both_backends(off), both_backends(on), strict=True))
+    executor.start(*(run for pair in runs for run in pair))
+    for without, with_ in runs:
+        if kind := comparator.differs(without, with_, 0):
+            return kind, executor.outcome(without, 0), executor.outcome(with_, 0)
+    return None
+
+
+def _as_jobs(comparator: Comparator, off: Setup, on: Setup) -> _Difference | None:
+    """For code that acts only on files, or on the physical plan. Two possible results of one query do not differ."""
+    without, with_ = (comparator.executor.end_to_end(setup, 0) for setup in (off, on))
+    if comparator.is_alike(without, with_) or (without.error and not comparator.strict):
+        return None
+    kinds = (comparator.job_differs(outcome, 0, in_order=True) for outcome in (with_, without))
+    return next(((kind, without, with_) for kind in kinds if kind), None)
 
 
 def _case_text(executor: Executor) -> str:

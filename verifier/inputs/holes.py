@@ -112,12 +112,20 @@ def _assumption(text: str, holes: Mapping[str, Hole]) -> Iterator[Guard | Condit
     if len(parts) != 1:
         raise VerifierError(f"An assumption is one condition, not `{text}`.")
     sql = parts[0].sql
-    call = re.fullmatch(rf"({'|'.join(Property)})\s*\((.*)\)", sql, re.IGNORECASE | re.DOTALL)
-    if not call or not _is_balanced(call[2]):
-        yield Condition(sql, text)
-        return
-    property = Property(call[1].lower())
-    for subject in _split(call[2]):
+    pattern = rf"({'|'.join(Property)})\s*\((.*)\)"
+    conjuncts = [re.fullmatch(pattern, part, re.I | re.DOTALL) for part in re.split(r"(?i)(?<=\))\s*AND\s+", sql)]
+    for found in (conjuncts, [re.fullmatch(pattern, sql, re.I | re.DOTALL)]):
+        if len(calls := [call for call in found if call and _is_balanced(call[2])]) == len(found):
+            for call in calls:
+                yield from _about(Property(call[1].lower()), _split(call[2]), text, holes)
+            return
+    yield Condition(sql, text)
+
+
+def _about(
+    property: Property, subjects: Sequence[str], text: str, holes: Mapping[str, Hole]
+) -> Iterator[Guard | Condition]:
+    for subject in subjects:
         hole = holes.get(unquoted(subject).lower())
         if hole and hole.parameters and property is Property.FOLDABLE:
             raise VerifierError(f"{hole.name} takes arguments, so it is no constant.")
@@ -133,4 +141,4 @@ def _assumption(text: str, holes: Mapping[str, Hole]) -> Iterator[Guard | Condit
 
 def _is_balanced(text: str) -> bool:
     depth = 0
-    return all((depth := depth + (token[0] == "(") - (token[0] == ")")) >= 0 for token in tokens(text))
+    return all((depth := depth + (token[0] == "(") - (token[0] == ")")) >= 0 for token in tokens(text)) and depth == 0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -32,17 +32,33 @@ _KEEPS_ORDER = (
 
 _interned: WeakValueDictionary[tuple[object, ...], Any] = WeakValueDictionary()
 _serials = count()
+_callers_limits: list[int] = []
 
 
 @contextmanager
 def deep_recursion() -> Iterator[None]:
     """Room for trees as deep as `MOST_DEPTH`."""
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, 12 * MOST_DEPTH))
+    _callers_limits.append(sys.getrecursionlimit())
+    try:
+        with _recursion_limit(max(sys.getrecursionlimit(), 12 * MOST_DEPTH)):
+            yield
+    finally:
+        _callers_limits.pop()
+
+
+def callers_recursion() -> AbstractContextManager[None]:
+    """Undoes `deep_recursion` for a while. Inside a user's `@given`, Hypothesis warns of any limit but its own."""
+    return _recursion_limit(_callers_limits[0] if _callers_limits else sys.getrecursionlimit())
+
+
+@contextmanager
+def _recursion_limit(limit: int) -> Iterator[None]:
+    outer = sys.getrecursionlimit()
+    sys.setrecursionlimit(limit)
     try:
         yield
     finally:
-        sys.setrecursionlimit(limit)
+        sys.setrecursionlimit(outer)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,9 +8,9 @@ from verifier.ir.trees import deep_recursion
 
 @pytest.fixture
 def prove(spark):
-    def answer(before, after, holes=None, assume=(), **others):
+    def answer(before, after, holes=None, assume=(), *, strict=False, **others):
         with deep_recursion():
             pair = Pair("law", before, after, holes=holes, assume=tuple(assume), **others)
-            return Prover(spark, Options(), Limits()).answer(pair)
+            return Prover(spark, Options(strict=strict), Limits()).answer(pair)
 
     return answer

@@ -58,10 +58,24 @@ def test_a_pass_says_what_it_takes_on_trust(prove):
     assert "x reads no column but a" in pushed.assumptions
 
 
+def test_an_error_that_only_sparks_order_of_evaluation_adds_is_named_and_fails_strict(prove):
+    """Spark folds a constant behind an AND, though not behind an IF."""
+    law = ("IF(p, q, false)", "p AND q", "p BOOLEAN, q BOOLEAN")
+    assert any("q ahead of" in text for text in prove(*law, ["not_null(p)"]).assumptions)
+    assert "q ahead of" in str(prove(*law).holds_with[0])
+    assert not any("ahead of" in text for text in prove(*law, ["not_null(p)", "never_raises(q)"]).assumptions)
+    assert prove(*law, ["not_null(p)"], strict=True).verdict == "refuted"
+
+
+def test_a_hole_reads_its_columns_where_after_analyzes_in_one_mode_only(prove):
+    result = prove("SELECT min(x) FROM t", "SELECT max(x) FROM t WHERE 1 = true", "x INT", schema="a INT")
+    assert result.modes == {"on": "refuted", "off": "refuted"}
+
+
 def test_a_mode_in_which_the_assumptions_cannot_hold_is_left_out(prove):
     for holes, schema in (("a INT", None), (None, "a INT")):
         result = prove("a", "2147483647", holes, ["a + 1 < a"], schema=schema)
-        assert result.modes == {"off": "proved"} and "With ANSI on" in result.notes[0]
+        assert result.modes == {"off": "proved"} and "With ANSI on" in " ".join(result.notes)
 
 
 @pytest.mark.parametrize(
@@ -85,6 +99,12 @@ def test_a_mode_in_which_the_assumptions_cannot_hold_is_left_out(prove):
         ({"assume": ["x > rand()"]}, "must be deterministic"),
         ({"assume": ["x > (SELECT 1)"]}, "may not hold a subquery"),
         ({"assume": ["reflect('java.lang.System', 'exit', x) = ''"]}, "may have side effects"),
+        ({"holes": None, "schema": "x INT", "assume": ["nosuch.t.x > 0"]}, "UNRESOLVED_COLUMN"),
+        (
+            {"before": "SELECT x FROM t", "after": "SELECT x FROM t", "schema": "a INT", "assume": ["x > 0"]},
+            "Give it arg",
+        ),
+        ({"holes": "x CHAR(3)"}, "Only a table's column"),
         ({"holes": "x"}, "A hole is a name and a type"),
         ({"holes": "x INTT"}, "INTT is not a type"),
         ({"holes": "x INT, X INT"}, "declared twice"),

@@ -71,4 +71,4 @@ def test_no_plan_passes_for_a_mutation_that_differs_on_spark(spark):
     print(dict(verdicts))
     assert not wrong, "\n\n".join(wrong)
     assert verdicts.total() == count
-    assert min(verdicts["proved"], verdicts["bounded"]) >= count / 40
+    assert verdicts["proved"] and verdicts["proved"] + verdicts["bounded"] >= count / 10

@@ -9,7 +9,7 @@ from verifier.commands.prove.task import Task
 from verifier.errors import VerifierError
 from verifier.inputs.catalog import Catalog, InputTable, scratch_table
 from verifier.inputs.holes import Condition
-from verifier.inputs.parsing.names import end_alike, folded, name_of
+from verifier.inputs.parsing.names import folded, name_of
 from verifier.inputs.parsing.statements import DoesNotAnalyzeError
 from verifier.inputs.parsing.syntax import Syntax
 from verifier.inputs.parsing.tables import Assumed
@@ -31,7 +31,7 @@ def assuming(spark: Spark, setup: Setup, task: Task, catalog: Catalog, condition
     tables = {table.scratch: table for table in task.tables}
     others = [table for table in catalog.inputs.values() if table.scratch not in tables]
     for condition in conditions:
-        placer = _Placer(spark, setup, task.table_settings, condition)
+        placer = _Placer(spark, setup, task.table_settings, catalog, condition)
         for table, constraint in placer.among(list(tables.values()), others):
             tables = (
                 {linked.scratch: linked for linked in catalog.linked([table])} | tables if table in others else tables
@@ -47,7 +47,8 @@ def assuming(spark: Spark, setup: Setup, task: Task, catalog: Catalog, condition
 class _Placer:
     """Finds the table that a condition is about."""
 
-    def __init__(self, spark: Spark, setup: Setup, settings: Settings, condition: Condition) -> None:
+    def __init__(self, spark: Spark, setup: Setup, settings: Settings, catalog: Catalog, condition: Condition) -> None:
+        self._catalog = catalog
         self._spark, self._setup, self._settings, self._condition = spark, setup, settings, condition
         self._errors: list[RejectedError] = []
 
@@ -73,7 +74,8 @@ class _Placer:
     def _on(self, table: InputTable) -> Assumed | None:
         spark, tables = self._spark, (Table(table.scratch, table.definition.columns),)
         try:
-            sql = self._requalified(table)
+            if (sql := self._requalified(table)) is None:
+                return None
             spark.check_expression(Case(sql, tables, self._settings), self._setup, table.scratch, as_predicate=True)
             with spark.scope() as scope:
                 case = Case(f"SELECT ({sql}) FROM {quoted(table.scratch)}", tables, self._settings)
@@ -89,20 +91,20 @@ class _Placer:
         columns = tuple(dict.fromkeys(e.fields["name"].lower() for e in tree.nodes() if e.is_column))
         return Assumed(columns=columns, text=self._condition.text, condition=f"({sql}) IS TRUE")
 
-    def _requalified(self, table: InputTable) -> str:
-        """With the scratch table's name for the user's."""
+    def _requalified(self, table: InputTable) -> str | None:
+        """With the scratch table's name for the user's. None if it has that name already, for another table."""
         syntax = Syntax(self._spark, f"SELECT {self._condition.sql}", Setup(self._settings))
         if syntax.all("query", within=syntax.first("namedExpression")):
             raise self._error("it is about one row, so it may not hold a subquery.")
-        own = folded(table.definition.name)
-        qualifiers = [
-            base
-            for span in syntax.spans
-            if span.label == "Dereference"
-            for base in span.children[:1]
-            if all(
-                part.label in ("", "Dereference", "ColumnReference") or part.rule != base.rule for part in base.walk()
+        columns, changes = {column.name.lower() for column in table.definition.columns}, []
+        for base in (span.children[0] for span in syntax.spans if span.label == "Dereference"):
+            is_name = all(
+                part.label in ("Dereference", "ColumnReference") for part in base.walk() if part.rule == base.rule
             )
-            if end_alike(folded(name_of(syntax.text(base))), own)
-        ]
-        return syntax.edited([(span, quoted(table.scratch)) for span in qualifiers]).removeprefix("SELECT ")
+            name = folded(name_of(syntax.text(base))) if is_name else ()
+            named = self._catalog.inputs.get(self._catalog.find(name, fuller=False) or ()) if name else None
+            if named and named.scratch == table.scratch:
+                changes.append((base, quoted(table.scratch)))
+            elif name == (table.scratch,) and table.scratch not in columns:
+                return None
+        return syntax.edited(changes).removeprefix("SELECT ")

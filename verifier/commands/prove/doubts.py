@@ -71,15 +71,18 @@ def _layout(plan: Plan) -> tuple[str, ...]:
     return (*joins, *hints, *(node.op for node in nodes if node.op == "Stored"))
 
 
-def _failing_constants(plan: Plan) -> Iterator[Expr]:
-    """Those that Spark may fold before it sees any row."""
+def evaluated_early(plan: Plan) -> Iterator[Expr]:
+    """All that no CASE or IF keeps Spark from evaluating ahead of its turn, as it does in folding a constant."""
     pending = [root for node in plan.walk() for root in node.expressions]
     while pending:
         e = pending.pop()
-        if e.fields.get("folded") == "error":
-            yield e
-        elif e.op != "TryEval":
+        yield e
+        if e.op != "TryEval":
             pending += e.args[:1] if e.op in _CONDITIONALS else e.args
+
+
+def _failing_constants(plan: Plan) -> Iterator[Expr]:
+    return (e for e in evaluated_early(plan) if e.fields.get("folded") == "error")
 
 
 def _about_emptiness(runs: PairRuns, proof: Proof, question: Question) -> Iterator[str]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from verifier.commands.prove.laws.fillings import Filling, Site
+from verifier.commands.prove.doubts import evaluated_early
+from verifier.commands.prove.laws.fillings import Filling, Site, braced
 from verifier.commands.prove.laws.instances import Instance, is_parametric
 from verifier.commands.prove.laws.law import Law, Matching
 from verifier.commands.prove.laws.posing import WITH_HOLES, Poser
@@ -24,6 +25,8 @@ from verifier.smt.encode.constraints import Constraints
 from verifier.smt.prove.bounded import vacuity
 from verifier.smt.prove.prover import Proof, Question, find, prove
 from verifier.spark.executor import Executor
+
+EXPOSED = "Spark does not evaluate {} ahead of its turn, as it may in folding a constant or sharing a subexpression"
 
 
 @dataclass(frozen=True)
@@ -42,25 +45,31 @@ class Claim:
     @cached_property
     def is_parametric(self) -> bool:
         conditions = (c.tree for own in self.constraints.conditions.values() for c in own)
-        return is_parametric(
-            [*self.before.nodes(), *self.after.nodes(), *(e for tree in conditions for e in tree.walk())]
-        )
+        return is_parametric([self.before, self.after], list(conditions))
 
     def proof(self, guards: Guards, question: Question) -> Proof:
         guards |= self.deterministic_in_before
         varying = [name for name in self.law.holes if not is_deterministic(name, guards)]
         if refused := next((name for name in varying if name in self.deterministic_in_after), None):
             return Proof(Verdict.UNKNOWN, reason=f"Spark does not take AFTER if {refused} is nondeterministic")
+        if (exposed := self._exposed(guards)) and question.keep_errors:
+            return Proof(Verdict.UNKNOWN, reason=f"it holds only if {exposed[0]}")
         question = replace(question, constraints=self._constraints(guards))
         before, failures = _in_plan(self.before, partial(self._guarded, guards, {})), []
         for matching in self.law.matchings(varying)[0]:
             proof = prove(before, _in_plan(self.after, partial(self._guarded, guards, matching)), question)
             if proof.verdict.passes:
-                return proof
+                return replace(proof, assumptions=(*proof.assumptions, *exposed))
             failures.append(proof)
             if not proof.witnesses:
                 break
         return failures[0]
+
+    def _exposed(self, guards: Guards) -> list[str]:
+        """An assumption for each hole that may raise, and that only BEFORE keeps behind a CASE or an IF."""
+        old, new = ({e.fields["hole"] for e in evaluated_early(p) if e.op == HOLE} for p in (self.before, self.after))
+        exposed = (name for name in sorted(new - old) if Guard(Property.NEVER_RAISES, name) not in guards)
+        return [EXPOSED.format(name) for name in exposed]
 
     def meeting_conditions(self, guards: Guards, question: Question) -> tuple[Database, ...] | None:
         """Rows and values of the holes for which all is as assumed. None if there are none."""
@@ -121,8 +130,8 @@ class Analyzer:
     def claim(self, instance: Instance) -> Claim:
         """Raises DoesNotAnalyzeError."""
         if self._fixed is None:
-            self._analyze(self._task(instance, {}), BEFORE)
-            self._find_scopes(instance)
+            task = self._task(instance, {})
+            self._find_scopes(instance, [self._analyzed(task, side) for side in (BEFORE, AFTER)])
             self._fixed = self._find_determinism(instance)
         law, (in_before, in_after) = self._law, self._fixed
         varying = [name for name in law.holes if not is_deterministic(name, law.guards | in_before)]
@@ -175,38 +184,50 @@ class Analyzer:
         poser, law, fillings = self._poser, self._law, {}
         for name, hole in law.holes.items():
             count = len(hole.parameters or poser.scopes.get(name, ()))
-            args = [quoted(poser.row_number.name)] if law.is_local(hole) else [f"{{{i}}}" for i in range(count)]
-            type = poser.type(hole.result, instance).sql.replace("{", "{{").replace("}", "}}")
+            row = (poser.row_number,) * (law.is_local(hole) and Guard(Property.FOLDABLE, name) not in law.guards)
+            args = [quoted(column.name) for column in row] or [f"{{{i}}}" for i in range(count)]
+            type = braced(poser.type(hole.result, instance).sql)
             rest = "".join(f", {arg}" for arg in (*args, *([extra[name]] if name in extra else [])))
             seeds = ["{seed}", *range(1, max(law.before.occurrences[name], 1) + 1 if name in varying else 0)]
             written = [f"verifier_hole('{name}', {seed}, CAST(NULL AS {type}){rest})" for seed in seeds]
-            fillings[name] = Filling(written[0], (poser.row_number,) * law.is_local(hole), tuple(written[1:]))
+            fillings[name] = Filling(written[0], row, tuple(written[1:]))
 
         def numbering(side: str, hole: Hole, occurrence: int) -> int:
             return (occurrence if apart else 1) if hole.name in varying else 0
 
         return poser.task(instance, fillings, numbering, WITH_HOLES, with_conditions=not extra)
 
-    def _analyze(self, task: Task, side: str) -> None:
+    def _analyzed(self, task: Task, side: str) -> Plan:
         case = task.before if side == BEFORE else task.after
         with naming(side), Executor(self._poser.spark, case, [], WITH_HOLES) as executor:
-            executor.analyze()
+            return executor.tree
 
     def _takes(self, instance: Instance, extra: Mapping[str, str], *sides: str) -> bool:
         with suppress(DoesNotAnalyzeError):
             task = self._task(instance, extra)
             for side in sides:
-                self._analyze(task, side)
+                self._analyzed(task, side)
             return True
         return False
 
-    def _find_scopes(self, instance: Instance) -> None:
-        """A hole in a query may read each column that all of its places see."""
-        for name, hole in self._law.holes.items():
-            if not hole.parameters and not self._law.is_local(hole):
-                columns = (c.replace("{", "{{").replace("}", "}}") for c in self._poser.columns_in_reach())
-                seen = [c.format() for c in columns if self._takes(instance, {name: c}, BEFORE, AFTER)]
-                self._poser.scopes[name] = seen
+    def _find_scopes(self, instance: Instance, trees: Sequence[Plan]) -> None:
+        """A hole in a query may read each column that all of its places see. Spark is asked about each name."""
+        law = self._law
+        names = dict.fromkeys(c.fields["name"] for tree in trees for node in tree.walk() for c in node.output)
+        plain = [quoted(name) for name in names if name != self._poser.row_number.name]
+        qualifiers = dict.fromkeys(qualifier for side in law.sides for qualifier in side.qualifiers)
+        # Only in a subquery can one name mean two columns.
+        may_be_hidden = any(e.plans for tree in trees for e in tree.nodes())
+
+        def spellings(hole: str, name: str) -> Iterator[str]:
+            for column in (name, *(f"{qualifier}.{name}" for qualifier in qualifiers)):
+                if self._takes(instance, {hole: braced(column)}, BEFORE, AFTER):
+                    yield column
+                    if column == name and not may_be_hidden:
+                        return
+
+        for hole in filter(law.has_scope, law.holes.values()):
+            self._poser.scopes[hole.name] = [column for name in plain for column in spellings(hole.name, name)]
 
     def _find_determinism(self, instance: Instance) -> tuple[Guards, set[str]]:
         """Spark refuses a nondeterministic expression in some places, such as a join's condition."""

@@ -67,10 +67,10 @@ def _constant(value: Value, site: Site) -> str:
 
 
 def _literal(value: Value, type: DataType) -> str:
-    return _braced(to_sql(value, type))
+    return braced(to_sql(value, type))
 
 
-def _braced(sql: str) -> str:
+def braced(sql: str) -> str:
     return sql.replace("{", "{{").replace("}", "}}")
 
 
@@ -104,6 +104,9 @@ def _of_columns(site: Site, name: str, behaviour: Behaviour, *, nullable: bool) 
         # In the legacy mode, a division by zero gives NULL.
         is_usable = site.type in _RAISING and nullable and not behaviour.is_nondeterministic
         familiar = [Filling(_RAISING[site.type].format(divisor.name), (divisor,))] if is_usable else []
+        familiar += [Filling(_failing(_literal(plain_values(site.type)[0], site.type)))] * (
+            not behaviour.is_nondeterministic
+        )
     return [*familiar * (not site.is_conditioned), general]
 
 

@@ -10,6 +10,7 @@ from verifier.commands.proof_result import Remedy
 from verifier.commands.prove.laws.instances import Instance, is_representative
 from verifier.commands.prove.laws.judge import Judge
 from verifier.inputs.holes import Guard, Guards, Property, is_deterministic
+from verifier.smt.encode.theory import VALID_STRINGS
 
 _MOST_ALTERNATIVES = 3
 # A stronger kind of guard is offered only if it makes the law hold at more types, or in another mode.
@@ -123,7 +124,9 @@ class GuardSearch:
         assume = tuple(map(str, sorted(guards, key=lambda g: (list(Property).index(g.property), holes.index(g.hole)))))
         is_minimal = all(self._is_needed(guard, guards, scope) for guard in guards)
         assumed: Guards = self._law.guards | frozenset(guards)
-        bounds = [bound for i in scope if (bound := self._judge.proof(i, assumed, glance=True).bound)]
+        proofs = [self._judge.proof(instance, assumed, glance=True) for instance in scope]
+        bounds = [proof.bound for proof in proofs if proof.bound]
+        assumptions = tuple(sorted({text for proof in proofs for text in proof.assumptions} - {VALID_STRINGS}))
         modes = list(dict.fromkeys(instance.mode for instance in self._instances))
         missed = {i.types for i in self._instances if i not in scope}
         is_mode_free = not any(i.types in missed for i in scope)
@@ -140,6 +143,7 @@ class GuardSearch:
                     tuple(map(dict, others)),
                     min(bounds, default=None),
                     is_minimal,
+                    assumptions,
                 )
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
 from verifier.ir.case import Settings
-from verifier.ir.trees import HOLE, Expr
+from verifier.ir.trees import HOLE, Expr, Plan
 
 _SINCE_4 = ("STRING COLLATE UTF8_LCASE", "STRING COLLATE UNICODE_CI_RTRIM", "VARIANT")
 TYPES = (
@@ -45,6 +45,8 @@ _PARAMETRIC = {
     *("GreaterThanOrEqual", "In", "Least", "Greatest", "CreateNamedStruct", "GetStructField", "CreateArray", "Literal"),
 }
 """They pass values on, test them for NULL or compare them, and mean the same in both ANSI modes."""
+_PLAIN_PLANS = ("Project", "Filter", "Join", "Union", "Slot", "SubqueryAlias", "View")
+"""The analyzer has evaluated nothing in them, as it does in VALUES."""
 
 
 @dataclass(frozen=True)
@@ -68,5 +70,8 @@ def is_representative(instance: Instance) -> bool:
     return len(set(types)) <= 1 or TYPES[0] in types
 
 
-def is_parametric(nodes: Iterable[Expr]) -> bool:
+def is_parametric(plans: Sequence[Plan], conditions: Sequence[Expr]) -> bool:
+    if any(node.op not in _PLAIN_PLANS for plan in plans for node in plan.walk()):
+        return False
+    nodes = [*(e for plan in plans for e in plan.nodes()), *(e for tree in conditions for e in tree.walk())]
     return all(e.op in _PARAMETRIC or (e.op == "Cast" and e.args[0].type.name == "void") for e in nodes)

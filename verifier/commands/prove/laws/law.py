@@ -10,7 +10,7 @@ from typing import TypeAlias
 from verifier.commands.prove.laws.template import Template
 from verifier.commands.prove.sides import AFTER, BEFORE, naming
 from verifier.errors import VerifierError
-from verifier.inputs.holes import Hole, read_assumptions, variables_in
+from verifier.inputs.holes import Guard, Hole, Property, read_assumptions, variables_in
 from verifier.inputs.pairs import Code, Pair
 from verifier.inputs.parsing.text import read_text
 from verifier.inputs.program import Program
@@ -44,6 +44,13 @@ class Law:
             set[str]().union(*map(variables_in, types), *(t.type_variables for t in templates))
         )
         self.as_predicate = pair.as_predicate
+        if vague := next(
+            (n for n, hole in self.holes.items() if self.has_scope(hole) and self.is_conditioned(hole)), None
+        ):
+            raise VerifierError(
+                f"{vague} stands in a query, so a condition cannot say which rows it is about. "
+                f"Give it arguments, as in `{vague}(a)`, or assume `foldable({vague})`."
+            )
         if self.as_predicate and (self.before.is_query or self.after.is_query):
             raise VerifierError("--as-predicate is for expressions, and this is a query.")
 
@@ -55,6 +62,10 @@ class Law:
         """It stands only in the law's outermost expression, so a column of its own can stand for it."""
         is_in_a_query = any(hole.name in side.under_queries or side.is_query for side in self.sides)
         return not hole.parameters and not is_in_a_query
+
+    def has_scope(self, hole: Hole) -> bool:
+        """It stands in a query, and may read the columns there."""
+        return not (hole.parameters or self.is_local(hole) or Guard(Property.FOLDABLE, hole.name) in self.guards)
 
     def is_conditioned(self, hole: Hole) -> bool:
         return any(template.occurrences[hole.name] for _, template in self.conditions)

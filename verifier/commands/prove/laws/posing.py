@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import product
+from math import prod
 
 from verifier.commands.prove.assumptions import assuming
 from verifier.commands.prove.laws.fillings import Filling
@@ -30,6 +31,7 @@ from verifier.spark.errors import RejectedError
 from verifier.spark.session import Setup, Spark
 
 WITH_HOLES = replace(SETUP, rules=("org.apache.spark.sql.catalyst.verifier.VerifierHole",))
+_MOST_OUTCOMES = 256
 
 Numbering = Callable[[str, Hole, int], int]
 """The `{seed}` for a side, a hole and the number of its occurrence."""
@@ -75,6 +77,8 @@ class Poser:
             [column] = self.spark.columns(f"c {text}", Setup(self._schema.effective_settings))
         except RejectedError as error:
             raise VerifierError(f"In the holes: {text} is not a type. {str(error).splitlines()[0]}") from error
+        if column.declared:
+            raise VerifierError(f"In the holes: Only a table's column has the type {text}. An expression is a STRING.")
         if not column.nullable:
             raise VerifierError("In the holes: say NOT NULL with an assumption, as `not_null(x)`.")
         return column.type
@@ -92,7 +96,7 @@ class Poser:
         source = self._with_columns(catalog, [c for filling in fillings.values() for c in filling.columns])
         programs = []
         for side, template in zip((BEFORE, AFTER), self.law.sides, strict=True):
-            fill = self._fill(instance, {name: f.template for name, f in fillings.items()}, side, numbering)
+            fill = self._fill(instance, fillings, side, numbering)
             sql = template.filled(fill, dict(instance.types))
             if not template.is_query:
                 sql = (
@@ -121,47 +125,42 @@ class Poser:
             catalog.relations[self._host] = replace(table, definition=definition)
             return ".".join(map(quoted, definition.name))
         name = DEFAULT_TABLE
-        while catalog.find((name,)) or name in catalog.scratch_names:
+        while name in catalog.scratch_names or any(key[-1] == name for key in catalog.relations):
             name += "0"
         if not all(side.is_query for side in self.law.sides):
             catalog.declare(TableDefinition((name,), tuple(columns) or (self.row_number,)))
         return name
 
-    def _fill(self, instance: Instance, templates: Mapping[str, str], side: str, numbering: Numbering) -> Fill:
+    def _fill(self, instance: Instance, fillings: Mapping[str, Filling], side: str, numbering: Numbering) -> Fill:
         def fill(hole: Hole, occurrence: int, args: Sequence[str]) -> str:
-            typed = [
-                f"CAST(NULL AS {self.type(type, instance).sql})" if arg.upper() == "NULL" else _enclosed(arg)
-                for arg, type in zip(args, hole.parameters, strict=True)
-            ]
-            given = typed or self.scopes.get(hole.name, ())
-            return templates[hole.name].format(*given, seed=numbering(side, hole, occurrence))
+            seed = numbering(side, hole, occurrence)
+            return fillings[hole.name].template.format(*self._arguments(instance, hole, args), seed=seed)
 
         return fill
 
+    def _arguments(self, instance: Instance, hole: Hole, args: Sequence[str]) -> Sequence[str]:
+        typed = [
+            f"CAST(NULL AS {self.type(type, instance).sql})" if arg.upper() == "NULL" else _enclosed(arg)
+            for arg, type in zip(args, hole.parameters, strict=True)
+        ]
+        return typed or self.scopes.get(hole.name, ())
+
     def _each_outcome(self, condition: Template, instance: Instance, fillings: Mapping[str, Filling]) -> list[str]:
         """A condition holds whatever each nondeterministic hole in it comes to."""
-        names = list(+condition.occurrences)
-        options = (fillings[name].alternatives or (fillings[name].template,) for name in names)
-        fills = (
-            self._fill(instance, dict(zip(names, chosen, strict=True)), "", lambda *_: 0)
-            for chosen in product(*options)
-        )
-        return [condition.filled(fill, dict(instance.types)) for fill in fills]
+        places = [(name, i) for name, count in condition.occurrences.items() for i in range(1, count + 1)]
+        options = [fillings[name].alternatives or (fillings[name].template,) for name, _ in places]
+        if prod(map(len, options)) > _MOST_OUTCOMES:
+            raise VerifierError("An assumption names too many holes that may be nondeterministic. Say which are not.")
 
-    def columns_in_reach(self) -> list[str]:
-        """Each way to name a column that the law's queries may have."""
-        sides = self.law.sides
-        qualifiers = {name: None for side in sides for name in side.qualifiers}
-        read = [t for t in self._schema.inputs.values() if t.definition.name[-1].lower() in _folded(qualifiers)]
-        read += [self._schema.inputs[self._host]] if self._host else []
-        names = [quoted(column.name) for table in read for column in table.definition.columns]
-        names += [name for side in sides for name in side.names]
-        plain = list({unquoted(name).lower(): name for name in names}.values())
-        return plain + [f"{qualifier}.{name}" for qualifier in qualifiers for name in plain]
+        def written(chosen: Sequence[str]) -> str:
+            templates = dict(zip(places, chosen, strict=True))
 
+            def fill(hole: Hole, occurrence: int, args: Sequence[str]) -> str:
+                return templates[hole.name, occurrence].format(*self._arguments(instance, hole, args), seed=0)
 
-def _folded(names: Mapping[str, None]) -> set[str]:
-    return {unquoted(name).lower() for name in names}
+            return condition.filled(fill, dict(instance.types))
+
+        return list(map(written, product(*options)))
 
 
 def _enclosed(sql: str) -> str:

@@ -85,12 +85,11 @@ class LawProver:
                 deadline = min(deadline, time.monotonic() + _TIMEOUTS_AFTER_UNKNOWN * self._timeout)
         by_mode = {mode: found for mode, found in by_mode.items() if found}
         result = combined(by_mode)
+        result = replace(result, assumptions=(*result.assumptions, *self._scopes()))
         if result.verdict is Verdict.REFUTED:
             result = self._with_remedies(result, _TIMEOUTS_FOR_GUARDS)
             return result if result.holds_with or _CUT_SHORT in result.notes else _noting(result, _NO_GUARDS)
-        result = replace(
-            result, assumptions=(*result.assumptions, *self._scopes()), notes=result.notes + self._notes(by_mode)
-        )
+        result = _noting(result, *self._notes(by_mode))
         return result if result else self._with_remedies(result, 1)
 
     def _at(self, instance: Instance, earlier: Sequence[ProofResult]) -> ProofResult:
@@ -144,5 +143,5 @@ class LawProver:
         return result
 
 
-def _noting(result: ProofResult, note: str) -> ProofResult:
-    return replace(result, notes=(*result.notes, note))
+def _noting(result: ProofResult, *notes: str) -> ProofResult:
+    return replace(result, notes=result.notes + notes)

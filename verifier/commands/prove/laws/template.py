@@ -68,6 +68,7 @@ class Template:
         elif span.rule == "strictIdentifier":
             self.names[self._text(span)] = None
         if span.rule in _NAMING:
+            self.qualifiers |= {self._text(span): None} if span.rule == "identifierReference" else {}
             self.qualifiers |= {self._text(part): None for part in span.walk() if part.rule == "strictIdentifier"}
         for child in below:
             self._visit(child, in_query=in_query or span.rule == "query")
