@@ -89,6 +89,10 @@ def test_toggle_names_bad_input(verifier, change, message):
 
 
 @pytest.mark.thorough
-def test_toggle_runs_real_jobs_for_a_physical_hook(verifier):
-    code = {"scala": Path(__file__).parent / "cases/hooks", "rule": "hooks.EveryHook"}
-    assert verifier.assert_toggle("SELECT a FROM t WHERE b > 1 ORDER BY a", [(1, 2)], schema=SCHEMA, **code)
+def test_toggle_sees_a_hook_that_only_a_real_job_has(verifier):
+    code = {"scala": Path(__file__).parent / "cases/physical/Wrong.scala", "schema": SCHEMA}
+    query = "SELECT sum(a) FROM (SELECT a FROM t ORDER BY a DESC OFFSET 1)"
+    with pytest.raises(AssertionError, match="rule off: 3\nrule on:  5"):
+        verifier.assert_toggle(
+            query, [(1, 0), (2, 0), (3, 0)], rule="physical.wrong.NormalizeDerivedTableOrder", **code
+        )

@@ -106,6 +106,11 @@ class Expr:
         """Replaces each outermost node for which `rule` gives something."""
         return rule(self) or (self.with_args([arg.replace(rule) for arg in self.args]) if self.args else self)
 
+    def transformed(self, change: Callable[[Expr], Expr]) -> Expr:
+        """With every node changed, from the leaves up, subqueries included."""
+        args, plans = [arg.transformed(change) for arg in self.args], [p.transformed(change) for p in self.plans]
+        return change(expr(self.op, self.type, args, self.fields, self.value, plans, self.name))
+
     def split(self, op: str) -> list[Expr]:
         """The operands of a chain of `op`, in order."""
         operands, pending = [], [self]
@@ -158,6 +163,10 @@ class Plan:
     def rebuilt(self, children: Sequence[Plan], change: Callable[[Expr], Expr] = lambda e: e) -> Plan:
         parts = {name: tuple(map(change, part)) for name, part in self.parts.items()}
         return plan(self.op, children, parts, self.fields, self.output, self.rows)
+
+    def transformed(self, change: Callable[[Expr], Expr]) -> Plan:
+        """With every expression node under it changed."""
+        return self.rebuilt([child.transformed(change) for child in self.children], lambda e: e.transformed(change))
 
     def walk(self) -> Iterator[Plan]:
         """Each node, parents first, subqueries included."""

@@ -52,3 +52,10 @@ def test_a_guard_that_only_sparks_runs_ask_for(prove, spark):
 
 def test_a_guard_that_contradicts_an_assumption_is_not_offered(prove):
     assert prove("x", "1", "x INT", ["x IS NULL"]).holds_with == ()
+
+
+@pytest.mark.thorough
+def test_a_hole_in_group_by_does_not_make_the_others_deterministic(prove):
+    sides = (f"SELECT k, {test} FROM (SELECT f(a) AS k FROM t GROUP BY f(a))" for test in ("g(k) <=> g(k)", "true"))
+    result = prove(*sides, "f(INT) INT, g(INT) INT", schema="a INT", ansi=True)
+    assert result.holds_with and all("deterministic(g)" in remedy.assume for remedy in result.holds_with)

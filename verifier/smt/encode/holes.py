@@ -19,6 +19,8 @@ def outcome_of_hole(call: Call) -> Outcome:
     key: Hashable = HOLE, fields["hole"], fields["occurrence"], tuple(arg.cell.type for arg in args)
     if place := fields.get("place"):
         call.uses[place, call.row] = Count(TRUE)
+        # One occurrence may stand in the tree several times. `separate_calls` has numbered those.
+        key = key if place.endswith("#1") else (key, place)
         # Where an argument tells the rows apart already, an assumption about each row can speak of this value.
         key = key if "readsRowNumber" in fields else (key, call.row)
     for i, arg in enumerate(args):

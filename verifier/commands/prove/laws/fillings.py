@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise, product
+from typing import TypeAlias
 
 from verifier.inputs.holes import Guard, Guards, Hole, Property
 from verifier.ir.case import Column, Database
@@ -14,6 +15,7 @@ from verifier.ir.values import Value, to_sql
 from verifier.smt.encode.order import is_identity
 from verifier.strategies.edges import odd_values, plain_values
 
+_MOST_FOR_A_HOLE, _MOST_LISTED = 4, 4096
 _COIN = "rand({seed}) < 0.5D"
 _RAISING = {BOOLEAN: "(6 / {} > 1)", DOUBLE: "(6 / {})", INT: "CAST(6 / {} AS INT)"}
 _NONDETERMINISTIC = {BOOLEAN: f"({_COIN})", DOUBLE: "rand({seed})", INT: "CAST(rand({seed}) * 3 AS INT)"}
@@ -29,10 +31,13 @@ class Filling:
     """What a nondeterministic one may come to. The law's conditions must hold of each."""
 
 
+Fillings: TypeAlias = Mapping[str, Filling]
+
+
 @dataclass(frozen=True)
-class Behaviour:
-    raises: bool = False
-    is_nondeterministic: bool = False
+class _Behaviour:
+    raises: bool
+    is_nondeterministic: bool
 
 
 @dataclass(frozen=True)
@@ -46,11 +51,47 @@ class Site:
     """The name for a column that stands for it, if one can."""
     is_conditioned: bool
 
+    def is_constant(self, guards: Guards) -> bool:
+        return Guard(Property.FOLDABLE, self.hole.name) in guards
 
-def candidates(site: Site, guards: Guards, behaviour: Behaviour) -> list[Filling]:
-    """Each obeys the guards. The plainest come first, and the last of a column's is the most general."""
+    def is_column(self, guards: Guards) -> bool:
+        return self.column is not None and not self.is_constant(guards)
+
+    def reads_rows(self, guards: Guards) -> bool:
+        return bool(self.column or self.arguments) and not self.is_constant(guards)
+
+
+def choices(
+    sites: Mapping[str, Site], guards: Guards, broken: Guards, witnesses: Sequence[Database], *, general: bool = False
+) -> Iterator[Fillings]:
+    """Ways to fill all holes that obey the `guards`, and raise or vary just where a guard is `broken`.
+
+    The plainest two come first, then what the solver had in mind, then the others. With `general`, a hole that a
+    column can stand for gets only the filling that can do all that the hole can.
+    """
+    options = {name: _candidates(site, guards, broken) for name, site in sites.items()}
+    options |= {name: options[name][-1:] for name, site in sites.items() if general and site.is_column(guards)}
+    positions = product(*(range(min(len(found), _MOST_FOR_A_HOLE)) for found in options.values()))
+    plainest = sorted(islice(positions, _MOST_LISTED), key=sum)
+    listed = [{name: options[name][i] for name, i in zip(options, chosen, strict=True)} for chosen in plainest]
+    yield from listed[:2]
+    for witness in witnesses[:2]:
+        solved = {name: options[name][-1 if site.is_column(guards) else 0] for name, site in sites.items()}
+        for name, site in sites.items():
+            if not site.is_column(guards) and Guard(Property.DETERMINISTIC, name) not in broken:
+                solved[name] = _as_in_witness(site, guards, witness) or solved[name]
+        if solved not in listed[:2]:
+            yield solved
+    yield from listed[2:]
+
+
+def _candidates(site: Site, guards: Guards, broken: Guards) -> list[Filling]:
+    """The plainest come first, and the last of a column's is the most general."""
+    behaviour = _Behaviour(
+        *(Guard(p, site.hole.name) in broken for p in (Property.NEVER_RAISES, Property.DETERMINISTIC))
+    )
     nullable = Guard(Property.NOT_NULL, site.hole.name) not in guards
-    if Guard(Property.FOLDABLE, site.hole.name) in guards:
+    if site.is_constant(guards):
         constants = _constants(site, nullable=nullable)
         return [Filling(_failing(constants[0]))] if behaviour.raises else list(map(Filling, constants))
     if site.column is not None:
@@ -89,7 +130,7 @@ def _raising_if(test: str, site: Site, otherwise: str) -> str:
     return f"IF({test}, raise_error('{site.hole.name}'), {otherwise})"
 
 
-def _of_columns(site: Site, name: str, behaviour: Behaviour, *, nullable: bool) -> list[Filling]:
+def _of_columns(site: Site, name: str, behaviour: _Behaviour, *, nullable: bool) -> list[Filling]:
     own = Column(name, site.type, nullable)
     general, familiar = Filling(quoted(name), (own,)), []
     if behaviour.is_nondeterministic:
@@ -135,7 +176,7 @@ def _is_identical(position: int, value: Value, type: DataType) -> str:
     return f"CAST({{{position}}} AS STRING) = CAST({_literal(value, type)} AS STRING)"
 
 
-def _of_arguments(site: Site, behaviour: Behaviour, *, nullable: bool) -> list[Filling]:
+def _of_arguments(site: Site, behaviour: _Behaviour, *, nullable: bool) -> list[Filling]:
     tests, constants = _tests(site.arguments), _constants(site, nullable=nullable)
     one, other = (_literal(value, site.type) for value in (plain_values(site.type)[:2][-1], plain_values(site.type)[0]))
     open_ = [f"({test})" for test in tests] if site.type == BOOLEAN else []
@@ -159,12 +200,11 @@ def _of_arguments(site: Site, behaviour: Behaviour, *, nullable: bool) -> list[F
     return found
 
 
-def as_in_witness(site: Site, guards: Guards, witness: Database) -> Filling | None:
+def _as_in_witness(site: Site, guards: Guards, witness: Database) -> Filling | None:
     """A table of the values that the solver gave the hole."""
     rows = witness.get(f"{HOLE} {site.hole.name}", ())
-    is_foldable = Guard(Property.FOLDABLE, site.hole.name) in guards
-    types = () if is_foldable else site.arguments
-    if not rows or (site.column is not None and not is_foldable) or any(len(row) != len(types) + 2 for row in rows):
+    types = () if site.is_constant(guards) else site.arguments
+    if not rows or any(len(row) != len(types) + 2 for row in rows):
         return None
     may_raise = Guard(Property.NEVER_RAISES, site.hole.name) not in guards
     typed = _constant(plain_values(site.type)[0], site)

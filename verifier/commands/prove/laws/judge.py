@@ -8,7 +8,8 @@ from functools import cache
 from verifier.campaign.options import Options
 from verifier.commands.proof_result import ProofResult
 from verifier.commands.prove.assumptions import ContradictionError
-from verifier.commands.prove.laws.claim import Analyzer, Claim
+from verifier.commands.prove.laws.analysis import Analyzer
+from verifier.commands.prove.laws.claim import Claim
 from verifier.commands.prove.laws.instances import Instance
 from verifier.commands.prove.laws.posing import Poser
 from verifier.commands.prove.laws.trials import Trials
@@ -32,7 +33,7 @@ class Judge:
         self._failed_searches = 0
         self._modes = options.modes
         self.analysis = cache(self._analysis)
-        self._proof = cache(Judge._prove)
+        self._proof = cache(self._prove)
         self.objection = cache(self._objection)
 
     def _analysis(self, instance: Instance) -> Claim | VerifierError:
@@ -60,7 +61,7 @@ class Judge:
         return isinstance(found, Claim) or (isinstance(found, DoesNotAnalyzeError) and found.side == AFTER)
 
     def proof(self, instance: Instance, guards: Guards, *, glance: bool = False) -> Proof:
-        return self._proof(self, self.twin(instance), guards, glance)
+        return self._proof(self.twin(instance), guards, glance)
 
     def _prove(self, instance: Instance, guards: Guards, glance: bool) -> Proof:
         claim, question = self.analysis(instance), self._glance if glance else self._question

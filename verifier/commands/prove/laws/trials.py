@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations, islice, product
+from functools import partial
+from itertools import combinations, islice
 
 from verifier.campaign.options import Options, mode_name
-from verifier.commands.proof_result import ProofResult
+from verifier.commands.proof_result import Counterexample, ProofResult
 from verifier.commands.prove.assumptions import ContradictionError
 from verifier.commands.prove.decision import Decision
 from verifier.commands.prove.laws.claim import Claim
-from verifier.commands.prove.laws.fillings import Behaviour, Filling, Site, as_in_witness, candidates
+from verifier.commands.prove.laws.fillings import Filling, Fillings, Site, choices
 from verifier.commands.prove.laws.instances import Instance
 from verifier.commands.prove.laws.law import Matching
 from verifier.commands.prove.laws.posing import Poser
 from verifier.commands.prove.rejection import answer_on_no_rows, rejected
 from verifier.commands.prove.runs import PairRuns
-from verifier.commands.prove.sides import AFTER
+from verifier.commands.prove.sides import AFTER, BEFORE
 from verifier.inputs.holes import Guard, Guards, Hole, Property, is_deterministic
 from verifier.inputs.parsing.statements import DoesNotAnalyzeError
 from verifier.ir.case import Database
@@ -26,8 +27,6 @@ from verifier.smt.prove.prover import Question
 
 _FOR_ONE_BEHAVIOUR, _PLAIN_TRIES = 6, 5
 _NO_FILLING = "no SQL was found for the holes that meets the assumptions, so Spark could not test the proof"
-
-Fillings = Mapping[str, Filling]
 
 
 class Trials:
@@ -45,24 +44,21 @@ class Trials:
     ) -> ProofResult | None:
         """Spark's runs, and the prover's doubts, on a law that is proved. `thorough` adds errors and `rand`."""
         witnesses = claim.meeting_conditions(guards, question) or ()
-        plain = self._combinations(claim.sites, guards, frozenset(), witnesses)
+        plain = choices(claim.sites, guards, frozenset(), witnesses)
         result = self._first_decided(instance, claim.sites, islice(plain, _PLAIN_TRIES))
         if result is None:
             return ProofResult("", Verdict.UNKNOWN, reason=_NO_FILLING)
         if not result or not thorough:
             return None if result else result
-        freedoms = self._freedoms(claim, guards)
+        freedoms = _freedoms(claim, guards)
         # A hole with nothing to read would raise on every row.
-        raising = frozenset(
-            g for g in freedoms if g.property is Property.NEVER_RAISES and self._reads_rows(claim, g, guards)
-        )
-        if raising and (objection := self._with_errors(instance, claim, guards, raising, witnesses)) is not None:
-            singly = (
-                self._with_errors(instance, claim, guards, frozenset([one]), witnesses) for one in sorted(raising)
-            )
-            return next(filter(_refutes, singly), objection)
+        readers = [name for name, site in claim.sites.items() if site.reads_rows(guards)]
+        raising = frozenset(g for g in freedoms if g.property is Property.NEVER_RAISES and g.hole in readers)
+        with_errors = partial(self._with_errors, instance, claim, guards, witnesses=witnesses)
+        if raising and (objection := with_errors(raising)) is not None:
+            return next(filter(_refutes, (with_errors(frozenset([one])) for one in sorted(raising))), objection)
         varying = frozenset(guard for guard in freedoms if guard.property is Property.DETERMINISTIC)
-        fillings = self._combinations(claim.sites, guards, varying, witnesses, general=True)
+        fillings = choices(claim.sites, guards, varying, witnesses, general=True)
         # An ordinary pair matches calls by their order alone, so its `unknown` says nothing here.
         result = self.result(instance, claim.sites, next(fillings)) if varying else None
         return result if _refutes(result) else None
@@ -70,70 +66,22 @@ class Trials:
     def _with_errors(
         self, instance: Instance, claim: Claim, guards: Guards, raising: Guards, witnesses: Sequence[Database]
     ) -> ProofResult | None:
-        fillings = self._combinations(claim.sites, guards, raising, witnesses, general=True)
+        fillings = choices(claim.sites, guards, raising, witnesses, general=True)
         result = self._first_decided(instance, claim.sites, islice(fillings, _PLAIN_TRIES))
         return None if result else result
 
-    @staticmethod
-    def _reads_rows(claim: Claim, freedom: Guard, guards: Guards) -> bool:
-        site = claim.sites[freedom.hole]
-        return bool(site.column or site.arguments) and Guard(Property.FOLDABLE, freedom.hole) not in guards
-
     def plain(self, instance: Instance, sites: Mapping[str, Site], guards: Guards) -> ProofResult | None:
-        return self._first_decided(
-            instance, sites, islice(self._combinations(sites, guards, frozenset(), ()), _PLAIN_TRIES)
-        )
-
-    def _freedoms(self, claim: Claim, guards: Guards) -> list[Guard]:
-        """The guards that a filling may break."""
-        guards |= claim.deterministic_in_before
-        raising = [Guard(Property.NEVER_RAISES, name) for name in claim.sites]
-        varying = [Guard(Property.DETERMINISTIC, name) for name in claim.sites if not is_deterministic(name, guards)]
-        return [guard for guard in raising if guard not in guards] + varying
+        return self._first_decided(instance, sites, islice(choices(sites, guards, frozenset(), ()), _PLAIN_TRIES))
 
     def _suspects(self, claim: Claim, guards: Guards, question: Question) -> Iterator[Fillings]:
-        freedoms = self._freedoms(claim, guards)
+        freedoms = _freedoms(claim, guards)
         few = (frozenset(chosen) for size in (0, 1, 2) for chosen in combinations(freedoms, size))
         for broken in dict.fromkeys([*few, frozenset(freedoms)]):
             proof = claim.proof(guards | (frozenset(freedoms) - broken), question)
             if not proof.verdict.passes:
-                yield from islice(self._combinations(claim.sites, guards, broken, proof.witnesses), _FOR_ONE_BEHAVIOUR)
+                yield from islice(choices(claim.sites, guards, broken, proof.witnesses), _FOR_ONE_BEHAVIOUR)
             if proof.timed_out:
                 return  # So would each further question.
-
-    @staticmethod
-    def _candidates(site: Site, guards: Guards, broken: Guards) -> list[Filling]:
-        name = site.hole.name
-        return candidates(
-            site,
-            guards,
-            Behaviour(*(Guard(p, name) in broken for p in (Property.NEVER_RAISES, Property.DETERMINISTIC))),
-        )
-
-    def _combinations(
-        self,
-        sites: Mapping[str, Site],
-        guards: Guards,
-        broken: Guards,
-        witnesses: Sequence[Database],
-        *,
-        general: bool = False,
-    ) -> Iterator[Fillings]:
-        """The plainest two, then what the solver had in mind, then the others. `general` is for columns."""
-        options = {name: self._candidates(site, guards, broken) for name, site in sites.items()}
-        options |= {name: options[name][-1:] for name, site in sites.items() if general and _is_column(site, guards)}
-        positions = (range(min(len(found), 4)) for found in options.values())
-        plainest = sorted(islice(product(*positions), 4096), key=sum)
-        listed = [{name: options[name][i] for name, i in zip(options, chosen, strict=True)} for chosen in plainest]
-        yield from listed[:2]
-        for witness in witnesses[:2]:
-            solved = {
-                name: (Guard(Property.DETERMINISTIC, name) not in broken and as_in_witness(site, guards, witness))
-                or options[name][-1 if _is_column(site, guards) else 0]
-                for name, site in sites.items()
-            }
-            yield from [solved] * (solved not in listed[:2])
-        yield from listed[2:]
 
     def _first_decided(
         self, instance: Instance, sites: Mapping[str, Site], tried: Iterator[Fillings]
@@ -169,13 +117,10 @@ class Trials:
         names, spark = list(self._law.holes), self._poser.spark
 
         def seed(side: str, hole: Hole, occurrence: int) -> int:
-            occurrence = (
-                1
-                if matching is None
-                else matching.get((hole.name, occurrence), occurrence)
-                if side == AFTER
-                else occurrence
-            )
+            if matching is None:
+                occurrence = 1
+            elif side == AFTER:
+                occurrence = matching.get((hole.name, occurrence), occurrence)
             return 1 + names.index(hole.name) + len(names) * (occurrence - 1)
 
         try:
@@ -191,23 +136,9 @@ class Trials:
             return None
         if result.counterexample is None:
             return result
-        shown = dict(
-            self._shown(sites[name], filling, seed("", sites[name].hole, 1)) for name, filling in fillings.items()
-        )
+        holes = dict(self._shown(site, fillings[name], seed(BEFORE, site.hole, 1)) for name, site in sites.items())
         notes = ("Each place where a hole stands has a seed of its own.",) * (matching is not None)
-        found = result.counterexample
-        # What goes on inside a filling is no news.
-        before, after = (
-            tuple(
-                pair
-                for pair in values
-                if not any(pair[0] in sql and len(pair[0]) < len(sql) - 2 for sql in shown.values())
-            )
-            for values in (found.before_values, found.after_values)
-        )
-        counterexample = replace(
-            found, types=dict(instance.types), holes=shown, before_values=before, after_values=after
-        )
+        counterexample = _with_holes(result.counterexample, dict(instance.types), holes)
         return replace(result, counterexample=counterexample, notes=result.notes + notes)
 
     def _shown(self, site: Site, filling: Filling, seed: int) -> tuple[str, str]:
@@ -216,8 +147,21 @@ class Trials:
         return head, filling.template.format(*(parameters or self._poser.scopes.get(site.hole.name, ())), seed=seed)
 
 
-def _is_column(site: Site, guards: Guards) -> bool:
-    return site.column is not None and Guard(Property.FOLDABLE, site.hole.name) not in guards
+def _with_holes(found: Counterexample, types: Mapping[str, str], holes: Mapping[str, str]) -> Counterexample:
+    def is_news(part: tuple[str, str]) -> bool:
+        """What goes on inside a filling is not."""
+        return not any(part[0] in sql and sql not in (part[0], f"({part[0]})") for sql in holes.values())
+
+    before, after = (tuple(filter(is_news, values)) for values in (found.before_values, found.after_values))
+    return replace(found, types=types, holes=holes, before_values=before, after_values=after)
+
+
+def _freedoms(claim: Claim, guards: Guards) -> list[Guard]:
+    """The guards that a filling may break."""
+    guards |= claim.deterministic_in_before
+    raising = [Guard(Property.NEVER_RAISES, name) for name in claim.sites]
+    varying = [Guard(Property.DETERMINISTIC, name) for name in claim.sites if not is_deterministic(name, guards)]
+    return [guard for guard in raising if guard not in guards] + varying
 
 
 def _refutes(result: ProofResult | None) -> bool:
