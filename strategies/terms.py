@@ -36,7 +36,7 @@ class Node:
         printer.text(self.sql)  # Hypothesis would otherwise print the fields.
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Node) and self.sql == other.sql
+        return isinstance(other, type(self)) and self.sql == other.sql
 
     def __hash__(self) -> int:
         return hash(self.sql)

@@ -6,12 +6,16 @@ from hypothesis import find, settings
 
 from verifier.campaign.subjects.builtins import shapes_of
 from verifier.ir.constraints import obeys
-from verifier.ir.types import INT
+from verifier.ir.types import DOUBLE, INT
 from verifier.rules import BUILT_IN
 from verifier.smt.encode.operators import FORMS
+from verifier.strategies import general, pipelines
 from verifier.strategies.cases import trees
+from verifier.strategies.choices import generated
+from verifier.strategies.mutation import mutated
 from verifier.strategies.sampling import sample
 from verifier.strategies.vocabulary import Vocabulary
+from verifier.strategies.writer import Writer
 
 DRAW = """
 from verifier.strategies.sampling import sample
@@ -53,3 +57,17 @@ def test_a_seed_does_not_depend_on_what_is_imported_or_on_hashing(tmp_path):
 def test_hypothesis_itself_can_shrink_the_trees():
     terms = trees(lambda writer: writer.term(INT, 3), [Vocabulary(FORMS, [INT], weights={"Add": 100})])
     assert len(find(terms, lambda term: " + " in term.sql, settings=settings(max_examples=200)).sql) < 40
+
+
+@pytest.mark.parametrize("shape", [general.queries, pipelines.pipeline])
+def test_a_mutation_leaves_a_typed_tree(shape):
+    words = Vocabulary(FORMS, [INT, INT, DOUBLE])
+
+    def twice(choices):
+        writer = Writer(choices, words)
+        tree = shape(writer)
+        return tree, mutated(writer, mutated(writer, tree))
+
+    pairs = sample(generated(twice), seed=0, count=300)
+    assert all([c.type for c in old.columns] == [c.type for c in new.columns] for old, new in pairs)
+    assert sum(old != new for old, new in pairs) > 250
