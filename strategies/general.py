@@ -142,7 +142,8 @@ def _grouped(writer: Writer, source: Source) -> Query:
     having = None
     if writer.chance(0.2):
         call = _aggregate(writer)
-        having = compose("{0} > 1", BOOLEAN, call) if call.type.is_integral else writer.comparison(call)
+        least = constant(1, INT) if call.type.is_integral else writer.literal(call.type, nulls=0)
+        having = compose("{0} > {1}", BOOLEAN, call, least)
     grouped = _select(writer, items, source, _where(writer, 0.25))
     return replace(grouped, keys=len(keys), rollup=bool(keys) and writer.chance(0.1), having=having)
 
@@ -219,7 +220,9 @@ def _joined(writer: Writer, source: Source) -> Query:
 
 def _exploded(writer: Writer, source: Source) -> Query:
     generator = compose(writer.pick(("explode({0})", "explode_outer({0})")), INT, writer.term(INT_ARRAY, 1))
-    return _select(writer, [generator, writer.key()], source, _where(writer, 0.2))
+    # A generator may not borrow the name of an input column.
+    rest = _select(writer, [writer.key()], source, _where(writer, 0.2))
+    return replace(rest, items=(Item(generator, writer.fresh_name()), *rest.items))
 
 
 class _Layer(NamedTuple):

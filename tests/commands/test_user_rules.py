@@ -16,13 +16,6 @@ from verifier.triage.baseline import Known
 ROOT = Path(__file__).parents[2]
 CODE = UserCode((ROOT / "tests/cases/rules", ROOT / "examples/wrong-rule"))
 PLANTED = re.findall(r"object ((?:Wrong|Right)\w+)", (ROOT / "tests/cases/rules/Planted.scala").read_text())
-MISSES = {
-    "WrongExcludedMiddle": pytest.mark.xfail(
-        reason="The generator never writes `x IS NULL OR x = y` with one x, so the run is inconclusive.",
-        raises=AssertionError,
-        strict=True,
-    )
-}
 BEYOND_THE_MODEL = "RightDoubleReverse"
 
 
@@ -35,13 +28,9 @@ def new(report):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=MISSES.get(name, ())) for name in PLANTED if "Wrong" in name]
-)
+@pytest.mark.parametrize("name", [name for name in PLANTED if "Wrong" in name])
 def test_a_planted_wrong_rule_is_caught(run, name):
     report = gate(run, f"planted.{name}")
-    if report.outcome == "passed":
-        pytest.fail("a wrong pass, which is no expected miss")
     assert name in {finding.blame for finding in new(report)}
 
 

@@ -14,6 +14,8 @@ def laws_of(rule):
 
 @pytest.mark.parametrize("rule", BUILT_IN)
 def test_the_gate_proves_each_law(spark, rule):
+    if BUILT_IN[rule].since > spark.installation.release:
+        pytest.skip("This Spark has nothing for the rule to rewrite.")
     assert proved_laws(spark, BUILT_IN[rule].laws) == {law.id: True for law in laws_of(rule)}
 
 

@@ -32,6 +32,10 @@ SCHEMAS = [*AWKWARD, *sample(strategies.schemas(), seed=0, count=6)]
 SHOP = {"orders": "id BIGINT NOT NULL, amount DECIMAL(10,2), customer BIGINT", "order lines": "id BIGINT, item STRING"}
 
 
+def schemas_for(spark):
+    return [schema for schema in SCHEMAS if "COLLATE" not in schema or spark.installation.release >= (4, 0)]
+
+
 def tables(schema):
     return tuple(ddl.table_of(name, fields) for name, fields in ddl.read_tables(schema).items())
 
@@ -55,7 +59,7 @@ def typed(queries):
 
 def test_99_in_100_expressions_analyze_and_have_their_type(spark):
     failures, count = [], 0
-    for schema in SCHEMAS:
+    for schema in schemas_for(spark):
         for type in ("BOOLEAN", tables(schema)[0].columns[0].type.sql):
             strategy = strategies.expressions(type, schema=schema, allow_nondeterminism=True)
             found = sample(strategy, seed=schema, count=COUNT)
@@ -67,7 +71,7 @@ def test_99_in_100_expressions_analyze_and_have_their_type(spark):
 
 def test_99_in_100_queries_analyze_and_have_their_columns(spark):
     failures, count = [], 0
-    for i, schema in enumerate([*SCHEMAS, SHOP]):
+    for i, schema in enumerate([*schemas_for(spark), SHOP]):
         found = sample(strategies.queries(schema=schema, allow_nondeterminism=i % 2 == 0), seed=i, count=COUNT)
         failures += rejected(spark, schema, typed(found))
         count += len(found)

@@ -93,7 +93,14 @@ def summary(report: Report, most_bytes: int = SUMMARY_BYTES) -> str:
         parts += [f"### {section}", *(map(_finding, findings) if is_in_full else [_listed(findings)])]
     if report.proofs:
         worst_first = sorted(report.proofs, key=lambda proof: proof.verdict.strength)
-        rows = ([proof.id, proof.verdict, str(proof.counterexample or proof.reason or "")] for proof in worst_first)
+        rows = (
+            [
+                proof.id,
+                proof.verdict,
+                "\n".join(map(str, (*proof.holds_with, proof.counterexample or proof.reason or ""))),
+            ]
+            for proof in worst_first
+        )
         parts.append(table([["pair", "verdict", "why"], *rows]))
     parts += [text(_clipped(wording.queries(report)))] if report.queries else []
     parts += [text(wording.functions(report))] if report.functions else []
