@@ -136,11 +136,11 @@ def _targets(pool: SparkPool, loaded: Loaded, request: Request, options: Options
         if rule.since <= spark.installation.release:
             subject = as_patch(builtins.subject_of(rule, options.settings, request.mutant, spark.catalogue(Setup())))
             yield Target(subject, builtins.Shapes(rule.name), (rule.name,), _MOST_BUILT_IN, subject.watch)
-    cases = corpus.read_queries(spark, base, request.corpus, options.variables)
+    queries = corpus.read_queries(spark, base, request.corpus, options.variables)
 
     @cache
     def seeds(peer: Peer | None) -> tuple[corpus.Seed, ...]:
-        return tuple(corpus.seed_of(spark, base, case, peer) for case in cases)
+        return tuple(corpus.seed_of(spark, base, query, peer) for query in queries)
 
     if request.every:
         subject, catalogue = as_patch(selection.every_rule(spark, base)), spark.catalogue(base)

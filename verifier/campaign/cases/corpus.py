@@ -11,7 +11,7 @@ from verifier.inputs.catalog import Catalog
 from verifier.inputs.parsing.syntax import Syntax
 from verifier.inputs.parsing.text import read_text
 from verifier.inputs.script import Level, Query, Script
-from verifier.ir.case import Case
+from verifier.ir.case import Case, Database
 from verifier.ir.types import VOID, DataType, quoted
 from verifier.oracles.subject import Peer
 from verifier.spark.errors import RejectedError
@@ -30,6 +30,8 @@ class Seed:
     home: Case | None = None
     """The user's own tables and settings, for a query of theirs."""
     ancestor: str | None = None
+    rows: Database | None = None
+    """Those that the user's script inserts."""
 
     @property
     def family(self) -> str:
@@ -43,17 +45,17 @@ class Seed:
         return [Term(quoted(c.name), c.type, is_input=True) for table in self.home.tables for c in table.columns]
 
 
-def read_queries(spark: Spark, setup: Setup, paths: Sequence[Path], variables: Mapping[str, str]) -> list[Case]:
-    cases = []
+def read_queries(spark: Spark, setup: Setup, paths: Sequence[Path], variables: Mapping[str, str]) -> list[Query]:
+    queries = []
     for path in paths:
         for item in Script(spark, setup, Catalog(variables=variables)).read(read_text(path)):
             if isinstance(item, Query):
-                cases.append(item.case)
+                queries.append(item)
             elif item.level is not Level.NOTE:
                 raise VerifierError(f"{path}, line {item.line}: {item.text}")
-    if paths and not cases:
+    if paths and not queries:
         raise VerifierError("The corpus holds no query.")
-    return cases
+    return queries
 
 
 def _first_type(spark: Spark, setup: Setup, case: Case) -> DataType:
@@ -75,15 +77,16 @@ def _accepting(spark: Spark, setup: Setup, case: Case, base: Peer | None) -> tup
     raise VerifierError(f"In the corpus: {errors[0]}\n{case.query}") from errors[0]
 
 
-def seed_of(spark: Spark, setup: Setup, case: Case, base: Peer | None = None) -> Seed:
+def seed_of(spark: Spark, setup: Setup, query: Query, base: Peer | None = None) -> Seed:
+    case = query.case
     spark, setup = _accepting(spark, setup, case, base)
     syntax = Syntax(spark, case.query)
     source = syntax.first("fromClause")
 
     def type_of(span: Span) -> DataType:
-        query = f"SELECT {syntax.text(span)} {syntax.text(source) if source else ''}"
+        sql = f"SELECT {syntax.text(span)} {syntax.text(source) if source else ''}"
         try:
-            return _first_type(spark, setup, replace(case, query=query))
+            return _first_type(spark, setup, replace(case, query=sql))
         except RejectedError:
             return VOID
 
@@ -107,4 +110,4 @@ def seed_of(spark: Spark, setup: Setup, case: Case, base: Peer | None = None) ->
         template = "".join(f"{text}{{{i}}}" for i, text in enumerate(texts[:-1])) + texts[-1]
         return Term(template, type, tuple(term(arg, type_of(arg)) for arg in args))
 
-    return Seed(term(syntax.root, VOID), case)
+    return Seed(term(syntax.root, VOID), case, rows=query.database if any(query.database.values()) else None)

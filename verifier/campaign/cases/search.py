@@ -54,7 +54,8 @@ class _Probe:
 
     @property
     def example(self) -> st.SearchStrategy[Example]:
-        generated = with_rows(self.case, self.seed.tree)
+        given = [self.seed.rows] if self.seed.rows else []
+        generated = with_rows(self.case, self.seed.tree).map(lambda e: replace(e, databases=[*given, *e.databases]))
         own = {table.name: self.rows[table.name] for table in self.case.tables} if self.rows else None
         return generated if own is None else st.one_of(st.just(Example(self.case, [own])), generated)
 

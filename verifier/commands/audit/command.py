@@ -50,7 +50,7 @@ def audit(pool: SparkPool, request: Request, options: Options) -> Results:
     request = replace(request, code=code)
     spark, setup = loaded.spark, _setup(loaded, request.code, options)
     functions = [f for f in _chosen(spark, setup, request) if f.name not in earlier]
-    corpus = read_queries(spark, setup, request.corpus, options.variables)
+    corpus = [query.case for query in read_queries(spark, setup, request.corpus, options.variables)]
     extra = tuple(_with_constants(spark, case) for case in corpus)
     scalar = [replace(f, examples=extra + f.examples) for f in functions if f.kind == "scalar"]
     options.progress(Activity("reading the functions' examples"))
