@@ -17,6 +17,11 @@ def processes():
     return {int(pid): Process(int(parent), command) for pid, parent, command in rows}
 
 
+def mentioning(path):
+    """The commands that have it in an argument."""
+    return [process.command for process in processes().values() if str(path) in process.command]
+
+
 def wait_until(condition, seconds, failure):
     deadline = time.monotonic() + seconds
     while not condition():

@@ -1,4 +1,3 @@
-import shutil
 import signal
 
 import pytest
@@ -11,9 +10,6 @@ from verifier.errors import VerifierError
 from verifier.ir.case import Case, Column, Table
 from verifier.ir.types import INT
 from verifier.smt.prove.prover import Question
-from verifier.spark.archive import Archiver
-from verifier.spark.archive_files import ArchiveFiles
-from verifier.spark.compiler import bridge_jar
 from verifier.spark.errors import RejectedError
 from verifier.spark.executor import generated, interpreted
 from verifier.spark.install import find_spark
@@ -75,21 +71,6 @@ def test_fields_have_the_names_of_the_primary_constructor(spark):
     with spark.scope() as scope:
         tree = spark.plan(f"{scope}/q", Case("SELECT first(1, true)"), Setup(), optimize=False).value.tree
     assert next(node for node in tree.nodes() if node.op == "First").fields["ignoreNulls"] == "true"
-
-
-def test_the_archive_is_made_once_and_not_left_half_made(pool, tmp_path, monkeypatch):
-    jar = bridge_jar(pool.installation)
-    shutil.copy2(jar, tmp_path)
-    monkeypatch.setenv("VERIFIER_CACHE", str(tmp_path))
-    archiver = Archiver(pool.installation)
-    assert archiver.is_busy
-    archiver.stop()
-    assert not [*tmp_path.glob("*.jsa"), *tmp_path.glob("*.draft")]
-    (tmp_path / "empty").touch()
-    files = ArchiveFiles(pool.installation)
-    files.copy_jars()
-    files.publish(tmp_path / "empty")
-    assert not Archiver(pool.installation).is_busy
 
 
 def test_a_killed_jvm_is_restarted_and_no_case_is_lost(spark):

@@ -8,6 +8,7 @@ from time import sleep
 
 import pytest
 
+from tests.processes import mentioning, wait_until
 from verifier.errors import VerifierError
 from verifier.spark import cache
 from verifier.spark.archive_files import ArchiveFiles
@@ -73,12 +74,17 @@ def test_a_seal_shows_damage(tmp_path, how):
 @pytest.mark.thorough
 def test_a_run_rebuilds_all_of_a_damaged_cache(command, tmp_path):
     env = {"VERIFIER_CACHE": str(tmp_path / "cache")}
-    assert command("audit", "trim", env=env).returncode == 0
+
+    def audit_and_wait_for_the_archive():
+        assert command("audit", "trim", env=env).returncode == 0
+        wait_until(lambda: not mentioning(tmp_path / "cache"), 900, "the archiver did not end")
+
+    audit_and_wait_for_the_archive()
     for path in filter(Path.is_file, list((tmp_path / "cache").rglob("*"))):
         data = path.read_bytes()
         path.unlink()
         path.write_bytes(DAMAGE["cut short"](data))
-    assert command("audit", "trim", env=env).returncode == 0
+    audit_and_wait_for_the_archive()
     assert [cache.is_sealed(path) and path.stat().st_size > 0 for path in (tmp_path / "cache").glob("*.jsa")] == [True]
 
 

@@ -32,16 +32,14 @@ class SparkPool:
         self.close(hurry=kind is not None)
 
     def close(self, *, hurry: bool = False) -> None:
+        """A run that was cut short, and so is in a `hurry`, leaves no process behind to make an archive."""
         for spark in self._sparks:
             spark.close()
-        try:
-            for archiver in self._archivers.values():
-                if archiver.is_busy and not hurry:
-                    self._progress(Activity("archiving Spark's classes, once, for a quicker start"))
-                    archiver.wait()
-        finally:
-            for archiver in self._archivers.values():
+        for archiver in self._archivers.values():
+            if hurry:
                 archiver.stop()
+            else:
+                archiver.start()
 
     def spark(
         self,

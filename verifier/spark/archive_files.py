@@ -38,12 +38,12 @@ class ArchiveFiles:
         """An empty archive says that this Java cannot make one."""
         return self.is_complete and self.path.stat().st_size > 0
 
-    def copy_jars(self) -> None:
+    def copy_jars(self, scratch: Path) -> None:
         if not self.folder.is_dir():
             discard(self.folder)
         self.folder.mkdir(exist_ok=True)
         for original, copy in self._missing_copies():
-            draft = copy.with_suffix(f".{os.getpid()}")
+            draft = scratch / copy.name
             shutil.copyfile(original, draft)
             os.utime(draft, (_COPY_TIME, _COPY_TIME))
             discard(copy)
@@ -58,10 +58,11 @@ class ArchiveFiles:
 
     def publish(self, draft: Path) -> None:
         """It replaces any other archive of these jars. Those of the Sparks that were archived longest ago go too."""
-        folders = sorted(filter(Path.is_dir, cache_folder().glob("jars-*")), key=lambda path: -path.stat().st_mtime)
+        cache = self.folder.parent
+        folders = sorted(filter(Path.is_dir, cache.glob("jars-*")), key=lambda path: -path.stat().st_mtime)
         outdated = [folder for folder in folders[_MOST_KEPT:] if folder != self.folder]
         for folder in (self.folder, *outdated):
-            for archive in cache_folder().glob(f"{folder.name}-*.jsa"):
+            for archive in cache.glob(f"{folder.name}-*.jsa"):
                 discard(archive)
                 discard(archive.with_suffix(".seal"))
         for folder in outdated:
