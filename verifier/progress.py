@@ -15,6 +15,8 @@ class Activity:
     """Zero for a task that is not counted."""
     unit: str = ""
     note: str = ""
+    verdict: str = ""
+    """One line on the query, pair or function that has just ended. Unlike the rest, it is never skipped."""
 
     @property
     def amount(self) -> str:

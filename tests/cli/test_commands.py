@@ -120,6 +120,7 @@ def test_pairs_with_a_bad_line(command, tmp_path):
     result = command("prove", "--pairs", "pairs.jsonl", "--schema", "a INT", env={"NO_COLOR": "1", "FORCE_COLOR": "1"})
     assert_one_clear_error(result, "line 2 (bad)")
     assert "good: proved" in result.stdout
+    assert result.stderr.index("good: proved") < result.stderr.index("bad: error")
     assert "\x1b[32m" not in result.stdout
 
 

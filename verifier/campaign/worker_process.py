@@ -10,6 +10,7 @@ import contextlib
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -25,6 +26,10 @@ from verifier.spark.session import Spark
 T = TypeVar("T")
 
 _SECONDS_TO_STOP = 5.0
+
+
+class WorkerDiedError(VerifierError):
+    pass
 
 
 class WorkerProcess:
@@ -48,7 +53,7 @@ class WorkerProcess:
             _send(request, self._requests)
             reply = _receive(self._replies)
         except (OSError, EOFError) as error:
-            raise VerifierError("A worker process died. Run again, perhaps with fewer --jobs.") from error
+            raise WorkerDiedError("A worker process died. Run again, perhaps with fewer --jobs.") from error
         result, raised = pickle.loads(reply)
         if raised is not None:
             raise raised
@@ -61,7 +66,9 @@ class WorkerProcess:
     def wait_or_kill(self) -> None:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(_SECONDS_TO_STOP)
-        self._process.kill()
+        # Its group holds any solver that it forked.
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
         self._replies.close()
 

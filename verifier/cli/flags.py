@@ -64,7 +64,7 @@ class Shared:
     strict: Annotated[bool, Option("--strict", help="Also fail on lost, order-dependent and exposed errors.")] = False
     jobs: Annotated[
         int | None,
-        Option(min=1, metavar="N", help="Processes for check. Default: 2, or 1 on one core. With --cluster, shards."),
+        Option(min=1, metavar="N", help="The most processes. Default: 2, or 1 on one core. With --cluster, shards."),
     ] = None
     baseline: Annotated[
         Path | None, Option(metavar="FILE", help="Findings in this file are known, and do not fail.")

@@ -19,7 +19,7 @@ _LOG_EVERY = 15.0
 
 @contextmanager
 def progress_on(console: Console) -> Iterator[Progress]:
-    """Bars on a terminal. In a log, a line now and then."""
+    """Bars on a terminal. In a log, a line now and then. Both get every verdict."""
     if not console.is_terminal:
         yield _Log(console)
         return
@@ -29,6 +29,7 @@ def progress_on(console: Console) -> Iterator[Progress]:
         counted: dict[str, TaskID] = {}
 
         def show(activity: Activity) -> None:
+            _say_verdict(console, activity)
             bars.update(uncounted, description=visible(activity.task), visible=not activity.total)
             if activity.total:
                 if activity.task not in counted:
@@ -39,11 +40,17 @@ def progress_on(console: Console) -> Iterator[Progress]:
         yield show
 
 
+def _say_verdict(console: Console, activity: Activity) -> None:
+    if activity.verdict:
+        say(console, " ".join(activity.verdict.splitlines()), "dim")
+
+
 class _Log:
     def __init__(self, console: Console) -> None:
         self._console, self._due = console, 0.0
 
     def __call__(self, activity: Activity) -> None:
+        _say_verdict(self._console, activity)
         if time.monotonic() >= self._due:
             self._due = time.monotonic() + _LOG_EVERY
             say(self._console, str(activity))

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from verifier.campaign.options import Options
+from verifier.campaign.parallel_map import ParallelMap
 from verifier.campaign.replay import stale_entries, stored_query
 from verifier.campaign.spark_pool import SparkPool
 from verifier.campaign.subjects.base import peer_of
@@ -14,18 +16,19 @@ from verifier.campaign.subjects.selection import with_hooks
 from verifier.campaign.subjects.startup import started
 from verifier.campaign.subjects.user_code import UserCode
 from verifier.commands.query_checker import QueryChecker
+from verifier.commands.query_examiner import Examined, QueryExaminer
 from verifier.commands.results import Results, keeping
 from verifier.errors import VerifierError
 from verifier.inputs.catalog import Catalog
 from verifier.inputs.pairs import Code
 from verifier.inputs.parsing.text import read_text
 from verifier.inputs.schema import add_data, read_schema
-from verifier.inputs.script import Query, Script
+from verifier.inputs.script import Query, Remark, Script
 from verifier.oracles.budget import OF_A_QUERY
 from verifier.oracles.identities.table import IDENTITIES
 from verifier.oracles.kinds import Component, Kind
 from verifier.oracles.subject import Scope, Subject
-from verifier.progress import Activity
+from verifier.progress import Activity, silent
 from verifier.spark.executor import EVERY_RULE
 from verifier.spark.results import ClassKind, short_name
 from verifier.spark.session import Setup, Spark
@@ -45,6 +48,18 @@ class Request:
     examples: int = 24
     frames: tuple[Code, ...] = ()
     variations: int = OF_A_QUERY.jobs
+
+
+@dataclass(frozen=True)
+class _End:
+    """Of a source."""
+
+    error: str | None = None
+    """What kept it from being read to its end."""
+
+
+_Entry = tuple[str, Query | Remark | _End]
+"""With the name of its source."""
 
 
 def check_queries(pool: SparkPool, request: Request, options: Options) -> Results:
@@ -73,10 +88,19 @@ def check_queries(pool: SparkPool, request: Request, options: Options) -> Result
         list(map(_name, sources)),
     )
     with keeping(lambda: replace(checker.results().adding(errors=errors), not_reached=waiting)):
-        for done, source in enumerate(sources, 1):
-            errors += _check_source(source, Script(spark, setup, catalog.copy()), checker)
-            del waiting[0]
-            options.progress(Activity("checking", done, len(sources), "files"))
+        entries = (entry for source in sources for entry in _read(source, Script(spark, setup, catalog.copy())))
+        here = partial(_examine, checker.examiner)
+        in_worker = partial(_examiner_on, subject, replace(options, progress=silent), request.examples)
+        with ParallelMap(spark, options.jobs, here, in_worker, lambda entry: isinstance(entry[1], Query)) as parallel:
+            for (name, item), examined in parallel.results(entries):
+                if isinstance(item, _End):
+                    errors += filter(None, [item.error])
+                    verdict = f"{name}: error" if item.error else ""
+                    del waiting[0]
+                else:
+                    verdict = checker.take(name, item, examined)
+                done = len(sources) - len(waiting)
+                options.progress(Activity("checking", done, len(sources), "files", verdict=verdict))
         for frame in request.frames:
             _check_frame(frame, spark, subject.on, catalog, options, checker)
         stale = _stale(checker, QueryChecker(spark, subject, options, request.examples), spark, subject, options)
@@ -100,18 +124,30 @@ def _name(source: Path | str) -> str:
     return str(source) if isinstance(source, Path) else INLINE
 
 
-def _check_source(source: Path | str, script: Script, checker: QueryChecker) -> list[str]:
-    """Gives the error that kept it from being read to its end, if one did."""
+def _read(source: Path | str, script: Script) -> Iterator[_Entry]:
+    name = _name(source)
     try:
         text = read_text(source) if isinstance(source, Path) else source
     except VerifierError as error:
-        return [str(error)]
+        yield name, _End(str(error))
+        return
     try:
-        for item in script.read(text):
-            checker.take(_name(source), item)
+        yield from ((name, item) for item in script.read(text))
     except VerifierError as error:
-        return [f"{_name(source)}, {error}"]
-    return []
+        yield name, _End(f"{name}, {error}")
+    else:
+        yield name, _End()
+
+
+def _examine(examiner: QueryExaminer, entry: _Entry) -> Examined | None:
+    name, item = entry
+    return examiner.examine(name, item) if isinstance(item, Query) else None
+
+
+def _examiner_on(
+    subject: Subject, options: Options, examples: int, spark: Spark
+) -> Callable[[_Entry], Examined | None]:
+    return partial(_examine, QueryExaminer(spark, subject, options, examples))
 
 
 def _check_frame(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import product
 
 from verifier.campaign.options import Options
@@ -24,28 +24,36 @@ from verifier.triage.examination import examine
 from verifier.triage.finding import ChecklistLine, Finding, Status
 
 
+@dataclass(frozen=True)
+class Audited:
+    result: FunctionResult
+    findings: Sequence[Finding]
+    changes: Sequence[Candidate]
+    """Answers that differ from the base's. They are yet to be minimized."""
+
+
 class Auditor:
+    """It keeps nothing from one function to the next, so any process can audit any of them."""
+
     def __init__(self, spark: Spark, setup: Setup, peer: Peer | None, options: Options) -> None:
         self._spark, self._setup, self._peer, self._options = spark, setup, peer, options
-        self.triage = options.triage_queue(spark)
+        self._builder = options.triage_queue(spark).resolver.builder
 
-    def audit(self, function: Function, calls: Sequence[Call]) -> FunctionResult:
+    def __call__(self, task: tuple[Function, Sequence[Call]]) -> Audited:
+        (function, calls), changes = task, list[Candidate]()
         try:
             result, found = self._checklist(self._spark, self._setup, function, calls)
             if peer := self._peer:
                 _, old = self._checklist(self._spark.other(peer.build), peer.setup, function, calls)
                 found = _beside(found, old, peer)
                 is_unsteady = ChecklistLine.DETERMINISTIC in result.lines(Mark.NO)
-                self.triage.add(self._changes(calls, is_unsteady=is_unsteady))
+                changes += self._changes(calls, is_unsteady=is_unsteady)
         except (SparkDiedError, BridgeError) as error:
             result, found = (
                 FunctionResult(function.name, NullIntolerance.UNTESTED, f"timed out or crashed: {error}"),
                 [],
             )
-        for finding in found:
-            self.triage.deduplicator.add(finding)
-        self.triage.resolve()
-        return result
+        return Audited(result, found, changes)
 
     def _changes(self, calls: Sequence[Call], *, is_unsteady: bool) -> Iterator[Candidate]:
         subject = Subject("", (), self._setup, scope=Scope.QUERY, base=self._peer)
@@ -90,7 +98,7 @@ class Auditor:
             return FunctionResult(function.name, NullIntolerance.UNTESTED, problem), []
         if seen.undeclared and not seen.tolerance:
             self._try_other_types(spark, setup, max(calls, key=lambda call: len(call.columns)), seen)
-        checklist = Checklist(spark, setup, calls, seen, self.triage.resolver.builder)
+        checklist = Checklist(spark, setup, calls, seen, self._builder)
         return checklist.result(function.name), checklist.findings
 
     def _try_other_types(self, spark: Spark, setup: Setup, call: Call, seen: Observations) -> None:

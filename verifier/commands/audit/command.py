@@ -6,10 +6,12 @@ import difflib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from verifier.campaign.cases.corpus import read_queries
 from verifier.campaign.options import Options
+from verifier.campaign.parallel_map import ParallelMap
 from verifier.campaign.replay import stale_entries
 from verifier.campaign.spark_pool import SparkPool
 from verifier.campaign.subjects.base import peer_of, with_modes
@@ -17,7 +19,7 @@ from verifier.campaign.subjects.startup import started
 from verifier.campaign.subjects.user_code import Loaded, UserCode
 from verifier.commands.audit.auditor import Auditor
 from verifier.commands.audit.calls import Call
-from verifier.commands.function_result import FunctionResult, NullIntolerance
+from verifier.commands.function_result import FunctionResult, Mark, NullIntolerance
 from verifier.commands.results import Results, keeping
 from verifier.errors import VerifierError
 from verifier.inputs.parsing.names import name_of
@@ -25,7 +27,7 @@ from verifier.inputs.parsing.syntax import Syntax
 from verifier.inputs.parsing.text import read_text
 from verifier.ir.case import Case, merged
 from verifier.ir.values import to_sql
-from verifier.progress import Activity
+from verifier.progress import Activity, silent
 from verifier.spark import registry
 from verifier.spark.registry import Function, Sample
 from verifier.spark.results import ClassKind
@@ -57,10 +59,10 @@ def audit(pool: SparkPool, request: Request, options: Options) -> Results:
     samples = registry.samples(spark, setup, scalar)
     peer = peer_of(pool, loaded, request.code, setup, options.against) if options.against else None
     options = replace(with_modes(options, spark, peer) if peer else options, replay=request.code.flags + options.replay)
-    auditor, audited = Auditor(spark, setup, peer, options), list[FunctionResult]()
+    triage, audited = options.triage_queue(spark), list[FunctionResult]()
 
     def results() -> Results:
-        auditor.triage.abandon()
+        triage.abandon()
         return Results(
             options.seed,
             options.strict,
@@ -68,19 +70,32 @@ def audit(pool: SparkPool, request: Request, options: Options) -> Results:
             against=peer.name if peer else None,
             functions=audited,
             other_functions={f.name: f.kind for f in functions if f.kind != "scalar"},
-            findings=auditor.triage.deduplicator.result().findings,
+            findings=triage.deduplicator.result().findings,
             not_reached=[function.name for function in scalar[len(audited) :]],
-            doubts=auditor.triage.deduplicator.doubts,
+            doubts=triage.deduplicator.doubts,
         )
 
-    with keeping(results):
-        for function in scalar:
-            audited.append(auditor.audit(function, _calls(samples[function.name], options.seed)))
-            options.progress(Activity("auditing", len(audited), len(scalar), "functions"))
+    auditor_on = partial(Auditor, setup=setup, peer=peer, options=replace(options, progress=silent))
+    tasks = [(function, _calls(samples[function.name], options.seed)) for function in scalar]
+    with keeping(results), ParallelMap(spark, options.jobs, auditor_on(spark), auditor_on) as parallel:
+        for _, one in parallel.results(tasks):
+            triage.add(one.changes)
+            for finding in one.findings:
+                triage.deduplicator.add(finding)
+            has_changed = any(triaged.symptom for triaged in triage.resolve())
+            audited.append(one.result)
+            verdict = _verdict(one.result, has_changed=has_changed)
+            options.progress(Activity("auditing", len(audited), len(scalar), "functions", verdict=verdict))
     entries = [entry for entry in options.baseline if entry.function in {f.name for f in scalar}]
-    stale = stale_entries(entries, auditor.triage.deduplicator.result().reproduced, compares=peer is not None)
+    stale = stale_entries(entries, triage.deduplicator.result().reproduced, compares=peer is not None)
     warnings = [f"No function is new since {request.since}."] if request.since and not functions else []
     return results().adding(doubts=_doubts(request, results()), warnings=warnings).with_stale(stale)
+
+
+def _verdict(result: FunctionResult, *, has_changed: bool) -> str:
+    failed = ", ".join(result.lines(Mark.NO))
+    parts = [result.null_intolerance, *[f"fails {failed}"] * bool(failed), *["differs from the base"] * has_changed]
+    return f"{result.name}: {'; '.join(parts)}"
 
 
 def _setup(loaded: Loaded, code: UserCode, options: Options) -> Setup:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from verifier.campaign.options import MODES, Options, mode_name
+from verifier.campaign.parallel_map import ParallelMap
 from verifier.commands.proof_result import ProofResult, combined
 from verifier.commands.prove.assumptions import ContradictionError, assuming
 from verifier.commands.prove.decision import Decision
@@ -29,7 +31,7 @@ from verifier.inputs.program import Program
 from verifier.inputs.schema import read_schema
 from verifier.ir.case import Settings
 from verifier.ir.verdict import TIMEOUT, Verdict
-from verifier.progress import Activity
+from verifier.progress import Activity, silent
 from verifier.spark.executor import Executor
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.session import Setup, Spark
@@ -57,27 +59,32 @@ class Prover:
             version = self._spark.installation.version
             return Results(options.seed, options.strict, version, proofs=proofs, errors=errors, not_reached=not_reached)
 
-        with keeping(results):
-            for done, pair in enumerate(pairs):
-                answer = str(pair) if isinstance(pair, VerifierError) else self._answer_or_error(pair, done, len(pairs))
+        def progress(verdict: str = "") -> None:
+            options.progress(Activity("proving", len(pairs) - len(waiting), len(pairs), "pairs", verdict=verdict))
+
+        def answer_or_error(pair: Pair | VerifierError) -> ProofResult | str:
+            if isinstance(pair, VerifierError):
+                return str(pair)
+            where = f"{pair.origin} ({pair.id}): " if pair.origin else ""
+            try:
+                return self.answer(pair)
+            except VerifierError as error:
+                return f"{where}{error}"
+            except Exception as error:
+                # A library may have turned an interrupt into an error of its own. Then this raises it again.
+                progress()
+                return f"{where}{crash_message(error)}"
+
+        in_worker = partial(_answerer, replace(options, progress=silent), self._limits)
+        with keeping(results), ParallelMap(self._spark, options.jobs, answer_or_error, in_worker, _is_text) as parallel:
+            for pair, answer in parallel.results(pairs):
                 if isinstance(answer, str):
                     errors.append(answer)
                 else:
                     proofs.append(answer)
                 del waiting[0]
-                options.progress(Activity("proving", done + 1, len(pairs), "pairs"))
+                progress(_verdict(pair, answer))
         return results()
-
-    def _answer_or_error(self, pair: Pair, done: int, total: int) -> ProofResult | str:
-        where = f"{pair.origin} ({pair.id}): " if pair.origin else ""
-        try:
-            return self.answer(pair)
-        except VerifierError as error:
-            return f"{where}{error}"
-        except Exception as error:
-            # A library may have turned an interrupt into an error of its own. Then this raises it again.
-            self._options.progress(Activity("proving", done, total, "pairs"))
-            return f"{where}{crash_message(error)}"
 
     def answer(self, pair: Pair) -> ProofResult:
         self._spark.start()
@@ -187,6 +194,22 @@ class Prover:
                 continue
             return True
         return False
+
+
+def _answerer(options: Options, limits: Limits, spark: Spark) -> Callable[[Any], ProofResult | str]:
+    return Prover(spark, options, limits).answer
+
+
+def _is_text(pair: Pair | VerifierError) -> bool:
+    """DataFrame code cannot leave this process."""
+    return isinstance(pair, Pair) and isinstance(pair.before, str) and isinstance(pair.after, str)
+
+
+def _verdict(pair: Pair | VerifierError, answer: ProofResult | str) -> str:
+    """Only for a line of a file. A single pair's report follows at once."""
+    if isinstance(pair, VerifierError):
+        return str(pair)
+    return f"{pair.id}: {'error' if isinstance(answer, str) else answer.verdict}" if pair.origin else ""
 
 
 @cache
