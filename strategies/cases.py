@@ -9,10 +9,11 @@ from typing import TypeAlias
 from hypothesis import strategies as st
 
 from verifier.ir.case import Case, Database, Statement
-from verifier.ir.types import BOOLEAN
-from verifier.strategies.choices import generated
-from verifier.strategies.databases import databases
-from verifier.strategies.relations import FILTERING_JOINS, JOINS, Join, Query, select
+from verifier.ir.types import BOOLEAN, STRING
+from verifier.strategies.choices import Choices, generated
+from verifier.strategies.databases import small_databases
+from verifier.strategies.edges import DOCUMENTS
+from verifier.strategies.relations import FILTERING_JOINS, JOINS, Join, Query, Scan, select
 from verifier.strategies.tables import tables_of
 from verifier.strategies.terms import Node, Term, compose
 from verifier.strategies.vocabulary import Vocabulary
@@ -22,7 +23,6 @@ Shape: TypeAlias = Callable[[Writer], Query]
 TermShape: TypeAlias = Callable[[Writer], Term]
 
 _BAG_WORDS = (
-    "GROUP BY",
     "DISTINCT",
     "UNION",
     "EXCEPT",
@@ -30,6 +30,8 @@ _BAG_WORDS = (
     " OVER ",
     "(SELECT",
     "LIMIT",
+    "OFFSET",
+    " BY ",
     "COUNT(",
     "SUM(",
     "MIN(",
@@ -43,6 +45,10 @@ class Example:
     databases: list[Database]
     history: tuple[Statement, ...] | None = None
     """For a stored case: its own way to make the tables."""
+    tree: Node | None = None
+    """For a generated case: what the query was written from."""
+    aim: str | None = None
+    """The rule that it was written for."""
 
 
 def trees(query: Shape, vocabularies: Sequence[Vocabulary]) -> st.SearchStrategy[Query]:
@@ -54,10 +60,16 @@ def examples(query: Shape, vocabulary: Vocabulary) -> st.SearchStrategy[Example]
 
 
 def with_rows(case: Case, tree: Node) -> st.SearchStrategy[Example]:
+    return generated(lambda choices: example_of(case, tree, choices))
+
+
+def example_of(case: Case, tree: Node, choices: Choices) -> Example:
     constants = [(term.value, term.type) for term in tree.terms if term.value is not None]
-    bags = any(word in case.query.upper() for word in _BAG_WORDS)
+    constants += [(text, STRING) for word, texts in DOCUMENTS.items() if word in case.query for text in texts]
+    is_stack = any(isinstance(node, Scan) and node.alias for node in tree.walk())
+    bags = is_stack or any(word in case.query.upper() for word in _BAG_WORDS)
     count = 12 if bags or len(case.tables) > 1 else 24
-    return databases(case.tables, constants=constants, count=count, bags=bags).map(lambda found: Example(case, found))
+    return Example(case, small_databases(case.tables, choices, constants, count=count, bags=bags), tree=tree)
 
 
 def projection(writer: Writer, value: TermShape) -> Query:

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from verifier.ir.types import DataType
 from verifier.ir.values import Value, scaled, unscaled
 from verifier.strategies.choices import chains, one_to
-from verifier.strategies.edges import any_value, odd_values, plain_values
+from verifier.strategies.edges import any_value, has_twins, odd_values, plain_values
 
 _ANY = object()
 _SLOTS = 200
@@ -114,6 +114,5 @@ def _nested(type: DataType, null_parts: bool) -> st.SearchStrategy[Value]:
         return chains(parts[0], 0, _MOST_PARTS).map(tuple)
     key = type.parts[0]
     # Values that differ may still be one key, as 0.0 and -0.0 are.
-    is_loose = any(part.is_floating or part.collation for part in key.walk())
     entries = st.tuples(cells(key, nullable=False, null_parts=null_parts), parts[1])
-    return chains(entries, 0, 1 if is_loose else _MOST_PARTS).map(lambda found: tuple(dict(found).items()))
+    return chains(entries, 0, 1 if has_twins(key) else _MOST_PARTS).map(lambda found: tuple(dict(found).items()))

@@ -26,6 +26,13 @@ def one_to(count: int) -> st.SearchStrategy[int]:
 
 
 class Choices(Random):
+    """Plain seeded choices, for the gate. It has a minimizer of its own, and a draw costs ten times as much."""
+
+    def part(self, build: Callable[[], T]) -> T:
+        return build()
+
+
+class DrawnChoices(Choices):
     """Each choice is a draw. It shrinks to the first option, and to a chance that does not come up."""
 
     def __init__(self, draw: st.DrawFn) -> None:
@@ -75,7 +82,7 @@ class Choices(Random):
 
 
 @st.composite
-def _parts(draw: st.DrawFn, choices: Choices) -> Any:
+def _parts(draw: st.DrawFn, choices: DrawnChoices) -> Any:
     outer, choices.draw = choices.draw, draw
     try:
         return choices._pending.pop()()
@@ -84,15 +91,15 @@ def _parts(draw: st.DrawFn, choices: Choices) -> Any:
 
 
 @st.composite
-def generated(draw: st.DrawFn, generate: Callable[[Choices], T]) -> T:
+def generated(draw: st.DrawFn, generate: Callable[[DrawnChoices], T]) -> T:
     """A generator as a strategy."""
-    return generate(Choices(draw))
+    return generate(DrawnChoices(draw))
 
 
 def chains(element: st.SearchStrategy[T], min_size: int, max_size: int) -> st.SearchStrategy[list[T]]:
     """Lists in which each tail is a subtree. From `st.lists`, shrinking drops no element of more than a few draws."""
 
-    def tail(choices: Choices, size: int) -> list[T]:
+    def tail(choices: DrawnChoices, size: int) -> list[T]:
         if size == _LONGEST_CHAIN:
             return choices.draw(st.lists(element, min_size=max(min_size - size, 0), max_size=max_size - size))
         goes_on = choices.choice((False, True, True, True, True) if size < max_size else (False,)) or size < min_size

@@ -14,7 +14,7 @@ from verifier.ir.types import DataType
 from verifier.ir.values import Row, Value
 from verifier.strategies.cells import Cells
 from verifier.strategies.choices import generated
-from verifier.strategies.edges import different_values, edge_values, values_near
+from verifier.strategies.edges import different_values, edge_values, has_twins, twin_of, values_near
 
 Constants = Sequence[tuple[Value, DataType]]
 
@@ -26,10 +26,31 @@ def databases(
     tables: Sequence[Table], *, constants: Constants = (), count: int = 24, bags: bool = False
 ) -> st.SearchStrategy[list[Database]]:
     """Most have one row a table, so that one raising row voids no other. With `bags`, most have several."""
+    return generated(lambda choices: small_databases(tables, choices, constants, count=count, bags=bags))
+
+
+def small_databases(
+    tables: Sequence[Table], random: Random, constants: Constants, *, count: int, bags: bool
+) -> list[Database]:
     if sum(len(table.columns) for table in tables) > _MOST_DRAWN_COLUMNS:
-        seeds = st.integers(0, 2**32)
-        return seeds.map(lambda seed: bulk_databases(tables, seed=seed, constants=constants, count=count, bags=bags))
-    return generated(lambda choices: _Filler(choices, tables, constants).databases(count, bags=bags))
+        random = Random(random.getrandbits(32))
+    return _Filler(random, tables, constants).databases(count, bags=bags)
+
+
+def databases_near(database: Database, tables: Sequence[Table], random: Random, *, count: int) -> list[Database]:
+    """Each has one of its cells changed, to an edge value or to a neighbour of a value that it holds."""
+    cells = [(t, i, j) for t in tables for i in range(len(database.get(t.name, ()))) for j in range(len(t.columns))]
+    held = [(database[table.name][i][j], table.columns[j].type) for table, i, j in cells]
+
+    def changed(table: Table, i: int, j: int) -> Database:
+        column, rows = table.columns[j], list(database[table.name])
+        value = random.choice([*edge_values(column.type)[not column.nullable :], *values_near(held, column.type)])
+        rows.insert(i, (*rows[i][:j], value, *rows[i][j + 1 :]))
+        if random.random() < 0.75:
+            del rows[i + 1]
+        return conforming({**database, table.name: tuple(rows)}, tables)
+
+    return [changed(*random.choice(cells)) for _ in range(count)] if cells else []
 
 
 def bulk_databases(
@@ -106,7 +127,8 @@ class _Filler:
         used = self._used.setdefault(column.type, [])
         # Values that repeat within a database make joins match and groups grow.
         if used and nulls < 1 and self._random.random() < 0.24:
-            return self._random.choice(used)
+            value = self._random.choice(used)
+            return twin_of(value, column.type) if has_twins(column.type) and self._random.random() < 0.4 else value
         cells = self._cells(column.type, wildness, nulls * column.nullable)
         value = cells.pick(self._random)
         used += [value] * (value is not None)

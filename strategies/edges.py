@@ -39,6 +39,24 @@ _STRINGS = (
 )
 _NUMERALS = ("0", "01", "1.0", "-1", "true", "NaN", "2020-01-01", '{"a":1}', "\uffff")
 
+_HOUR = _DAY // 24
+_AROUND_CLOCK_CHANGES = (18329 * _DAY + 10 * _HOUR, 18567 * _DAY + 17 * _HOUR // 2, 18567 * _DAY + 19 * _HOUR // 2)
+"""In Los Angeles: the end of the hour that 2020 skipped, and half past one on the day that had it twice."""
+DOCUMENTS = {
+    "json": (
+        '{"x":1,"y":"a"}',
+        '{"x":"a","y":2}',
+        '{"y":{"x":1}}',
+        '{"x":1,"x":null}',
+        '[{"x":1,"y":"a"}]',
+        '{"x":1,',
+        "{}",
+    ),
+    "csv": ("1,a", "a,1", "1", "1,2,3", ",", '"1,2'),
+    "timestamp(": ("2020-03-08", "2018-11-04", "2020-02-30"),
+}
+"""Strings for a query with that word in it."""
+
 
 @cache
 def plain_values(type: DataType) -> tuple[Value, ...]:
@@ -80,9 +98,10 @@ def odd_values(type: DataType) -> tuple[Value, ...]:
     if type.name == "string":
         return _STRINGS + _NUMERALS
     if type.name == "date":
-        return -1, 11016, 18321, 18627, -25567, 2932896
+        return -1, 11016, 18321, 18627, -25567, 2932896, 17839, 18329
     if type.is_instant:
-        return -1, 1, 18262 * _DAY + _DAY // 2, 18263 * _DAY - 1, -25567 * _DAY, 2932897 * _DAY - 1
+        ends = -25567 * _DAY, 2932897 * _DAY - 1
+        return -1, 1, 18262 * _DAY + _DAY // 2, 18263 * _DAY - 1, *ends, *_AROUND_CLOCK_CHANGES
     if type.parts:
         return _nested(type, [(None, *odd_values(part)[:2]) for part in type.parts])
     return (b"\xff", b"abc") if type.name == "binary" else ()
@@ -102,6 +121,20 @@ def _nested(type: DataType, parts: list[tuple[Value, ...]]) -> tuple[Value, ...]
 
 def edge_values(type: DataType) -> tuple[Value, ...]:
     return None, *plain_values(type), *odd_values(type)
+
+
+def has_twins(type: DataType) -> bool:
+    """Whether two of its values may be equal and not identical."""
+    return any(part.is_floating or part.collation for part in type.walk())
+
+
+def twin_of(value: Value, type: DataType) -> Value:
+    """An equal value that is not identical, where there is one."""
+    if isinstance(value, str) and type.collation:
+        return value.swapcase()
+    if type.name == "array" and value:
+        return tuple(twin_of(item, type.parts[0]) for item in value)
+    return -value if type.is_floating and value == 0 else value
 
 
 def any_value(type: DataType, random: Random) -> Value:

@@ -26,8 +26,7 @@ from verifier.strategies.relations import (
     With,
     select,
 )
-from verifier.strategies.shapes import lazy_with
-from verifier.strategies.terms import Term, compose, constant, listed
+from verifier.strategies.terms import Term, compose, constant, extended, listed
 from verifier.strategies.vocabulary import Vocabulary
 from verifier.strategies.writer import Writer
 
@@ -55,46 +54,26 @@ def _predicate(writer: Writer) -> Term:
     if writer.chance(0.25):
         # Rules propagate what one conjunct says of a column into the others.
         read = [term for part in parts for term in part.terms if term.column and term.type.is_comparable]
-        parts = _pinning(writer, writer.pick(read or [writer.column(writer.type(comparable=True))]), parts)
+        column = writer.pick(read or [writer.column(writer.type(comparable=True))])
+        parts.insert(0, compose("({0} = {1})", BOOLEAN, column, writer.literal(column.type, nulls=0)))
     if len(parts) == 1:
         return parts[0]
     return compose("({0})", BOOLEAN, listed(parts, " OR " if writer.chance(0.2) else " AND "))
-
-
-def _pinning(writer: Writer, column: Term, parts: list[Term]) -> list[Term]:
-    """Equal values need not be identical, so sometimes a conjunct asks how the column prints."""
-    asks = writer.chance(0.4) and not column.type.parts
-    loose = [type for type in writer.vocabulary.types if type.is_floating or type.collation]
-    loose = [type for type in loose if writer.has_column(type)]
-    if asks and loose and writer.chance(0.5):
-        column, parts = writer.column(writer.pick(loose)), parts[1:]
-    has_twin = column.type.is_floating and writer.chance(0.5)
-    value = constant(writer.pick((0.0, -0.0)), column.type) if has_twin else writer.literal(column.type, nulls=0)
-    printed = compose(
-        "CAST({0} AS STRING) " + writer.pick(("=", "<>")) + " CAST({1} AS STRING)", BOOLEAN, column, value
-    )
-    return [compose("({0} = {1})", BOOLEAN, column, value), *parts, *[printed] * asks]
 
 
 def _where(writer: Writer, probability: float) -> Term | None:
     return writer.random.part(lambda: _predicate(writer) if writer.uses("WHERE", probability) else None)
 
 
-def _named(writer: Writer, values: Sequence[Term], source: Source) -> tuple[Select, list[Term]]:
-    """Names are sometimes those of the input's columns, which rules must not confuse. Those columns come with it."""
+def _select(writer: Writer, values: Sequence[Term], source: Source, where: Term | None = None) -> Select:
+    """Names are sometimes those of the input's columns, which rules must not confuse."""
     names: list[str] = []
-    borrowed = []
     for value in values:
         others = [writer.column(value.type) for _ in range(2 * writer.chance(0.4))]
         free = [c for c in others if (c.column or c.is_input) and c.sql.isidentifier() and c.sql not in names]
         free.sort(key=lambda column: column == value)
         names.append(free[0].sql if free else writer.fresh_name())
-        borrowed += [column for column in free[:1] if column != value]
-    return Select(tuple(map(Item, values, names)), source), borrowed
-
-
-def _select(writer: Writer, values: Sequence[Term], source: Source, where: Term | None = None) -> Select:
-    return replace(_named(writer, values, source)[0], where=where)
+    return Select(tuple(map(Item, values, names)), source, where)
 
 
 def _items(writer: Writer, *, comparable: bool = False) -> list[Term]:
@@ -123,14 +102,8 @@ def _call(writer: Writer, templates: Sequence[str], depth: int) -> Term:
 def _aggregate(writer: Writer) -> Term:
     call = _call(writer, _AGGREGATES, writer.pick((0, 0, 1)))
     if writer.uses("WHERE", 0.15) and not call.sql.startswith("size"):
-        return _extended(call, " FILTER (WHERE {})", writer.term(BOOLEAN, 1))
+        return extended(call, " FILTER (WHERE {})", writer.term(BOOLEAN, 1))
     return call
-
-
-def _extended(call: Term, clause: str, *args: Term) -> Term:
-    """One term with its clause, so that no mutation parts them."""
-    places = (f"{{{i}}}" for i in range(len(call.args), len(call.args) + len(args)))
-    return compose(call.template + clause.format(*places), call.type, *call.args, *args)
 
 
 def _grouped(writer: Writer, source: Source) -> Query:
@@ -153,8 +126,8 @@ def _windowed(writer: Writer, source: Source) -> Query:
         function = _call(writer, _WINDOWS + _WINDOWS_THAT_SEE_TIES * writer.vocabulary.nondeterminism, 0)
         if writer.chance(0.7):
             partition = writer.term(writer.schema.key_type, 0)
-            return _extended(function, " OVER (PARTITION BY {} ORDER BY {})", partition, writer.key())
-        return _extended(function, " OVER (ORDER BY {})", writer.key())
+            return extended(function, " OVER (PARTITION BY {} ORDER BY {})", partition, writer.key())
+        return extended(function, " OVER (ORDER BY {})", writer.key())
 
     return _select(writer, [call(), writer.key(), *([call()] if writer.chance(0.3) else [])], source)
 
@@ -170,10 +143,9 @@ def _limited(writer: Writer, source: Source) -> Query:
 
 def _combined(writer: Writer, source: Source) -> Query:
     items = _items(writer, comparable=True)
-    left, shadowed = _named(writer, items, source)
+    left = _select(writer, items, source)
     if writer.uses("WHERE", 0.5):
-        is_ambiguous = shadowed and writer.chance(0.8)
-        right = replace(left, where=writer.comparison(writer.pick(shadowed)) if is_ambiguous else _predicate(writer))
+        right = replace(left, where=_predicate(writer))
     else:
         with writer.reading("u", deterministic=True):
             right = _select(writer, [writer.column(item.type) for item in items], writer.scan("u"), _where(writer, 0.3))
@@ -274,11 +246,12 @@ def is_about_expressions(vocabulary: Vocabulary) -> bool:
 def queries(writer: Writer) -> Query:
     weights = writer.vocabulary.weights
     share = 0.08 if is_about_expressions(writer.vocabulary) else 0.7 if PLAN_NODES & weights.keys() else 0.3
-    if writer.chance(share):
-        return layered(writer, 2)
-    # Whatever moves, copies or shares an operand is wrong first on a guarded one that raises or is nondeterministic.
-    if writer.chance(0.5 if "With" in weights else 0.04):
-        return lazy_with.queries(writer)
+    return layered(writer, 2) if writer.chance(share) else around_expressions(writer)
+
+
+def around_expressions(writer: Writer) -> Query:
+    """Rich expressions in a select list, a filter or a join condition."""
+    weights = writer.vocabulary.weights
     if writer.chance(0.6 if "Join" in weights else 0.1):
         return join(writer, _predicate)
     if writer.chance(0.7 if "Filter" in weights else 0.35):

@@ -17,7 +17,8 @@ def _paths(node: Node, path: _Path = ()) -> Iterator[tuple[_Path, Node]]:
     yield path, node
     # A scan's columns say what its table has.
     for i, child in enumerate(() if isinstance(node, Scan) else node.children):
-        yield from _paths(child, (*path, i))
+        if not isinstance(node, Term) or f"{{{i}}}" in node.template:
+            yield from _paths(child, (*path, i))
 
 
 def _is_whole(term: Term) -> bool:
@@ -36,6 +37,25 @@ def _everywhere(node: Node, old: Node, new: Node) -> Node:
     if isinstance(node, Scan):
         return node
     return new if node == old else node.with_children([_everywhere(child, old, new) for child in node.children])
+
+
+def flattened(tree: Node) -> Term:
+    """The same SQL and terms, with its relations as one template around them. A scan's columns are not shown."""
+    if isinstance(tree, Term):
+        return tree
+    held: list[Term] = []
+
+    def marked(node: Node) -> Node:
+        if isinstance(node, Scan):
+            held.extend(node.read)
+            return node
+        if not isinstance(node, Term):
+            return node.with_children([marked(child) for child in node.children])
+        held.append(node)
+        return Term(f"\0{len(held) - 1}\1", node.type)
+
+    template = marked(tree).sql.replace("{", "{{").replace("}", "}}").replace("\0", "{").replace("\1", "}")
+    return compose(template, VOID, *held)
 
 
 def restructured(writer: Writer, tree: Node) -> Node:
@@ -57,10 +77,29 @@ def mutated(writer: Writer, tree: Node, *, inputs: Sequence[Term] | None = None)
     if not places:
         return restructured(writer, tree)
     path, old = writer.pick(places)
-    nearby = [term for term in old.terms if term.is_input]
+    nearby = _inputs_near(tree, path)
     with writer.reading(*sorted(old.tables or tree.tables)[:2] or ("t",), inputs=nearby or inputs):
         new = _replacement(writer, old)
     return _everywhere(tree, old, new) if writer.chance(0.5) else _put(tree, path, new)
+
+
+def _inputs_near(tree: Node, path: _Path) -> list[Term]:
+    """Columns that are likely to be in scope: those that the term reads, and any others of the same subquery."""
+    around = [tree]
+    for position in path:
+        around.append(around[-1].children[position])
+    terms = (node for node in reversed(around) if isinstance(node, Term))
+    own = next(filter(None, ([term for term in node.terms if term.is_input] for node in terms)), [])
+    aliases = {term.sql.partition(".")[0] for term in own if "." in term.sql}
+    return list(dict.fromkeys([*own, *(t for t in tree.terms if t.is_input and t.sql.partition(".")[0] in aliases)]))
+
+
+def with_other_constant(writer: Writer, tree: Node) -> Node:
+    places = [(path, node) for path, node in _paths(tree) if isinstance(node, Term) and node.value is not None]
+    if not places:
+        return tree
+    path, old = writer.pick(places)
+    return _put(tree, path, writer.literal(old.type))
 
 
 def _replacement(writer: Writer, old: Term) -> Term:

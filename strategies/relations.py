@@ -260,5 +260,39 @@ class With(Query):
         return f"WITH {self.name} AS ({self.definition}) {_operand(self.body, Select, Combined, Sorted, Limited)}"
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Written(Query):
+    """Any other query. The template has `{0}`, `{1}`... for its parts."""
+
+    template: str
+    parts: tuple[Node, ...]
+    output: tuple[Term, ...]
+
+    @property
+    def children(self) -> Sequence[Node]:
+        return self.parts
+
+    def with_children(self, children: Sequence[Node]) -> Self:
+        return replace(self, parts=tuple(children))
+
+    @property
+    def columns(self) -> list[Term]:
+        return list(self.output)
+
+    def _written(self) -> str:
+        return self.template.format(*self.parts)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class WrittenSource(Source):
+    """Any other FROM clause. The SELECT above it names its columns."""
+
+    template: str
+    parts: tuple[Node, ...]
+
+    def _written(self) -> str:
+        return self.template.format(*self.parts)
+
+
 def _operand(query: Query, *bare: type[Query]) -> str:
     return query.sql if isinstance(query, bare) else f"({query})"

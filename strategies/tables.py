@@ -20,6 +20,10 @@ _NAMES = {
 }  # fmt: skip
 
 
+def column_names(type: DataType) -> Sequence[str]:
+    return _NAMES.get(type) or (f"o{zlib.crc32(type.sql.encode()) % 997}0",)
+
+
 class InventedTables:
     """They gain a column whenever a query wants one. Names differ between tables, so none needs a qualifier."""
 
@@ -36,7 +40,7 @@ class InventedTables:
         return True
 
     def column(self, role: str, type: DataType) -> Term:
-        names = _NAMES.get(type) or (f"o{zlib.crc32(type.sql.encode()) % 997}0",)
+        names = column_names(type)
         [name] = self._random.choices(names, range(2 * len(names) - 1, 0, -2))
         name += "" if role == "t" else str(ord(role) - ord("s"))
         if name not in self._columns:

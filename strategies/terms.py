@@ -109,3 +109,9 @@ def compose(template: str, type: DataType, *args: Node) -> Term:
 def listed(terms: Sequence[Term], separator: str = ", ") -> Term:
     """Terms side by side. The result has the type of the first."""
     return Term(separator.join(f"{{{i}}}" for i in range(len(terms))), terms[0].type, tuple(terms))
+
+
+def extended(call: Term, clause: str, *args: Term) -> Term:
+    """One term with its clause, so that no mutation parts them. The clause has a `{}` for each of `args`."""
+    places = (f"{{{i}}}" for i in range(len(call.args), len(call.args) + len(args)))
+    return compose(call.template + clause.format(*places), call.type, *call.args, *args)

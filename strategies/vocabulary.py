@@ -30,6 +30,10 @@ class Vocabulary:
         clauses: Collection[str] = CLAUSES,
         nulls: bool = True,
         nondeterminism: bool = True,
+        mentioned: Collection[str] = (),
+        aggregates: Sequence[Form] = (),
+        window_functions: Sequence[Form] = (),
+        unmodelled_share: float = 0.04,
     ) -> None:
         self.forms = tuple(forms)
         self.favoured_types = tuple(dict.fromkeys(favoured_types))
@@ -37,13 +41,17 @@ class Vocabulary:
         self.weights = dict(weights or {})
         self.constants = tuple(constants)
         self.clauses, self.nulls, self.nondeterminism = frozenset(clauses), nulls, nondeterminism
+        self.mentioned = frozenset(mentioned)
+        """Every class that the rule's code names."""
+        self.aggregates, self.window_functions = aggregates, window_functions
         self.by_result: dict[DataType, dict[str, list[Form]]] = defaultdict(dict)
         for form in self.forms:
             if form.args and all(arg in self.types or arg == BOOLEAN for arg in form.args):
                 self.by_result[form.result].setdefault(form.op, []).append(form)
-        usable = [form for ops in self.by_result.values() for forms in ops.values() for form in forms]
+        self.usable = usable = [form for ops in self.by_result.values() for forms in ops.values() for form in forms]
         # The registry's hundreds of functions would crowd out the operators that most rules are about.
-        self.shares = {form.op: self.weights.get(form.op, 1.0 if form.modelled else 0.04) for form in usable}
+        modelled = {form.op for form in usable if form.modelled}
+        self.shares = {f.op: self.weights.get(f.op, 1.0 if f.op in modelled else unmodelled_share) for f in usable}
         self.operators, self.cumulative_shares = list(self.shares), list(accumulate(self.shares.values()))
         favoured = dict.fromkeys(form.op for form in usable if self.weights.get(form.op, 1) > 2)
         self.focus = [[form for form in usable if form.op == op] for op in favoured]

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from verifier.campaign.job_counts import JobCounts, hook_key, hooks_that_acted
-from verifier.campaign.records import CaseRecord, TrialRecord
-from verifier.ir.case import Case, Settings
+from verifier.campaign.nearby import examples_near
+from verifier.campaign.records import CaseRecord, TrialRecord, case_key
+from verifier.ir.case import Settings
 from verifier.ir.verdict import Verdict
 from verifier.oracles.crash import DEATH, DeathOracle
+from verifier.oracles.economy import Economy
 from verifier.oracles.kinds import Component
 from verifier.oracles.registry import ORACLES
 from verifier.oracles.subject import Scope, Subject
@@ -20,7 +23,7 @@ from verifier.spark.errors import BridgeError, RejectedError, RequestError
 from verifier.spark.executor import Executor, generated
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.outcomes import Outcome
-from verifier.spark.results import short_name
+from verifier.spark.results import Planned, short_name
 from verifier.spark.session import Setup, Spark
 from verifier.strategies.cases import Example
 from verifier.triage.candidate import Candidate, Origin
@@ -28,39 +31,64 @@ from verifier.triage.cause import Cause
 from verifier.triage.examination import examine
 from verifier.triage.finding import Status
 from verifier.triage.patch import weighed_against_base
-from verifier.triage.signature import Signature, key_of
+from verifier.triage.signature import Signature
 
 _AHEAD = 3
+_CASES_A_SEARCH = 10
+"""So many come between two searches near a case."""
 
 
 @dataclass
 class CheckedCase:
     record: CaseRecord
     candidates: list[Candidate] = field(default_factory=list)
+    novel: Example | None = None
+    """The example, if it took a branch or gave a plan shape that is new in its batch."""
+    outlines: dict[str, int] = field(default_factory=dict)
+    """That shape, by the short name of the rule that it was written for."""
 
 
-def case_key(case: Case) -> str:
-    return key_of(case.query, case.tables)
+_UnderWay = tuple[Example, list[Trial], CheckedCase]
 
 
 class Runner:
     """Takes examples through the oracles a few at a time, so that proving one overlaps with running another."""
 
-    def __init__(self, spark: Spark, subject: Subject, modes: Sequence[Settings], question: Question) -> None:
+    def __init__(
+        self,
+        spark: Spark,
+        subject: Subject,
+        modes: Sequence[Settings],
+        question: Question,
+        economy: Economy | None = None,
+    ) -> None:
         self._spark, self._subject, self._modes, self._question = spark, subject, modes, question
+        self._economy = economy
+        self._branches, self._outlines = 0, set[int]()
+        self._cases_since_search = _CASES_A_SEARCH
 
-    def run(self, examples: Sequence[Example]) -> Iterator[CheckedCase]:
-        remaining = deque(examples)
-        while remaining:
+    def run(self, examples: Iterable[Example]) -> Iterator[CheckedCase]:
+        """It reads only a few examples ahead."""
+        source, under_way = iter(examples), deque[Example]()
+
+        def noted() -> Iterator[Example]:
+            for example in source:
+                under_way.append(example)
+                yield example
+
+        while True:
             try:
-                for checked in self._overlapped(list(remaining)):
-                    remaining.popleft()
+                for checked in self._overlapped(noted()):
+                    under_way.popleft()
                     yield checked
+                return
             except SparkDiedError as error:
+                if not under_way:
+                    raise
                 # Any of those under way may be the cause, so each is tried alone.
-                warnings = [f"{error}. It was restarted at this case: {remaining[0].case.query}"]
-                for _ in range(min(2 * _AHEAD + 1, len(remaining))):
-                    checked = self._alone(remaining.popleft())
+                warnings = [f"{error}. It was restarted at this case: {under_way[0].case.query}"]
+                while under_way:
+                    checked = self._alone(under_way.popleft())
                     checked.record.warnings, warnings = warnings + checked.record.warnings, []
                     yield checked
                     if any(is_fatal(candidate.signature) for candidate in checked.candidates):
@@ -94,25 +122,60 @@ class Runner:
         except (SparkDiedError, RequestError):
             return None
 
-    def _overlapped(self, examples: Sequence[Example]) -> Iterator[CheckedCase]:
-        trials: dict[int, list[Trial]] = {}
-        checked = [CheckedCase(CaseRecord(case_key(example.case))) for example in examples]
-        for front in range(len(examples) + 2 * _AHEAD):
-            if front < len(examples):
-                trials[front] = self._trials(examples[front])
-            if (middle := front - _AHEAD) in trials:
-                trials[middle] = [trial for trial in trials[middle] if _prepared(trial, checked[middle].record)]
-            if (back := front - 2 * _AHEAD) in trials:
-                for trial in trials.pop(back):
-                    _finish(trial, checked[back])
-                yield checked[back]
+    def _overlapped(self, examples: Iterable[Example]) -> Iterator[CheckedCase]:
+        planning, running = deque[_UnderWay](), deque[_UnderWay]()
+        try:
+            for example in chain(examples, [None] * 2 * _AHEAD):
+                if example is not None:
+                    planning.append((example, self._trials(example), CheckedCase(CaseRecord(case_key(example.case)))))
+                if len(planning) > (_AHEAD if example else 0):
+                    own, trials, checked = planning.popleft()
+                    running.append((own, [trial for trial in trials if _prepared(trial, checked.record)], checked))
+                if len(running) > (_AHEAD if planning else 0):
+                    yield self._finished(*running.popleft())
+        finally:
+            for trial in (trial for _, trials, _ in (*planning, *running) for trial in trials):
+                trial.executor.close()
+
+    def _finished(self, example: Example, trials: Sequence[Trial], checked: CheckedCase) -> CheckedCase:
+        self._cases_since_search += 1
+        for trial in trials:
+            if (record := _finish(trial, checked)) is None or trial.analysis_error:
+                continue
+            self._note_what_is_new(example, trial.planned, checked)
+            if record.unreproduced and not checked.candidates and self._cases_since_search > _CASES_A_SEARCH:
+                self._cases_since_search = 0
+                self._search_near(example, trial, checked)
+        return checked
+
+    def _note_what_is_new(self, example: Example, planned: Planned, checked: CheckedCase) -> None:
+        if branches := planned.branches & ~self._branches:
+            self._branches |= branches
+            checked.record.branches, checked.novel = f"{int(checked.record.branches, 16) | branches:x}", example
+        aimed = [s.rule for s in planned.steps if s.rule == example.aim or self._subject.scope is Scope.RULE]
+        if aimed and planned.outline not in self._outlines:
+            self._outlines.add(planned.outline)
+            checked.outlines, checked.novel = {short_name(aimed[0]): planned.outline}, example
+
+    def _search_near(self, example: Example, first: Trial, checked: CheckedCase) -> None:
+        """The solver objects, and Spark does not confirm it. The model may only have missed the rows by a little."""
+        for near in examples_near(example, first):
+            trial = Trial(self._spark, self._subject, near.case, near.databases, self._question)
+            trial.economy, trial.aim = Economy(job_share=0), example.aim
+            further = CheckedCase(CaseRecord(checked.record.key))
+            if _prepared(trial, further.record):
+                _finish(trial, further)
+            checked.candidates += further.candidates
+            checked.record.doubts += further.record.doubts
+            if further.candidates:
+                return
 
     def _trials(self, example: Example) -> list[Trial]:
         # A case's own settings win over the mode.
         cases = dict.fromkeys(example.case.beneath(mode) for mode in self._modes)
         trials = [Trial(self._spark, self._subject, case, example.databases, self._question) for case in cases]
         for trial in trials:
-            trial.history = example.history
+            trial.history, trial.economy, trial.aim = example.history, self._economy, example.aim
         return trials
 
 
@@ -134,7 +197,8 @@ def _prepared(trial: Trial, record: CaseRecord) -> bool:
     return False
 
 
-def _finish(trial: Trial, checked: CheckedCase) -> None:
+def _finish(trial: Trial, checked: CheckedCase) -> TrialRecord | None:
+    """None if it could not be checked, which is then a doubt."""
     with trial:
         try:
             candidates = examine(trial, ORACLES)
@@ -143,11 +207,12 @@ def _finish(trial: Trial, checked: CheckedCase) -> None:
                 candidates = weighed_against_base(trial, candidates, ORACLES)
         except RequestError as error:
             checked.record.doubts.append(_unchecked(trial, error))
-            return
+            return None
     checked.record.trials.append(record)
     checked.record.doubts += trial.doubts
     checked.record.warnings += trial.warnings
     checked.candidates += [replace(candidate, origin=Origin(trial.subject.name)) for candidate in candidates]
+    return record
 
 
 def _unchecked(trial: Trial, error: RequestError) -> str:
@@ -164,7 +229,7 @@ def _record_of(trial: Trial, candidates: Sequence[Candidate]) -> TrialRecord:
         fired_when_off=off is not None and bool(off.steps),
         differs_from_base=trial.twin is not None and trial.twin.plans_differ,
         inputs=len(filled),
-        inputs_with_result=sum(not executor.outcome(generated(on.handle), i).error for i in filled),
+        inputs_with_result=sum(not executor.outcome(trial.backends[-1], i).error for i in filled),
         jobs=JobCounts.of(trial),
     )
     for step, proof in trial.proofs:
@@ -179,7 +244,7 @@ def _record_of(trial: Trial, candidates: Sequence[Candidate]) -> TrialRecord:
     own = (c.mismatch.step for c in candidates if c.status in (Status.NEW, Status.ORDER_DEPENDENT))
     for rule in {step.rule for step in own if step} & record.verdicts.keys():
         record.note(rule, Verdict.REFUTED)
-    objected = (step.rule for step, proof in trial.proofs if proof.verdict is Verdict.UNKNOWN and proof.witnesses)
+    objected = (step.rule for step, _ in trial.objections)
     record.unreproduced = [rule for rule in dict.fromkeys(objected) if record.verdicts[rule] is Verdict.UNKNOWN]
     return record
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from verifier.campaign.coverage import by_rule, lines_with_untaken_branches
 from verifier.campaign.job_counts import HookResult, JobCounts, hook_key, hook_results
 from verifier.campaign.records import CaseRecord, SubjectRecord
 from verifier.ir.verdict import Verdict
@@ -38,6 +39,10 @@ class RuleResult:
     assumptions: list[str] = field(default_factory=list)
     rejected: int = 0
     """Generated SQL that Spark did not take. It is not among the `cases`."""
+    branches: int = 0
+    branches_taken: int = 0
+    untaken_at: list[str] = field(default_factory=list)
+    """For a named rule or a patched one: each `File.scala:line` with a branch that no case took."""
 
 
 @dataclass
@@ -65,6 +70,7 @@ class Counts:
         self._judged: Counter[str] = Counter()
         self._unreproduced: Counter[str] = Counter()
         self._fired_when_off = False
+        self._branches = 0
 
     @property
     def cases(self) -> int:
@@ -79,6 +85,17 @@ class Counts:
     def hooks(self) -> list[HookResult]:
         return hook_results(self.subject.hooks, self._changed_by)
 
+    def results(self) -> list[RuleResult]:
+        subject = self.subject
+        rows = {name: replace(row, untaken_at=[]) for name, row in self.rows.items()}
+        for rule, taken in by_rule(self._branches, subject.branches):
+            row = rows[subject.name if subject.is_named else short_name(rule.rule)]
+            row.branches += len(rule.places)
+            row.branches_taken += taken.bit_count()
+            if subject.is_named or rule.rule in subject.patched:
+                row.untaken_at += lines_with_untaken_branches(rule, taken)
+        return list(rows.values())
+
     def note(self, case: CaseRecord) -> None:
         """What must be said of a case, whether or not it is counted."""
         self.warnings += case.warnings
@@ -86,6 +103,7 @@ class Counts:
 
     def add(self, case: CaseRecord) -> None:
         self.note(case)
+        self._branches |= int(case.branches, 16)
         if case.rejected and not case.trials:
             self._rejected[case.key] = case.rejected
             for row in self.rows.values():

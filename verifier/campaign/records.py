@@ -5,9 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from verifier.campaign.job_counts import JobCounts
+from verifier.ir.case import Case
 from verifier.ir.verdict import Verdict
+from verifier.spark.bytecode import RuleBranches
 from verifier.spark.results import Hook
-from verifier.triage.signature import Resolution, Signature
+from verifier.triage.signature import Resolution, Signature, key_of
 
 REPLAY = -1
 """The number of the batch that holds the baseline's cases, which are not counted."""
@@ -45,6 +47,12 @@ class CaseRecord:
     """Why Spark did not take the SQL."""
     warnings: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+    branches: str = "0"
+    """In hexadecimal, a bit for each branch that no case before it in its batch took."""
+
+
+def case_key(case: Case) -> str:
+    return key_of(case.query, case.tables)
 
 
 @dataclass
@@ -72,3 +80,6 @@ class SubjectRecord:
     must_satisfy_solver: tuple[str, ...] = ()
     """The rules that may not pass while the solver keeps objecting to their steps."""
     hooks: tuple[Hook, ...] = ()
+    branches: tuple[RuleBranches, ...] = ()
+    patched: tuple[str, ...] = ()
+    """Under `--all`, the rules whose code is not the base's."""

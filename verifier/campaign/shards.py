@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from verifier.campaign.records import BatchRecord, SubjectRecord
@@ -37,6 +37,8 @@ class Shard:
     batches: list[BatchRecord]
     id_scheme: int | None = None
     """None for the first."""
+    kept: list[str] = field(default_factory=list)
+    """The files that it would add to `--corpus-dir`."""
 
     def __str__(self) -> str:
         return f"shard {self.index}/{self.count}"

@@ -57,7 +57,7 @@ class Totals:
         for counts in self.counts:
             jobs.add(counts.jobs)
         return CampaignResult(
-            [row for counts in self.counts for row in counts.rows.values()],
+            [row for counts in self.counts for row in counts.results()],
             comparisons,
             grouped.findings,
             stale_entries(replayed, grouped.reproduced, compares=bool(comparisons)) if is_whole else [],

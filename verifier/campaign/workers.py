@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -10,19 +12,19 @@ from queue import SimpleQueue
 from typing import Protocol
 
 from verifier.campaign.batches import CheckedCase, Runner
-from verifier.campaign.cases.search import BatchSeed, HangError
+from verifier.campaign.cases.probes import HangError
 from verifier.campaign.options import Options
+from verifier.campaign.order import SMALL_BATCH, Order
 from verifier.campaign.worker_process import WorkerProcess
-from verifier.ir.case import Settings
-from verifier.oracles.subject import Subject
+from verifier.oracles.economy import Economy
+from verifier.oracles.subject import Scope, Subject
 from verifier.progress import silent
 from verifier.spark.session import Spark
 from verifier.strategies.cases import Example
 
 
 class Source(Protocol):
-    def __call__(self, spark: Spark, seed: BatchSeed, count: int, modes: Sequence[Settings]) -> Sequence[Example]:
-        """That many examples, which depend on the seed alone."""
+    def __call__(self, spark: Spark, order: Order) -> Iterable[Example]: ...
 
 
 @dataclass(frozen=True)
@@ -31,17 +33,36 @@ class Batch:
     source: Source
     number: int
     size: int
+    start: int = 0
+    deadline: float = math.inf
+    """By the wall clock, which workers share. No case is begun after it, but for a subject's first."""
 
     @property
     def key(self) -> tuple[str, int]:
         return self.subject.name, self.number
 
     def run(self, spark: Spark, options: Options) -> Iterator[CheckedCase]:
+        runner = Runner(spark, self.subject, options.modes, options.question, self._economy)
+        return runner.run(self._examples(spark, options))
+
+    @property
+    def _economy(self) -> Economy | None:
+        """A named rule's first cases, which are all that it gets by default, are spared nothing."""
+        if self.subject.scope is Scope.RULE and self.size <= SMALL_BATCH:
+            return None
+        return Economy(job_share=min(SMALL_BATCH / self.size, 1))
+
+    def _examples(self, spark: Spark, options: Options) -> Iterator[Example]:
+        if self.start and time.time() > self.deadline:
+            return
+        order = Order(options.seed, *self.key, self.start, self.size, options.modes, options.question)
         try:
-            examples = self.source(spark, (options.seed, *self.key), self.size, options.modes)
+            for example in self.source(spark, order):
+                yield example
+                if time.time() > self.deadline:
+                    return
         except HangError as error:
-            examples = [error.example]
-        return Runner(spark, self.subject, options.modes, options.question).run(examples)
+            yield error.example
 
     def run_whole(self, spark: Spark, options: Options) -> list[CheckedCase]:
         return list(self.run(spark, options))
@@ -70,6 +91,10 @@ class Workers:
                 own.set_running_or_notify_cancel()
                 own.set_result(later.run_whole(self._spark, self._options))
         return future.result()
+
+    def has_begun(self, key: tuple[str, int]) -> bool:
+        """Whether that batch is under way or done, and waits to be taken."""
+        return key in self._started and (self._started[key].running() or self._started[key].done())
 
     def _hand_out(self, batches: Sequence[Batch]) -> None:
         wanted = {batch.key for batch in batches}

@@ -67,9 +67,10 @@ def check(
     return gate.check(pool, request, options)
 
 
-def merge(paths: Sequence[Path], pool: SparkPool, options: Options) -> Results:
+def merge(paths: Sequence[Path], corpus_dir: Path | None, pool: SparkPool, options: Options) -> Results:
     found = shard_file.read(paths)
     shards.check_whole(found)
     if options.baseline and {*options.baseline} != {*found[0].baseline}:
         raise VerifierError("The shards did not run with this baseline. Give each of them the same --baseline.")
+    gate.keep_cases_of(found, corpus_dir)
     return gate.merge(found)

@@ -51,6 +51,12 @@ def check(
     allow_unproved: Annotated[
         bool, Option("--allow-unproved", help="Let Spark's runs alone pass a rule that the solver keeps objecting to.")
     ] = False,
+    corpus_dir: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep the cases that reach something new here, and start from them.")
+    ] = None,
+    no_seed_corpus: Annotated[
+        bool, Option("--no-seed-corpus", help="Leave out the shapes that copy known bugs, to measure discovery.")
+    ] = False,
     shard: Annotated[str | None, Option(metavar="I/N", help="Run one of N parts, for `verifier merge`.")] = None,
     cluster: Annotated[
         str | None, Option(metavar="MASTER_URL", help="Run the parts as tasks of this Spark cluster.")
@@ -63,7 +69,17 @@ def check(
     from verifier.commands.check import Request
 
     code, corpus = jobs.user_code(flags), tuple(flags.corpus or ())
-    request = Request(tuple(rules or ()), every, code, corpus, mutant, Extent(examples), allow_unproved)
+    request = Request(
+        tuple(rules or ()),
+        every,
+        code,
+        corpus,
+        mutant,
+        Extent(examples),
+        allow_unproved,
+        not no_seed_corpus,
+        corpus_dir,
+    )
     run("check", flags, partial(jobs.check, request, budget, shard, cluster, flags.jobs))
 
 
@@ -72,12 +88,13 @@ def check(
 def merge(
     flags: Shared,
     shards: Annotated[list[Path], Argument(metavar="DIR...", help="The shards' output folders, or one above.")],
+    corpus_dir: Annotated[Path | None, Option(metavar="DIR", help="Add the cases that the shards kept.")] = None,
 ) -> None:
     """Make one report of the shards of `verifier check --shard I/N`. It needs no Spark."""
     from verifier.cli import jobs
     from verifier.cli.running import run
 
-    run("check", flags, partial(jobs.merge, shards), needs_spark=False)
+    run("check", flags, partial(jobs.merge, shards, corpus_dir), needs_spark=False)
 
 
 @app.command()

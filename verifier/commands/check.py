@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import hashlib
 import os
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
 from verifier.campaign import shard_file, shards
-from verifier.campaign.cases import corpus
-from verifier.campaign.cases.search import QuerySearch
+from verifier.campaign.cases import corpus, kept
+from verifier.campaign.cases.kept import Keeper, KeptCase
+from verifier.campaign.cases.sources import QuerySearch
 from verifier.campaign.options import Options
 from verifier.campaign.schedule import Campaign, Extent, Target
 from verifier.campaign.spark_pool import SparkPool
 from verifier.campaign.subjects import builtins, selection
-from verifier.campaign.subjects.base import with_base, with_modes
+from verifier.campaign.subjects.base import patched_rules, with_base, with_modes
 from verifier.campaign.subjects.startup import started
 from verifier.campaign.subjects.user_code import Loaded, UserCode, files_in
 from verifier.campaign.totals import CampaignResult
@@ -25,10 +27,12 @@ from verifier.commands.results import Results, keeping
 from verifier.errors import VerifierError
 from verifier.oracles.subject import Peer, Subject
 from verifier.rules import BUILT_IN
+from verifier.spark.bytecode import branches
 from verifier.spark.jvm import FOR_A_LONG_RUN
 from verifier.spark.results import ClassKind, short_name
 from verifier.spark.session import Setup, Spark
 from verifier.triage.baseline import ID_SCHEME
+from verifier.triage.signature import key_of
 from verifier.version import __version__
 
 _MOST_BUILT_IN, _MOST_NAMED, _MOST_OF_ALL = 500, 200, 1000
@@ -47,6 +51,10 @@ class Request:
     mutant: str | None = None
     extent: Extent = field(default_factory=Extent)
     allow_unproved: bool = False
+    seed_corpus: bool = True
+    corpus_dir: Path | None = None
+    kept: tuple[KeptCase, ...] | None = None
+    """What `corpus_dir` holds, if it was read on another machine."""
 
     def paths(self, options: Options) -> list[Path]:
         """The user's files and folders that the run reads."""
@@ -59,6 +67,7 @@ class Request:
 
 
 def check(pool: SparkPool, request: Request, options: Options) -> Results:
+    began, request = time.time(), with_kept_cases(request)
     built_in = [name for name in request.rules if name in BUILT_IN]
     if request.every and request.rules:
         raise VerifierError("Give --all or the names of rules, not both.")
@@ -69,7 +78,7 @@ def check(pool: SparkPool, request: Request, options: Options) -> Results:
     pool.flags = FOR_A_LONG_RUN if _is_long(request.extent, options.jobs) else ()
     loaded, code, options = started(pool, request.code, options, built_in=bool(built_in))
     request = replace(request, names=tuple(request.rules), code=code)
-    targets = list(_targets(pool, loaded, request, options))
+    targets = [_covered(loaded.spark, target) for target in _targets(pool, loaded, request, options)]
     if request.allow_unproved:
         targets = [replace(target, must_satisfy_solver=()) for target in targets]
     if peer := next((target.subject.base for target in targets if target.subject.base), None):
@@ -78,11 +87,16 @@ def check(pool: SparkPool, request: Request, options: Options) -> Results:
     start = Results(options.seed, options.strict, pool.installation.version).adding(
         doubts=doubts, warnings=list(_warnings(built_in, targets, pool.installation.version))
     )
-    campaign = Campaign(
-        loaded.spark, targets, request.extent, replace(options, replay=request.code.flags + options.replay)
-    )
+    keeper = Keeper(request.kept or ()) if request.corpus_dir else None
+    with_code = replace(options, replay=request.code.flags + options.replay)
+    campaign = Campaign(loaded.spark, targets, request.extent, with_code, began, keeper)
     with keeping(lambda: replace(_results(start, campaign.result(), laws), not_reached=campaign.not_reached())):
-        campaign.run()
+        try:
+            campaign.run()
+        finally:
+            # A shard leaves the folder as it is, since every shard must start from the same cases.
+            if keeper and request.corpus_dir and request.extent.shard is None:
+                kept.write(request.corpus_dir, keeper.added)
     results = _results(start, campaign.result(), laws)
     if request.extent.shard is None:
         return results
@@ -101,9 +115,19 @@ def check(pool: SparkPool, request: Request, options: Options) -> Results:
         replayed=campaign.replayed,
         batches=campaign.records,
         id_scheme=ID_SCHEME,
+        kept=[case.text for case in keeper.added] if keeper else [],
     )
     note = f"This is {shard}. `verifier merge` gives the verdict of the whole run."
     return replace(results, shard=shard_file.render(shard)).adding(warnings=[note])
+
+
+def with_kept_cases(request: Request) -> Request:
+    return request if request.kept is not None else replace(request, kept=kept.read(request.corpus_dir))
+
+
+def keep_cases_of(found: Sequence[shards.Shard], folder: Path | None) -> None:
+    if folder:
+        kept.write(folder, (kept.parse(text, shard) for shard in found for text in shard.kept))
 
 
 def merge(found: Sequence[shards.Shard]) -> Results:
@@ -127,7 +151,7 @@ def _results(start: Results, result: CampaignResult, laws: _Laws) -> Results:
 
 def _targets(pool: SparkPool, loaded: Loaded, request: Request, options: Options) -> Iterator[Target]:
     def as_patch(subject: Subject) -> Subject:
-        subject = replace(subject, budget=replace(subject.budget, seed=options.seed))
+        subject = replace(subject, budget=replace(subject.budget, seed=options.seed), cover=subject.watch)
         return with_base(pool, loaded, request.code, subject, options.against)
 
     spark, base = loaded.spark, Setup(options.settings, request.code.extensions)
@@ -142,14 +166,22 @@ def _targets(pool: SparkPool, loaded: Loaded, request: Request, options: Options
     def seeds(peer: Peer | None) -> tuple[corpus.Seed, ...]:
         return tuple(corpus.seed_of(spark, base, query, peer) for query in queries)
 
+    def search(subject: Subject, first: tuple[str, ...] = ()) -> QuerySearch:
+        return QuerySearch(subject, seeds(subject.base), request.kept or (), request.seed_corpus, first)
+
     if request.every:
         subject, catalogue = as_patch(selection.every_rule(spark, base)), spark.catalogue(base)
-        rows = tuple(dict.fromkeys(map(short_name, [*catalogue.batches, *catalogue.traced])))
+        subject = replace(subject, cover=tuple(dict.fromkeys([*catalogue.batches, *catalogue.traced])))
+        rows, patched = tuple(dict.fromkeys(map(short_name, subject.cover))), patched_rules(spark, subject)
         # A user who gates on `--all` can do nothing about a rule of Spark's that the model does not cover.
-        yield Target(subject, QuerySearch(subject, seeds(subject.base)), rows, _MOST_OF_ALL, catalogue.traced)
+        yield Target(subject, search(subject, patched), rows, _MOST_OF_ALL, catalogue.traced, patched=patched)
         return
     for subject in map(as_patch, _named_subjects(loaded, request, base)):
-        yield Target(subject, QuerySearch(subject, seeds(subject.base)), (subject.name,), _MOST_NAMED, subject.watch)
+        yield Target(subject, search(subject), (subject.name,), _MOST_NAMED, subject.watch)
+
+
+def _covered(spark: Spark, target: Target) -> Target:
+    return replace(target, branches=branches(spark, target.subject.cover))
 
 
 def _named_subjects(loaded: Loaded, request: Request, base: Setup) -> list[Subject]:
@@ -210,6 +242,10 @@ def _identity(request: Request, options: Options, targets: Sequence[Target], spa
         "the baseline": sorted(entry.id for entry in options.baseline),
         "the hash of the code and corpus": hashlib.sha256(b"".join(contents)).hexdigest()[:12],
     }
-    return {name: str(value) for name, value in facts.items()} | (
-        {"--allow-unproved": "True"} if request.allow_unproved else {}
-    )
+    # The first release had none of these, so each is left out where it has its default.
+    later = {
+        "--allow-unproved": request.allow_unproved,
+        "--no-seed-corpus": not request.seed_corpus,
+        "the hash of --corpus-dir": request.kept and key_of(*(case.key for case in request.kept)),
+    }
+    return {name: str(value) for name, value in (facts | {k: v for k, v in later.items() if v}).items()}

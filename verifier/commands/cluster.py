@@ -21,7 +21,7 @@ from verifier.campaign.options import Options
 from verifier.campaign.spark_pool import SparkPool
 from verifier.campaign.subjects.startup import is_static
 from verifier.campaign.subjects.user_code import files_in
-from verifier.commands.check import Request, check, merge
+from verifier.commands.check import Request, check, keep_cases_of, merge, with_kept_cases
 from verifier.commands.results import Results, keeping, unwrapped
 from verifier.errors import VerifierError
 from verifier.ir.case import Settings
@@ -120,6 +120,7 @@ def check_on_cluster(
     master: str, parts: int | None, installation: Installation, request: Request, options: Options
 ) -> Results:
     """Unless `parts` is given, there are as many shards as the cluster has cores."""
+    request = with_kept_cases(request)
     files = {path: {f.relative_to(path): f.read_bytes() for f in files_in(path)} for path in request.paths(options)}
     other = options.against.installation if options.against else None
     sparks = WantedSpark.of(installation), WantedSpark.of(other) if other else None
@@ -132,6 +133,7 @@ def check_on_cluster(
             done.append(shard)
             options.progress(Activity("checking", len(done), count, "shards"))
     shards.check_whole(done)
+    keep_cases_of(done, request.corpus_dir)
     return merge(done)
 
 

@@ -22,6 +22,11 @@ class Form:
     modelled: bool = True
     """False for a function from Spark's registry."""
 
+    @property
+    def function(self) -> str:
+        """Its name, if it is written as a call."""
+        return self.template.partition("(")[0]
+
     def sql(self, *args: str) -> str:
         return self.template.format(*args)
 

@@ -22,8 +22,10 @@ class JobBudget:
         """It depends on no other case, so neither workers nor shards change what a case gets."""
         return Random(f"{self.seed} {purpose} {query!a}")
 
-    def covers(self, query: str, *, unproved: bool) -> bool:
-        return self.jobs > 0 and ((unproved and self.for_unproved) or self.random(query, "share").random() < self.share)
+    def covers(self, query: str, *, unproved: bool, scale: float = 1) -> bool:
+        """Where each case must have jobs, `scale` has no say."""
+        share = 1 if self.share == 1 else (1 if unproved and self.for_unproved else self.share) * scale
+        return self.jobs > 0 and self.random(query, "share").random() < share
 
 
 NO_JOBS = JobBudget()

@@ -52,6 +52,8 @@ class Subject:
     budget: JobBudget = NO_JOBS
     base: Peer | None = None
     """What it is compared with."""
+    cover: tuple[str, ...] = ()
+    """The rules whose branches are counted."""
 
     @property
     def untraced(self) -> tuple[Hook, ...]:

@@ -12,14 +12,18 @@ from verifier.ir.layout import Layout
 from verifier.ir.verdict import Verdict
 from verifier.oracles.compare.comparator import Comparator
 from verifier.oracles.compare.twin import Twin
+from verifier.oracles.economy import Economy
 from verifier.oracles.job_rows import pooled
 from verifier.oracles.subject import Scope, Subject
-from verifier.smt.prove.prover import Proof, Question, prove
+from verifier.smt.prove.prover import Proof, Question
+from verifier.smt.prove.steps import prove_step
 from verifier.spark.errors import AnalyzerCrashError, RefusedError, RejectedError
-from verifier.spark.executor import Executor, around, both_backends
+from verifier.spark.executor import Executor, around, both_backends, interpreted
 from verifier.spark.outcomes import Job
 from verifier.spark.results import Planned, Step
-from verifier.spark.session import Spark
+from verifier.spark.session import Execution, Spark
+
+_FIRST_LOOK = "the case was written for another rule, so the solver took only its first look"
 
 
 class Trial:
@@ -45,6 +49,11 @@ class Trial:
         """How the case's script made its tables, if it has one."""
         self.declared_layouts: Mapping[str, Layout] = {}
         self.budget, self.gets_jobs = subject.budget, False
+        self.economy: Economy | None = None
+        self.has_new_shape = True
+        """Otherwise no code is generated for it, and it is not run with the subject off."""
+        self.aim: str | None = None
+        """The rule that the case was written for, under `--all`."""
         self.jobs: list[Job] = []
         """The real jobs that the oracles have run."""
 
@@ -53,7 +62,7 @@ class Trial:
         self.comparator = Comparator(executor, strict=self.question.keep_errors)
         self._off = executor.optimized(subject.off, subject.watch) if subject.off else None
         self._planned = executor.optimized(
-            subject.on, subject.watch, subject.narrow, trees=True, hooks=subject.is_tried_on_files
+            subject.on, subject.watch, subject.narrow, trees=True, hooks=subject.is_tried_on_files, cover=subject.cover
         )
         self.twin = Twin(self.comparator, subject.on, subject.base) if subject.base else None
 
@@ -119,16 +128,42 @@ class Trial:
         is_unproved = any(proof.verdict is not Verdict.PROVED for _, proof in self.proofs)
         query, is_row_by_row = executor.case.query, self.comparator.tolerance.one_pass
         is_unseen = not self.proofs and self.subject.fires_on_files(self.planned)
-        self.gets_jobs = self.budget.covers(query, unproved=is_unseen or (is_unproved and not is_row_by_row))
+        scale = self.economy.job_share if self.economy and not is_unseen else 1
+        self.gets_jobs = self.budget.covers(
+            query, unproved=is_unseen or (is_unproved and not is_row_by_row), scale=scale
+        )
+        if self.economy and not self.twin and not self.subject.untraced:
+            last = next((step.after for step in reversed(self.planned.steps) if not step.nested), None)
+            self.has_new_shape = self.economy.has_new_shape(last or executor.tree)
         if self.gets_jobs and executor.case.tables:
             executor.use([*executor.databases, pooled(executor, self.budget.random(query, "rows"))])
         steps = [run for step in self.steps_to_run for run in around(step)]
-        executor.start(executor.unoptimized, *both_backends(self.planned), *(both_backends(off) if off else ()), *steps)
+        switched_off = both_backends(off) if off and self.has_new_shape else ()
+        executor.start(executor.unoptimized, *self.backends, *switched_off, *steps)
+
+    @property
+    def backends(self) -> tuple[Execution, ...]:
+        """The runs of the optimized plan."""
+        return both_backends(self.planned) if self.has_new_shape else (interpreted(self.planned.handle),)
+
+    def is_in_focus(self, step: Step) -> bool:
+        """Under `--all` a query has a dozen steps. The solver's whole effort goes to one rule, and to the user's."""
+        if self.subject.scope is not Scope.OPTIMIZER or self.economy is None:
+            return True
+        return step.rule == self.aim or any(hook.name == step.rule for hook in self.subject.hooks)
 
     def _prove(self, step: Step) -> Proof:
         if step.before is None or step.after is None:
             return Proof(Verdict.UNKNOWN, reason="the rule threw")
-        return prove(step.before, step.after, self.question)
+        if self.is_in_focus(step):
+            return prove_step(step.before, step.after, self.question)
+        proof = prove_step(step.before, step.after, replace(self.question, bound=0, exact=False))
+        return replace(proof, reason=_FIRST_LOOK) if proof.verdict is Verdict.UNKNOWN else proof
+
+    @property
+    def objections(self) -> list[tuple[Step, Proof]]:
+        """The steps against which the solver, with its whole effort, has a witness."""
+        return [(s, p) for s, p in self.proofs if p.verdict is Verdict.UNKNOWN and p.witnesses and self.is_in_focus(s)]
 
     def witnesses_of(self, proof: Proof) -> list[Database]:
         return [conforming(witness, self.executor.case.tables) for witness in proof.witnesses]
@@ -141,13 +176,17 @@ class Trial:
             step
             for step, proof in self.proofs
             if scope is Scope.RULE
-            or (scope is Scope.OPTIMIZER and (proof.verdict is Verdict.UNKNOWN or proof.witnesses))
+            or (
+                scope is Scope.OPTIMIZER
+                and self.is_in_focus(step)
+                and (proof.verdict is Verdict.UNKNOWN or proof.witnesses)
+            )
         ]
 
     def wrong_databases(self) -> list[int]:
         """One for each way in which the optimized query goes wrong, leaving out those that are explained."""
         comparator, found = self.comparator, set[int]()
-        for run in both_backends(self.planned):
+        for run in self.backends:
             found.update(comparator.plainest_differences(self.executor.unoptimized, run))
         # The user's rows may show another fault than the smallest do.
         if self.has_users_rows and comparator.is_wrong(self.planned, 0):

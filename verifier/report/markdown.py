@@ -140,7 +140,13 @@ def _rules(report: Report) -> list[str]:
     if not report.has_few_rules:
         shown = f"<details><summary>The {plural(len(rules), 'rule')} that fired</summary>\n\n{shown}\n\n</details>"
     hooks = table(wording.hook_table(report)) if report.hooks else ""
-    return [shown, *(text(wording.comparison(patch)) for patch in report.comparisons), hooks, _operators(report)]
+    return [
+        shown,
+        *map(text, wording.coverage(report.rules)),
+        *(text(wording.comparison(patch)) for patch in report.comparisons),
+        hooks,
+        _operators(report),
+    ]
 
 
 def _operators(report: Report) -> str:

@@ -119,6 +119,8 @@ def _rules(console: Console, report: Report, *, verbose: bool) -> None:
     shown, idle = report.rules_to_show, report.idle_rules
     _table(console, wording.rule_table(shown), numeric=True)
     console.print()
+    for line in wording.coverage(report.rules):
+        say(console, line, "dim")
     for rule in shown if verbose else ():
         _rule_details(console, rule)
     if idle:

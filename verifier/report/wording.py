@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 from verifier.campaign.counts import Comparison, RuleResult
@@ -200,11 +201,36 @@ def rule_table(rules: Sequence[RuleResult]) -> list[list[str]]:
     """Its head, and then a row for each rule."""
     counts = ["cases", "rejected", "fired", "proved", "bounded", "refuted", "unknown", "executed"]
     has_laws = any(rule.laws for rule in rules)
-    rows = [["rule", *(["laws proved"] if has_laws else []), *counts]]
+    has_branches = any(rule.branches for rule in rules)
+    rows = [["rule", *(["laws proved"] if has_laws else []), *counts, *["branches"] * has_branches]]
     for rule in rules:
         laws = [f"{rule.laws_proved}/{rule.laws}"] if has_laws else []
-        rows.append([rule.name, *laws, *(str(getattr(rule, count)) for count in counts)])
+        rows.append(
+            [rule.name, *laws, *(str(getattr(rule, count)) for count in counts), *[share_taken(rule)] * has_branches]
+        )
     return rows
+
+
+def share_taken(rule: RuleResult) -> str:
+    return f"{100 * rule.branches_taken // rule.branches}%" if rule.branches else ""
+
+
+def coverage(rules: Sequence[RuleResult]) -> list[str]:
+    """Of many rules together, and the lines at which each named or patched one has a branch that no case took."""
+    fired = [rule for rule in rules if rule.fired]
+    taken, total = sum(rule.branches_taken for rule in fired), sum(rule.branches for rule in fired)
+    said = [
+        f"The cases took {taken} of the {total} branches of the rules that fired ({100 * taken // max(total, 1)}%)."
+    ]
+    untaken = [
+        f"{rule.name} has a branch that no case took at {_lines(rule.untaken_at)}." for rule in rules if rule.untaken_at
+    ]
+    return said * (len(fired) > 1 and total > 0) + untaken
+
+
+def _lines(places: Sequence[str]) -> str:
+    by_file = groupby((place.rpartition(":") for place in places), key=lambda parts: parts[0])
+    return "; ".join(f"{file}:{', '.join(line for _, _, line in found)}" for file, found in by_file)
 
 
 def queries(results: Results) -> str:

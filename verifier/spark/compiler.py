@@ -12,16 +12,29 @@ from pathlib import Path
 
 from verifier.errors import VerifierError
 from verifier.spark.cache import cache_folder, discard, is_whole_jar, lock_of
-from verifier.spark.cache_keys import content_digest
+from verifier.spark.cache_keys import content_digest, digest_of
 from verifier.spark.install import Installation, java_environment, java_for, java_hint, users_java_options
 
 _BRIDGE = Path(__file__).parent / "bridge"
+_AGENT = "Premain-Class: org.apache.spark.sql.catalyst.verifier.Branches\nCan-Redefine-Classes: true\n"
 
 
 def bridge_jar(spark: Installation) -> Path:
     compat = _BRIDGE / "compat" / f"Spark{min(spark.release[0], 4)}.scala"
     common = [source for source in sorted(_BRIDGE.glob("*/*.scala")) if source.parent != compat.parent]
     return compile_jar("bridge", [*common, compat], spark)
+
+
+def agent_jar() -> Path:
+    """Only a manifest. Through it Java lets the bridge put probes into a rule's classes."""
+    jar = cache_folder() / f"agent-{digest_of(_AGENT)}.jar"
+    if not is_whole_jar(jar):
+        with lock_of(jar):
+            if not is_whole_jar(jar):
+                discard(jar)
+                with zipfile.ZipFile(jar, "w") as archive:
+                    archive.writestr("META-INF/MANIFEST.MF", _AGENT)
+    return jar
 
 
 def compile_jar(name: str, sources: Sequence[Path], spark: Installation, jars: Sequence[Path] = ()) -> Path:

@@ -8,8 +8,9 @@ from itertools import count
 
 from verifier.ir.case import Case, Database, Settings
 from verifier.ir.trees import Plan
+from verifier.spark import wire
 from verifier.spark.errors import RejectedError
-from verifier.spark.outcomes import Outcome, Run
+from verifier.spark.outcomes import ColumnDifferences, Outcome, Run
 from verifier.spark.results import Planned, Step
 from verifier.spark.session import Build, Execution, Pending, Setup, Spark
 from verifier.spark.switches import NO_ELIMINATION
@@ -99,18 +100,44 @@ class Executor:
         *,
         trees: bool = False,
         hooks: bool = False,
+        cover: Sequence[str] = (),
     ) -> Pending[Planned]:
         """With the steps of the rules in `watch`."""
         key = (setup, tuple(watch), bool(narrow))
         if known := self._plans.get((key, True)) or self._plans.get((key, trees)):
             return known
         self._plans[key, trees] = self.spark.plan(
-            self.new_handle(), self.case, setup, optimize=True, watch=watch, narrow=narrow, trees=trees, hooks=hooks
+            self.new_handle(),
+            self.case,
+            setup,
+            optimize=True,
+            watch=watch,
+            narrow=narrow,
+            trees=trees,
+            hooks=hooks,
+            cover=cover,
         )
         return self._plans[key, trees]
 
     def trees_around(self, step: Step) -> list[Plan | None]:
         return [step.before, step.after] if step.before else self.spark.trees(step.before_handle, step.after_handle)
+
+    def compare_columns(self, planned: Planned, database: Database) -> list[ColumnDifferences]:
+        """For a select list over one table: each column by itself, unoptimized and in both backends."""
+        tables = self.case.tables
+        return self.spark.request(
+            "compareColumns",
+            lambda json: [ColumnDifferences(**column) for column in json],
+            expected=self.analyze().handle,
+            actual=planned.handle,
+            tables=wire.write_tables(tables),
+            database=wire.write_databases([database], tables)[0],
+        ).value
+
+    def rewritten_by(self, step: Step) -> str | None:
+        """The text of the smallest expression that the step took away."""
+        place = self.spark.request("rewritten", lambda json: json, before=step.before_handle, after=step.after_handle)
+        return self.case.query[place.value[0] : place.value[1] + 1] if place.value else None
 
     def use(self, databases: Sequence[Database]) -> None:
         """Keeps the plans, and forgets their runs."""

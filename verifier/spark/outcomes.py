@@ -99,7 +99,13 @@ class Run:
     """False if the plan failed before it saw any row."""
 
     @staticmethod
-    def read(json: Json) -> Run:
+    def read_all(json: Json) -> list[Run]:
+        """An outcome that is the same as the first run's is the same object."""
+        first = [Run.read(run) for run in json[:1]]
+        return [*first, *(Run.read(run, first[0].outcomes) for run in json[1:])]
+
+    @staticmethod
+    def read(json: Json, repeated: Sequence[Outcome] = ()) -> Run:
         names = tuple(name for name, _ in json["columns"])
         types = tuple(wire.read_type(type) for _, type in json["columns"])
 
@@ -110,7 +116,16 @@ class Run:
             lenient = None if json.get("otherwise") is None else ResultSet(json["otherwise"], types)
             return Outcome(names, types, error=Failure.read(json["error"]), lenient_result=lenient)
 
-        return Run(list(map(outcome, json["outcomes"])), json["planned"])
+        return Run([outcome(own) if own else repeated[i] for i, own in enumerate(json["outcomes"])], json["planned"])
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnDifferences:
+    """The positions of the rows on which one column is not as unoptimized."""
+
+    wrong_values: Sequence[int]
+    new_errors: Sequence[int]
+    lost_errors: Sequence[int]
 
 
 @dataclass(frozen=True, slots=True)

@@ -46,6 +46,10 @@ class Planned:
     """Equal for two plans that are the same but for their ids."""
     likely_hooks: tuple[int, ...] = ()
     """Those that are likely to change the plan in a real job, by their position in the `Catalogue`."""
+    outline: int = 0
+    """Equal for two plans with the same nodes, whatever their expressions."""
+    branches: int = 0
+    """A bit for each branch that was taken, of the rules that were to be covered."""
 
     @staticmethod
     def read(handle: str, json: Json) -> Planned:
@@ -64,7 +68,8 @@ class Planned:
             for i, step in enumerate(json["steps"])
         ]
         columns = [(name, wire.read_type(type)) for name, type in json["columns"]]
-        return Planned(handle, steps, trees.get(json["tree"]), columns, json["digest"], tuple(json["hooks"]))
+        facts = json["digest"], tuple(json["hooks"]), json["outline"], int(json["branches"], 16)
+        return Planned(handle, steps, trees.get(json["tree"]), columns, *facts)
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,7 +20,7 @@ from verifier.ir.values import Row
 from verifier.spark import wire
 from verifier.spark.archive_files import ArchiveFiles
 from verifier.spark.cache import discard, is_sealed
-from verifier.spark.compiler import bridge_jar
+from verifier.spark.compiler import agent_jar, bridge_jar
 from verifier.spark.context import context_settings
 from verifier.spark.errors import RejectedError, read_error
 from verifier.spark.install import Installation, java_for, java_hint
@@ -160,15 +160,15 @@ class Spark:
     def start(self) -> Jvm:
         if self._jvm is not None and not self._jvm.closed:
             return self._jvm
-        archive = ArchiveFiles(self.installation)
+        archive, agent = ArchiveFiles(self.installation), f"-javaagent:{agent_jar()}"
         if archive.is_usable:
             try:
-                return self.launch(archive.classpath, [f"-XX:SharedArchiveFile={archive.path}"])
+                return self.launch(archive.classpath, [agent, f"-XX:SharedArchiveFile={archive.path}"])
             except VerifierError:
                 if is_sealed(archive.path):
                     raise
                 discard(archive.path)
-        return self.launch([*self.installation.classpath, bridge_jar(self.installation)], [])
+        return self.launch([*self.installation.classpath, bridge_jar(self.installation)], [agent])
 
     def launch(self, stock_jars: Sequence[Path], flags: Sequence[str]) -> Jvm:
         java, patience = java_for(self.installation), max(self.patience, 180)
@@ -213,8 +213,12 @@ class Spark:
         narrow: Mapping[str, str] | None = None,
         trees: bool = True,
         hooks: bool = False,
+        cover: Sequence[str] = (),
     ) -> Pending[Planned]:
-        """`watch` names the rules whose steps are wanted, or is `["*"]`. `hooks` asks for `Planned.likely_hooks`."""
+        """`watch` names the rules whose steps are wanted, or is `["*"]`, and `cover` those whose branches are.
+
+        `hooks` asks for `Planned.likely_hooks`.
+        """
         return self.request(
             "plan",
             lambda json: Planned.read(handle, json),
@@ -225,6 +229,7 @@ class Spark:
             narrow=dict(narrow or {}),
             trees=trees,
             hooks=hooks,
+            cover=list(cover),
         )
 
     def trees(self, *handles: str, contexts: Mapping[str, str] | None = None) -> list[Plan | None]:
@@ -265,7 +270,7 @@ class Spark:
         ]
         return self.request(
             "run",
-            lambda json: [Run.read(run) for run in json],
+            Run.read_all,
             tables=wire.write_tables(case.tables),
             databases=wire.write_databases(databases, case.tables),
             runs=runs,
@@ -352,10 +357,6 @@ class Spark:
 
     def kinds(self, classes: Sequence[str]) -> list[ClassKind]:
         return self.request("kinds", lambda json: list(map(ClassKind, json)), names=list(classes)).value
-
-    def mentions(self, rule: str) -> tuple[list[str], list[int | float | str]]:
-        """The classes and the constants in a rule's bytecode."""
-        return self.request("mentions", lambda json: (json["classes"], json["constants"]), name=rule).value
 
     def catalogue(self, setup: Setup) -> Catalogue:
         if setup not in self._catalogues:

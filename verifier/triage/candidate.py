@@ -50,6 +50,8 @@ class Candidate:
     """Another Spark on which a smaller case must not have this kind of fault."""
     home: Build | None = None
     """Where it shows, if not on the Spark under check."""
+    rewritten: str | None = None
+    """The text of the smallest expression that the faulty step took away. Minimizing starts from there."""
 
     @staticmethod
     def of(mismatch: Mismatch, comparator: Comparator, status: Status) -> Candidate:
@@ -62,6 +64,7 @@ class Candidate:
             (executor.databases[index], *executor.databases[:index], *executor.databases[index + 1 :]),
             executor.reference,
             _plans_around(step, executor) if step else None,
+            rewritten=executor.rewritten_by(step) if step else None,
         )
 
     def executor(self, spark: Spark) -> Executor:

@@ -22,7 +22,7 @@ from verifier.spark.executor import Executor, interpreted
 from verifier.spark.session import Setup
 from verifier.spark.switches import MATCH_CALLS_BY_SEED
 from verifier.strategies.cases import projection, selection
-from verifier.strategies.choices import Choices
+from verifier.strategies.choices import DrawnChoices
 from verifier.strategies.mutation import mutated
 from verifier.strategies.sampling import sample
 from verifier.strategies.tables import tables_of
@@ -127,7 +127,7 @@ def test_bad_input_names_its_cause(prover, before, schema, message):
 
 @st.composite
 def near_pairs(draw, vocabulary):
-    writer = Writer(Choices(draw), vocabulary)
+    writer = Writer(DrawnChoices(draw), vocabulary)
     if writer.chance(0.3):
         before = selection(writer, lambda w: w.varying(types.BOOLEAN, 3))
     else:

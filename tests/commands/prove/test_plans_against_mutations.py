@@ -21,7 +21,7 @@ from verifier.smt.encode.operators import FORMS
 from verifier.smt.prove.prover import Question, prove
 from verifier.smt.prove.solver import Effort
 from verifier.strategies import general
-from verifier.strategies.choices import Choices
+from verifier.strategies.choices import DrawnChoices
 from verifier.strategies.databases import large_databases
 from verifier.strategies.sampling import sample
 from verifier.strategies.tables import tables_of
@@ -55,7 +55,7 @@ def test_no_plan_passes_for_a_mutation_that_differs_on_spark(spark):
     words = Vocabulary(
         forms, (types.INT, types.INT, types.INT, types.STRING), weights=dict.fromkeys(general.PLAN_NODES, 2)
     )
-    pairs = st.composite(lambda draw: near_plans(Writer(Choices(draw), words)))()
+    pairs = st.composite(lambda draw: near_plans(Writer(DrawnChoices(draw), words)))()
     verdicts, wrong = Counter(), []
     for i, (old, new, trees) in enumerate(sample(pairs, seed=seed, count=2 * count)):
         before = Case(old, tables_of(*trees), MODES["both"][i % 2])

@@ -11,7 +11,7 @@ from verifier.inputs.catalog import Catalog
 from verifier.inputs.parsing.syntax import Syntax
 from verifier.inputs.parsing.text import read_text
 from verifier.inputs.script import Level, Query, Script
-from verifier.ir.case import Case, Database
+from verifier.ir.case import Case, Database, Settings
 from verifier.ir.types import VOID, DataType, quoted
 from verifier.oracles.subject import Peer
 from verifier.spark.errors import RejectedError
@@ -31,7 +31,9 @@ class Seed:
     """The user's own tables and settings, for a query of theirs."""
     ancestor: str | None = None
     rows: Database | None = None
-    """Those that the user's script inserts."""
+    """Those that the user's script inserts, or on which it went wrong in a select list."""
+    settings: Settings = ()
+    is_suspect: bool = False
 
     @property
     def family(self) -> str:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from verifier.campaign.cases.aggregates import calls_of_kind
 from verifier.campaign.cases.hazards import SIDE_EFFECTS, SIZED
 from verifier.ir import types
 from verifier.ir.forms import Form
@@ -13,11 +14,17 @@ from verifier.ir.types import BIGINT, BOOLEAN, DOUBLE, INT, STRING, DataType
 from verifier.oracles.subject import Peer
 from verifier.smt.encode.operators import FORMS
 from verifier.spark import registry
+from verifier.spark.bytecode import Mentions, mentions
 from verifier.spark.session import Setup, Spark
 from verifier.strategies.general import PLAN_NODES
 from verifier.strategies.vocabulary import Vocabulary
+from verifier.strategies.wide_forms import TIMESTAMP_NTZ, WIDE_FORMS
 
-_TYPES = (*types.ATOMS, INT, INT, INT, DOUBLE, DOUBLE, STRING, STRING, types.INT_ARRAY, types.INT_MAP, types.PAIR)
+_TYPES = (
+    *(*types.ATOMS, BOOLEAN, INT, INT, INT, INT, INT, DOUBLE, DOUBLE, DOUBLE, STRING, STRING, STRING, types.BINARY),
+    *(types.INT_ARRAY, types.array(DOUBLE), types.array(STRING), types.INT_MAP, types.PAIR),
+    *(TIMESTAMP_NTZ, *types.DURATIONS),
+)
 _FAVOURED = 25.0
 _COMPARISONS = "EqualTo EqualNullSafe LessThan LessThanOrEqual GreaterThan GreaterThanOrEqual"
 # Superclasses and extractors that rules match on.
@@ -35,6 +42,14 @@ _STANDS_FOR = {
     "With": "With GreaterThanOrEqual If",
     "NullIf": "If",
     "Nvl": "Coalesce",
+    "MultiLikeBase": "LikeAll LikeAny",
+    "GetDateField": "Year Month DayOfMonth DayOfWeek",
+    "UnaryMathExpression": "Sqrt Signum Ceil Floor",
+    "String2StringExpression": "Upper Lower",
+    "ArraySetLike": "ArrayDistinct ArrayUnion",
+    "ConditionalExpression": "If CaseWhen Coalesce",
+    "HigherOrderFunction": "ArrayTransform ArrayFilter ArrayExists",
+    "AnyTimestampType": "TimestampType",
 }
 # What it takes in a query to get the physical operators whose classes match.
 _PLANNED_FROM = {
@@ -63,10 +78,10 @@ _NOT_FUNCTIONS_OF_ARGUMENTS = ("aes_encrypt", "raise_error", "assert_true", "typ
 def all_forms(spark: Spark, setup: Setup) -> tuple[Form, ...]:
     scalar = [function for function in registry.functions(spark, setup) if function.kind == "scalar"]
     samples = [sample for found in registry.samples(spark, setup, scalar).values() for sample in found]
-    modelled = [form for form in FORMS if form.since <= spark.installation.release]
-    known = {form.op for form in modelled} | {"AttributeReference"}
+    written = [form for form in (*FORMS, *WIDE_FORMS) if form.since <= spark.installation.release]
+    known = {form.op for form in written if form.modelled} | {"AttributeReference"}
     others = (form for sample in samples for form in _forms_of(sample) if form.op not in known)
-    return (*modelled, *dict.fromkeys(others))
+    return (*written, *dict.fromkeys(others))
 
 
 def _forms_of(sample: registry.Sample) -> Iterator[Form]:
@@ -98,28 +113,31 @@ def _stands_for(name: str) -> list[str]:
 
 
 def _types(spark: Spark) -> tuple[DataType, ...]:
-    return (*_TYPES, *[types.LOWERCASE_STRING] * (spark.installation.release >= (4, 0)))
+    collated = (types.LOWERCASE_STRING, types.LOWERCASE_STRING, types.array(types.LOWERCASE_STRING))
+    return (*_TYPES, *(collated if spark.installation.release >= (4, 0) else ()))
 
 
 @cache
 def vocabulary(spark: Spark, setup: Setup, rule: str | None = None, base: Peer | None = None) -> Vocabulary:
     """For a rule, it favours what the rule's code mentions. With a `base`, only what one of the two versions does."""
-    forms = all_forms(spark, setup)
-    classes, constants = spark.mentions(rule) if rule else ([], [])
+    forms, code = all_forms(spark, setup), mentions(spark, rule) if rule else Mentions()
+    classes = code.classes
     if base is not None:
-        old = [name for own in base.watch for name in spark.other(base.build).mentions(own)[0]]
+        old = [name for own in base.watch for name in mentions(spark.other(base.build), own).classes]
         classes = [name for name in (*classes, *old) if (name in classes) != (name in old)]
+    mentioned = [op for name in classes for op in (name, *_stands_for(name))]
     writable = {form.op for form in forms} | PLAN_NODES | {"Join", "Filter", "With"}
-    ops = [op for name in classes for op in _stands_for(name) if op in writable]
-    favoured = [_TYPE_CLASSES[name] for name in classes if name in _TYPE_CLASSES]
     return Vocabulary(
         forms,
         _types(spark),
-        favoured_types=favoured,
-        weights=dict.fromkeys(ops, _FAVOURED),
+        favoured_types=[_TYPE_CLASSES[name] for name in mentioned if name in _TYPE_CLASSES],
+        weights=dict.fromkeys((op for op in mentioned if op in writable), _FAVOURED),
         constants=[
-            (c, STRING if isinstance(c, str) else DOUBLE if isinstance(c, float) else BIGINT) for c in constants
+            (c, STRING if isinstance(c, str) else DOUBLE if isinstance(c, float) else BIGINT) for c in code.constants
         ],
+        mentioned=mentioned,
+        aggregates=calls_of_kind(spark, setup, "aggregate"),
+        window_functions=calls_of_kind(spark, setup, "window"),
     )
 
 

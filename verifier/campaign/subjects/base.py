@@ -9,6 +9,7 @@ from verifier.campaign.spark_pool import SparkPool
 from verifier.campaign.subjects.user_code import Loaded, UserCode, load
 from verifier.ir.case import ANSI
 from verifier.oracles.subject import Peer, Subject
+from verifier.spark.bytecode import mentions
 from verifier.spark.executor import EVERY_RULE
 from verifier.spark.results import ClassKind, short_name
 from verifier.spark.session import Setup, Spark
@@ -48,6 +49,14 @@ def with_base(pool: SparkPool, loaded: Loaded, code: UserCode, subject: Subject,
         kept = tuple(pair for pair in setup.settings if pair not in ((EXCLUDED_RULES, r) for r in originals))
         setup, watch, code = Setup(kept, setup.extensions), originals, UserCode(jars=code.jars if code.scala else ())
     return replace(subject, base=replace(peer_of(pool, loaded, code, setup, against or Against()), watch=watch))
+
+
+def patched_rules(spark: Spark, subject: Subject) -> tuple[str, ...]:
+    """Those of the subject's whose code is not the base's."""
+    if subject.base is None:
+        return ()
+    other = spark.other(subject.base.build)
+    return tuple(rule for rule in subject.cover if mentions(spark, rule).digest != mentions(other, rule).digest)
 
 
 def with_modes(options: Options, spark: Spark, peer: Peer) -> Options:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import cycle, islice
 
 from hypothesis import strategies as st
 
+from verifier.campaign.order import Order
 from verifier.errors import VerifierError
-from verifier.ir.case import Settings
+from verifier.ir.case import Case, Settings
 from verifier.ir.types import BIGINT, BOOLEAN, DOUBLE, INT, STRING
 from verifier.oracles.budget import OF_A_BUILT_IN
 from verifier.oracles.subject import Subject
@@ -17,10 +20,12 @@ from verifier.smt.encode.operators import FORMS
 from verifier.spark.results import Catalogue, short_name
 from verifier.spark.session import Setup, Spark
 from verifier.spark.switches import EXCLUDED_RULES, MUST_COMPILE
-from verifier.strategies.cases import Example, examples
-from verifier.strategies.sampling import sample
+from verifier.strategies.cases import Example, example_of, examples
+from verifier.strategies.choices import Choices
 from verifier.strategies.shapes import in_coalescing, lazy_with, null_intolerance
+from verifier.strategies.tables import tables_of
 from verifier.strategies.vocabulary import Vocabulary
+from verifier.strategies.writer import Writer
 
 _SHAPES = {"in-coalescing": in_coalescing, "lazy-with": lazy_with, "null-intolerance": null_intolerance}
 
@@ -45,10 +50,14 @@ def subject_of(rule: BuiltIn, conf: Settings, mutant: str | None, stock: Catalog
     )
 
 
-def shapes_of(name: str, release: tuple[int, int]) -> st.SearchStrategy[Example]:
+@cache
+def _vocabulary(release: tuple[int, int]) -> Vocabulary:
     types = (INT, INT, BIGINT, DOUBLE, STRING, BOOLEAN)
-    vocabulary = Vocabulary((form for form in FORMS if form.since <= release), types, weights={"RaiseError": 0.2})
-    return examples(_SHAPES[name].queries, vocabulary)
+    return Vocabulary((form for form in FORMS if form.since <= release), types, weights={"RaiseError": 0.2})
+
+
+def shapes_of(name: str, release: tuple[int, int]) -> st.SearchStrategy[Example]:
+    return examples(_SHAPES[name].queries, _vocabulary(release))
 
 
 @dataclass(frozen=True)
@@ -57,8 +66,9 @@ class Shapes:
 
     name: str
 
-    def __call__(self, spark: Spark, seed: object, count: int, modes: Sequence[Settings]) -> list[Example]:
-        found = sample(shapes_of(self.name, spark.installation.release), seed=seed, count=count)
+    def __call__(self, spark: Spark, order: Order) -> Iterator[Example]:
+        choices, words = Choices(order.batch_seed), _vocabulary(spark.installation.release)
         # The guards of these rules are mostly about errors, which the first mode, ANSI, has.
-        turns = [modes[0], *modes]
-        return [replace(e, case=e.case.beneath(turns[i % len(turns)])) for i, e in enumerate(found)]
+        for mode in islice(cycle([order.modes[0], *order.modes]), order.size):
+            tree = _SHAPES[self.name].queries(Writer(choices, words))
+            yield example_of(Case(tree.sql, tables_of(tree)).beneath(mode), tree, choices)

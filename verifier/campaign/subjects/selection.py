@@ -12,6 +12,7 @@ from verifier.ir.case import Settings
 from verifier.oracles import budget
 from verifier.oracles.subject import Scope, Subject
 from verifier.rules import BUILT_IN
+from verifier.spark.bytecode import mentions
 from verifier.spark.executor import EVERY_RULE
 from verifier.spark.results import Catalogue, ClassKind, short_name
 from verifier.spark.session import Setup, Spark
@@ -48,7 +49,7 @@ def extension_subject(spark: Spark, name: str, conf: Settings) -> Subject:
 
 def with_hooks(spark: Spark, subject: Subject) -> Subject:
     subject = replace(subject, hooks=spark.catalogue(subject.on).hooks)
-    named = (name for hook in subject.untraced for own in hook.classes for name in spark.mentions(own)[0])
+    named = (name for hook in subject.untraced for own in hook.classes for name in mentions(spark, own).classes)
     return replace(subject, mentions=frozenset((*named, *(hook.method for hook in subject.untraced))))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import is_not
 
 from verifier.ir.case import Database
 from verifier.ir.trees import Plan
@@ -188,9 +189,12 @@ class Comparator:
     def first_differences(self, expected: Execution, actual: Execution, *, whole: bool = True) -> dict[Kind, int]:
         """For each kind of fault, the smallest database that shows it."""
         found: dict[Kind, int] = {}
-        for index in self.executor.smallest_first:
+        wanted, got = self.executor.run(expected).outcomes, self.executor.run(actual).outcomes
+        for index in self.executor.smallest_first if any(map(is_not, wanted, got)) else ():
             # Only a new kind is worth the runs that tell whether the result is deterministic.
-            likely = self._difference(self.outcome(expected, index), self.outcome(actual, index), index, ordered=True)
+            likely = wanted[index] is not got[index] and self._difference(
+                wanted[index], got[index], index, ordered=True
+            )
             if likely and likely not in found and (kind := self.differs(expected, actual, index, whole=whole)):
                 found.setdefault(kind, index)
         return found

@@ -75,6 +75,8 @@ class Question:
     constraints: Constraints = field(default_factory=Constraints)
     same_answers: bool = False
     """Where the result is nondeterministic, `after` must allow each answer. Nor may it skip a call that it keeps."""
+    exact: bool = True
+    """Look again with the exact model, where costly operations left unknown do not settle it."""
 
 
 def prove(before: Plan, after: Plan, question: Question = Question()) -> Proof:
@@ -105,7 +107,7 @@ def _guarded(way: Callable[[Plan, Plan, Question], Proof], before: Plan, after: 
 
 def _for_any_size(before: Plan, after: Plan, question: Question) -> Proof:
     goals = list(unbounded.goals(*separate_calls(before, after, same_streams=question.same_answers)))
-    return _combined(
+    return combined(
         [
             _decide(partial(unbounded.encode, goal, question.constraints, question.same_answers), question)
             for goal in goals
@@ -127,7 +129,7 @@ def _up_to_bound(before: Plan, after: Plan, question: Question) -> Proof:
             if proof.verdict is not Verdict.PROVED:
                 break
             held.append(proof)
-        proof = replace(_combined(held), verdict=Verdict.BOUNDED, bound=len(held))
+        proof = replace(combined(held), verdict=Verdict.BOUNDED, bound=len(held))
         shortfall = _shortfall(before, after, len(held), question)
         if shortfall is None:
             return proof
@@ -195,7 +197,7 @@ def find(encode: Callable[[Theory], Encoded], effort: Effort) -> tuple[Database,
     return None if proof.verdict is Verdict.PROVED else proof.witnesses
 
 
-def _combined(proofs: list[Proof]) -> Proof:
+def combined(proofs: list[Proof]) -> Proof:
     """The weakest of them, with the assumptions and witnesses of all."""
     weakest = min(proofs, key=lambda proof: proof.verdict.strength)
     assumptions = sorted({assumption for proof in proofs for assumption in proof.assumptions})
@@ -217,6 +219,7 @@ def _decide(encode: Callable[[Theory], Encoded], question: Question) -> Proof:
     if (
         rough.verdict is Verdict.PROVED
         or (rough.witnesses and not theory.approximated)
+        or not question.exact
         or question.refuted(rough.witnesses)
     ):
         return rough

@@ -144,7 +144,7 @@ class _Shrinker:
                 return
 
     def _reductions(self) -> Reductions:
-        return Reductions(self._best.case, self._parse(self._best.case.query))
+        return Reductions(self._best.case, self._parse(self._best.case.query), self._best.rewritten)
 
     def _leaner(self) -> Iterator[Case]:
         """The case with fewer views, tables, columns, constraints or settings."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from verifier.ir.case import Case
@@ -45,7 +45,8 @@ def size(sql: str) -> tuple[int, int, int]:
 
 
 class Reductions:
-    def __init__(self, case: Case, root: Span) -> None:
+    def __init__(self, case: Case, root: Span, rewritten: str | None = None) -> None:
+        self._rewritten = rewritten
         self._case = case
         self._sql = case.query
         self._spans = root.walk()
@@ -81,10 +82,19 @@ class Reductions:
         return list(dict.fromkeys(map(self._text, found)))
 
     def _lifted(self) -> Iterator[str]:
-        """An inner query or expression on its own."""
-        root = self._spans[0]
-        yield from self._distinct(root, _QUERIES)[1:]
-        for text in self._distinct(root, _EXPRESSIONS):
+        """An inner query or expression on its own. Those around what was rewritten come first, from there outward."""
+        queries, expressions = (
+            self._distinct(self._spans[0], _QUERIES)[1:],
+            self._distinct(self._spans[0], _EXPRESSIONS),
+        )
+        if self._rewritten:
+            yield from self._alone([text for text in reversed(expressions) if self._rewritten in text][:_NEAREST])
+            yield from (text for text in reversed(queries) if self._rewritten in text)
+        yield from queries
+        yield from self._alone(expressions)
+
+    def _alone(self, expressions: Sequence[str]) -> Iterator[str]:
+        for text in expressions:
             bare = re.sub(r"\b[A-Za-z_]\w*\.(?=[A-Za-z_`])", "", text)
             names = set(re.findall(r"\w+", bare.lower()))
             for table in self._case.tables if size(text)[0] > 2 else ():

@@ -30,8 +30,11 @@ object Plans {
   /** Analyzes a query and, if asked, optimizes it. Step `i` is held as `name/i/before` and `name/i/after`. */
   def plan(request: JsonNode): Map[String, Any] = {
     val open = Sessions.enter(request)
-    val (analyzed, early) = Errors.unlessAboutSql(analyze(open, request))
-    Errors.inBridge(optimizeAndHold(open, request, analyzed, early))
+    val (planned, branches) = Branches.during(Json.strings(request.get("cover"))) {
+      val (analyzed, early) = Errors.unlessAboutSql(analyze(open, request))
+      Errors.inBridge(optimizeAndHold(open, request, analyzed, early))
+    }
+    planned + ("branches" -> branches)
   }
 
   private def optimizeAndHold(open: Sessions.Open, request: JsonNode, analyzed: LogicalPlan, early: Seq[Step]): Map[String, Any] = {
@@ -59,7 +62,7 @@ object Plans {
     }
     Map("steps" -> described, "tree" -> (if (optimize) None else tree(analyzed)), "trees" -> trees.result,
       "columns" -> columns(analyzed.output), "digest" -> result.fold(_ => 0, digest(open, _, optimize)),
-      "hooks" -> (if (request.get("hooks").asBoolean) Hooks.likelyToChange(open, analyzed) else Nil))
+      "outline" -> result.fold(_ => 0, Shape.outline), "hooks" -> (if (request.get("hooks").asBoolean) Hooks.likelyToChange(open, analyzed) else Nil))
   }
 
   private def digest(open: Sessions.Open, plan: LogicalPlan, optimized: Boolean): Int =
@@ -84,7 +87,8 @@ object Plans {
     def isIrrelevant(setting: String) = setting == "spark.sql.optimizer.excludedRules" ||
       setting.startsWith("spark.sql.optimizer.") && !open.changesAnalysis && !SQLConf.get.isModifiable(setting)
     val key = Seq(open, open.defined, request.get("sql"), request.get("frame"), open.settings.filterNot(pair => isIrrelevant(pair._1)))
-    if (lastAnalysis._1 != key) {
+    // An extension's analysis rule takes its branches only if it is run.
+    if (lastAnalysis._1 != key || open.changesAnalysis && request.get("cover").size > 0) {
       val (analyzed, steps) = Tracer.steps(EndToEnd.analyze(open.spark, request))
       val prune = SQLConf.get.getConfString(PruneUnread, "false").toBoolean
       lastAnalysis = (key, analyzed.fold(throw _, if (prune) new Unread().prune else identity), steps)
@@ -132,7 +136,7 @@ object Plans {
     val databases = Json.items(request.get("databases")).map(Slots.database(_, schemas))
     // One step's plan after is the next one's plan before.
     val done = mutable.Map.empty[Seq[Any], Map[String, Any]]
-    Json.items(request.get("runs")).map { spec =>
+    val runs = Json.items(request.get("runs")).map { spec =>
       val target = held(spec.get("plan").asText)
       val how = Seq("interpret", "eager", "lenient", "unlimited", "shuffle", "spread", "settings").map(spec.get)
       done.getOrElseUpdate(Seq(target.open, target.settings, target.optimized, target.plan.map(new Same(_))) ++ how, {
@@ -141,6 +145,32 @@ object Plans {
         SQLConf.withExistingConf(target.open.spark.sessionState.conf)(runOne(target, spec, databases))
       })
     }
+    runs.take(1) ++ runs.drop(1).map(withoutRepeats(_, runs.head))
+  }
+
+  /** Most outcomes are those of the first run. Each such is left out, and Python then need not compare it. */
+  private def withoutRepeats(run: Map[String, Any], first: Map[String, Any]): Map[String, Any] =
+    if (run("columns") != first("columns")) run else {
+      val pairs = run("outcomes").asInstanceOf[Seq[Any]].zip(first("outcomes").asInstanceOf[Seq[Any]])
+      run + ("outcomes" -> pairs.map { case (own, firsts) => if (own == firsts) null else own })
+    }
+
+  /** For two plans that each are a select list over one table. */
+  def compareColumns(request: JsonNode): Seq[Map[String, Any]] = {
+    val Seq(expected, actual) = Seq("expected", "actual").map(side => held(request.get(side).asText))
+    Sessions.configure(actual.open, actual.settings)
+    val Seq(rows) = Slots.database(request.get("database"), Slots.schemas(request.get("tables"))).values.toList
+    Columns.compare(expected.executable, actual.executable, rows)
+  }
+
+  /** Where the smallest expression that a step took away is written: its first and its last character. */
+  def rewritten(request: JsonNode): Option[Seq[Int]] = {
+    def nodes(side: String) = held(request.get(side).asText).plan.toOption.toSeq
+      .flatMap(_.collectWithSubqueries { case node => node.expressions }).flatten.flatMap(_.collect { case e => e })
+    val kept = nodes("after").toSet
+    val places = for (e <- nodes("before") if !kept(e) && e.children.nonEmpty; start <- e.origin.startIndex; stop <- e.origin.stopIndex)
+      yield Seq(start, stop)
+    places.sortBy(place => place(1) - place(0)).headOption
   }
 
   /** By identity: Catalyst's own equality overlooks, for one, where a nondeterministic call is written. */

@@ -4,10 +4,17 @@ import scala.collection.mutable
 import scala.util.hashing.MurmurHash3
 
 import org.apache.spark.sql.catalyst.expressions.{AttributeReference, ExprId, Literal}
+import org.apache.spark.sql.catalyst.plans.logical.{Join, LogicalPlan}
 import org.apache.spark.sql.types.DataType
 
 /** A hash of a plan that overlooks its ids, and is the same in every JVM. It only counts and steers cases. */
 object Shape {
+  /** Of its nodes and kinds of join alone. */
+  def outline(plan: LogicalPlan): Int = plan.collectWithSubqueries {
+    case join: Join => join.joinType.getClass.getSimpleName
+    case node => node.nodeName
+  }.hashCode
+
   def of(plan: Product): Int = {
     val ids = mutable.Map.empty[Any, Int]
     def numbered(id: Any): Int = ids.getOrElseUpdate(id, ids.size)

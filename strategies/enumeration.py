@@ -1,0 +1,104 @@
+"""Small trees over the operators that a rule matches: each operator under each other, at every type that they share."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from itertools import chain, count, zip_longest
+from random import Random
+from typing import NamedTuple
+
+from verifier.ir.case import Column
+from verifier.ir.forms import Form
+from verifier.ir.types import DataType
+from verifier.strategies.edges import odd_values, plain_values, values_near
+from verifier.strategies.tables import column_names
+from verifier.strategies.terms import Term, compose, constant, reference
+from verifier.strategies.vocabulary import Vocabulary
+
+_ANY_OPERAND = 0.15
+"""The share of trees whose inner operator may be any. Rules also ask of an operand whether it is nullable or cheap."""
+
+
+class Skeleton(NamedTuple):
+    outer: Form
+    position: int = 0
+    inner: Form | None = None
+
+
+@cache
+def skeletons(vocabulary: Vocabulary, seed: int) -> list[Skeleton]:
+    """Pairs of operators take turns, so that any stretch of the list has many."""
+    matched = [form for forms in vocabulary.focus for form in forms]
+    by_result = defaultdict(list)
+    for form in dict.fromkeys([*matched, *(form for form in vocabulary.usable if form.op == "Cast")]):
+        by_result[form.result].append(form)
+    pairs: dict[tuple[str, str], list[Skeleton]] = defaultdict(list)
+    for outer in matched:
+        pairs[outer.op, ""].append(Skeleton(outer))
+        for position, type in enumerate(outer.args):
+            for inner in by_result[type]:
+                pairs[outer.op, inner.op].append(Skeleton(outer, position, inner))
+    random = Random(seed)
+    shuffled = [random.sample(group, len(group)) for group in random.sample(list(pairs.values()), len(pairs))]
+    return [skeleton for skeleton in chain.from_iterable(zip_longest(*shuffled)) if skeleton]
+
+
+def enumerated(vocabulary: Vocabulary, seed: int, start: int) -> Iterator[Term]:
+    """From the skeleton numbered `start`, without end. Each gets other leaves when its turn comes again."""
+    listed = skeletons(vocabulary, seed)
+    for number in count(start) if listed else ():
+        yield _Leaves(vocabulary, Random(f"{seed} {number}")).filled(listed[number % len(listed)])
+
+
+def _column(type: DataType, number: int) -> Term:
+    """The third of a type is NOT NULL."""
+    name = column_names(type)[0]
+    return reference("t", Column(f"{name}{'_' * (len(name) > 2)}{number}", type, nullable=number < 3))
+
+
+class _Leaves:
+    """Rules look for a constant beside a column, and for one operand in two places."""
+
+    def __init__(self, vocabulary: Vocabulary, random: Random) -> None:
+        self._vocabulary, self._random = vocabulary, random
+        self._written: list[Term] = []
+
+    def filled(self, skeleton: Skeleton) -> Term:
+        outer, position, inner = skeleton
+        if inner is None:
+            position = self._random.randrange(len(outer.args))
+        if self._random.random() < _ANY_OPERAND and (others := self._vocabulary.by_result.get(outer.args[position])):
+            inner = self._random.choice(others[self._random.choice(list(others))])
+        operand = self._applied(inner) if inner else self._column(outer.args[position])
+        return self._around(outer, position, operand, inner)
+
+    def _applied(self, form: Form) -> Term:
+        position = 0 if self._random.random() < 0.7 else self._random.randrange(len(form.args))
+        return self._around(form, position, self._column(form.args[position]), None)
+
+    def _around(self, form: Form, position: int, operand: Term, like: Form | None) -> Term:
+        args = [operand if i == position else self._beside(type, like) for i, type in enumerate(form.args)]
+        self._written.append(compose(form.template, form.result, *args))
+        return self._written[-1]
+
+    def _column(self, type: DataType) -> Term:
+        self._written.append(_column(type, self._random.choice((1, 1, 1, 2, 3))))
+        return self._written[-1]
+
+    def _beside(self, type: DataType, like: Form | None) -> Term:
+        earlier, roll = [term for term in self._written if term.type == type], self._random.random()
+        if roll < 0.2 and earlier:
+            return self._random.choice(earlier)
+        if roll < 0.32 and like and like.result == type:
+            return self._applied(like)
+        return self._column(type) if roll < 0.42 else self._constant(type)
+
+    def _constant(self, type: DataType) -> Term:
+        """The edges of the other types in the tree count too, since a cast moves a constant to those."""
+        others = [(value, term.type) for term in self._written if term.type != type for value in odd_values(term.type)]
+        groups = [plain_values(type)[:3], plain_values(type), odd_values(type), [None]]
+        groups += [values_near(others, type), values_near(self._vocabulary.constants, type)]
+        shares = [share * bool(group) for share, group in zip((4, 2, 3, 1, 3, 3), groups, strict=True)]
+        return constant(self._random.choice(self._random.choices(groups, shares)[0]), type)

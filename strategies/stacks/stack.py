@@ -1,0 +1,200 @@
+"""What the operators of one query share: its tables, its aliases, and ways to write terms over a relation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from string import ascii_lowercase
+from typing import TypeAlias, TypeVar
+
+from verifier.ir import types
+from verifier.ir.case import Column
+from verifier.ir.types import BIGINT, BOOLEAN, DOUBLE, INT, STRING, DataType
+from verifier.strategies.relations import Derived, Item, Query, Scan, Select, Source
+from verifier.strategies.terms import Term, compose, listed, reference
+from verifier.strategies.writer import Writer
+
+T = TypeVar("T")
+
+_KEY_TYPES = {
+    INT: 14,
+    DOUBLE: 3,
+    STRING: 1.5,
+    types.LOWERCASE_STRING: 2,
+    BIGINT: 1,
+    types.DECIMALS[0]: 1.5,
+    types.FLOAT: 0.5,
+    BOOLEAN: 0.5,
+    types.TIMESTAMP: 0.3,
+    types.PAIR: 0.5,
+    types.INT_ARRAY: 0.3,
+    types.array(DOUBLE): 0.3,
+    types.BINARY: 0.3,
+}
+_COMPARISONS = {"=": 5, "<": 1, "<=": 1, ">": 1, ">=": 1, "<>": 1, "<=>": 1}
+_FAVOUR = 6
+
+
+@dataclass(frozen=True)
+class Input:
+    """What an operator reads. Its columns are qualified, so a subquery at any depth can name them."""
+
+    source: Source
+    columns: tuple[Term, ...]
+
+    @property
+    def comparable(self) -> list[Term]:
+        return [column for column in self.columns if column.type.is_comparable]
+
+
+Operator: TypeAlias = Callable[["Stack", Input], Input]
+
+
+def named(values: Sequence[Term]) -> tuple[Item, ...]:
+    """By position, so a name often means another column above a SELECT than below it."""
+    return tuple(map(Item, values, ascii_lowercase))
+
+
+class Stack:
+    def __init__(self, writer: Writer, any_operator: Callable[[Stack], Operator]) -> None:
+        self.writer, self.pick, self.chance = writer, writer.pick, writer.chance
+        self._any_operator = any_operator
+        known = {type: share for type, share in _KEY_TYPES.items() if type in writer.vocabulary.types}
+        favoured = writer.vocabulary.favoured_types
+        self.key_type = self.pick(favoured) if favoured and self.chance(0.4) else self.weighted(known)
+        column_types = [self.key_type] * 3 + list(dict.fromkeys(writer.palette))[: self.pick((0, 1, 1, 2))]
+        writer.palette = [self.key_type, *column_types[2:]]
+        self._tables = {table: self._columns_of(table, column_types) for table in "tu"}
+        self._aliases = (f"q{n}" for n in count(1))
+        self._side_operators_left = 2
+        self.outer: list[Input] = []
+        """The inputs of the enclosing queries, the nearest last."""
+
+    def _columns_of(self, table: str, column_types: Sequence[DataType]) -> tuple[Term, ...]:
+        pairs = zip(ascii_lowercase, column_types, strict=False)
+        return tuple(reference(table, Column(name, type, nullable=self.chance(0.85))) for name, type in pairs)
+
+    def weighted(self, options: Mapping[T, float]) -> T:
+        return self.pick(list(options), list(options.values()))
+
+    def favouring(self, options: Sequence[tuple[T, float, str]]) -> T:
+        """Each option has a weight, and the Catalyst classes that it leads to. Those of the rule count for more."""
+        mentioned = self.writer.vocabulary.mentioned
+        weights = [weight * (1 if mentioned.isdisjoint(nodes.split()) else _FAVOUR) for _, weight, nodes in options]
+        return self.pick(options, weights)[0]
+
+    def leans_to(self, nodes: str, odds: float) -> bool:
+        """A chance, whose odds are better if the rule mentions one of these classes."""
+        return self.favouring(((False, 1, ""), (True, odds, nodes)))
+
+    def alias(self) -> str:
+        return next(self._aliases)
+
+    def table(self) -> Input:
+        name = self.pick("ttu")
+        return self.aliased(Scan(name, self._tables[name]))
+
+    def aliased(self, source: Scan | Derived) -> Input:
+        alias = self.alias()
+        columns = (Term(f"{alias}.{column.sql}", column.type, is_input=True) for column in source.columns)
+        return Input(replace(source, alias=alias), tuple(columns))
+
+    def over(self, query: Query) -> Input:
+        return self.aliased(Derived(query))
+
+    def select(self, values: Sequence[Term], below: Input, where: Term | None = None) -> Input:
+        return self.over(Select(named(values), below.source, where))
+
+    def everything(self, below: Input) -> Select:
+        """With no Project of its own where it can, so that the operator above stands right on the one below."""
+        is_whole = isinstance(below.source, Scan | Derived) and len(below.comparable) == len(below.columns)
+        return Select(() if is_whole else named(self.some(below.comparable, 4)), below.source)
+
+    def query(self, below: Input) -> Query:
+        return below.source.query if isinstance(below.source, Derived) else self.everything(below)
+
+    def side(self, like: Input | None = None) -> Input:
+        """A second input. Sometimes it is the first again, which rules may merge or share."""
+        if like and self.chance(0.15) and isinstance(like.source, Scan | Derived):
+            return self.aliased(like.source)
+        return self.perhaps_more(self.table(), 0.4)
+
+    def perhaps_more(self, below: Input, probability: float) -> Input:
+        while self._side_operators_left and self.chance(probability):
+            self._side_operators_left -= 1
+            below = self._any_operator(self)(self, below)
+        return below
+
+    def some(self, columns: Sequence[Term], count: int) -> list[Term]:
+        """Often the first ones, which are the keys of a grouping below."""
+        count = min(count, len(columns))
+        return self.writer.random.sample(columns[:count] if self.chance(0.4) else columns, count)
+
+    def column(self, below: Input, type: DataType | None = None) -> Term:
+        """A comparable one, or one that can be compared with `type`. Where there is none, a constant."""
+        fitting = [column for column in below.comparable if type is None or _are_alike(column.type, type)]
+        return self.pick(fitting) if fitting else self.writer.literal(type or self.key_type)
+
+    def exactly(self, below: Input, type: DataType) -> Term:
+        """A column of just that type, or else a constant."""
+        with self.writer.reading(inputs=below.columns):
+            return self.writer.column(type)
+
+    def typed(self, below: Input, type: DataType, depth: int) -> Term:
+        with self.writer.reading(deterministic=True, inputs=below.columns):
+            return self.writer.term(type, depth)
+
+    def value(self, below: Input, plain: float = 0.6) -> Term:
+        """A comparable term, which is a column with the chance `plain`."""
+        if self.chance(plain):
+            return self.column(below)
+        if self.chance(0.25):
+            return self.writer.literal(self.column(below).type, nulls=0.2)
+        with self.writer.reading(deterministic=True, inputs=below.columns):
+            term = self.writer.interesting(self.pick((1, 1, 2)))
+        return term if term.type.is_comparable else compose("({0} IS NULL)", BOOLEAN, term)
+
+    def compared(self, left: Term, right: Term) -> Term:
+        return compose(f"({{0}} {self.weighted(_COMPARISONS)} {{1}})", BOOLEAN, left, right)
+
+    def against_constant(self, term: Term) -> Term:
+        if self.chance(0.25):
+            return compose(self.pick(("({0} IS NULL)", "({0} IS NOT NULL)")), BOOLEAN, term)
+        if term.type == BOOLEAN and self.chance(0.7):
+            return term
+        if self.chance(0.1):
+            members = listed([self.writer.literal(term.type, nulls=0.15) for _ in range(self.pick((1, 2, 3)))])
+            return compose("({0} IN ({1}))", BOOLEAN, term, members)
+        return self.compared(term, self.writer.literal(term.type, nulls=0.02))
+
+    def test(self, below: Input) -> Term:
+        """One conjunct. The last column is often what the operator below computed."""
+        left = below.comparable[-1] if self.chance(0.25) else self.value(below, plain=0.7)
+        kind = self.weighted({"constant": 12, "column": 4, "or": 2.5, "not": 1, "folds": 0.7})
+        if kind == "or":
+            return compose("({0} OR {1})", BOOLEAN, self.condition(below), self.test(below))
+        if kind == "not":
+            return compose("(NOT {0})", BOOLEAN, self.condition(below))
+        if kind == "folds":
+            return Term(self.pick(("false", "(1 = 0)", "true", "CAST(NULL AS BOOLEAN)")), BOOLEAN)
+        return self.against_constant(left) if kind == "constant" else self.compared(left, self.column(below, left.type))
+
+    def condition(self, below: Input) -> Term:
+        return all_of([self.test(below) for _ in range(self.pick((1, 1, 1, 2)))])
+
+    def link(self, one: Input, other: Input) -> Term:
+        """A test of a column of each, and mostly an equality."""
+        left = self.value(one, plain=0.9)
+        right = self.column(other, left.type)
+        if self.chance(0.06):
+            return compose("({0} = {1} OR ({0} IS NULL AND {1} IS NULL))", BOOLEAN, left, right)
+        return compose("({0} = {1})", BOOLEAN, left, right) if self.chance(0.55) else self.compared(left, right)
+
+
+def all_of(tests: Sequence[Term]) -> Term:
+    return tests[0] if len(tests) == 1 else compose("({0})", BOOLEAN, listed(tests, " AND "))
+
+
+def _are_alike(one: DataType, other: DataType) -> bool:
+    return one == other or (one.is_integral and other.is_integral)

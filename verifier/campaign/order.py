@@ -1,0 +1,38 @@
+"""What a batch asks of its source of cases, and how large each batch is."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from verifier.ir.case import Settings
+from verifier.smt.prove.prover import Question
+
+SMALL_BATCH = 50
+_GROWING = (50, 50, 100, 100, 200, 200, 400, 400, 800)
+"""What a batch learns ends with it, so a long run is best served by large ones."""
+
+
+@dataclass(frozen=True)
+class Order:
+    """The cases depend on nothing else."""
+
+    seed: int
+    subject: str
+    number: int
+    start: int
+    """How many cases the batches before it have."""
+    size: int
+    modes: Sequence[Settings]
+    question: Question
+
+    @property
+    def batch_seed(self) -> str:
+        return repr((self.seed, self.subject, self.number))
+
+
+def batch_span(number: int, *, grows: bool) -> range:
+    """The numbers of a batch's cases."""
+    sizes = _GROWING if grows else (SMALL_BATCH,)
+    start = sum(sizes[:number]) + max(number - len(sizes), 0) * sizes[-1]
+    return range(start, start + sizes[min(number, len(sizes) - 1)])

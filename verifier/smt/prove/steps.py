@@ -1,0 +1,118 @@
+"""Proves a rule's step by the expressions that it changed, each once up to the names of its columns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from verifier.ir.trees import Expr, Plan, column, project, table
+from verifier.ir.verdict import Verdict
+from verifier.smt.encode.fields import unknown_fields
+from verifier.smt.encode.rows import TRANSPARENT
+from verifier.smt.encode.table import OPERATORS
+from verifier.smt.prove.nodes import never_null
+from verifier.smt.prove.prover import Proof, Question, combined, prove
+from verifier.smt.prove.solver import Effort
+
+_EVALUATING = ("Project", "Filter", "Join", "Aggregate", "Sort", "Window", "Generate")
+"""They give the same rows, in the same order, if each of their expressions gives the same values."""
+_HOLDERS = ("Alias", "SortOrder", "AggregateExpression", "WindowExpression", "Count", "Sum", "Min", "Max", "Explode")
+
+_Change = tuple[Expr, Expr, Plan]
+"""An expression, what took its place, and the node that holds it."""
+
+
+class _NotLocalError(Exception):
+    pass
+
+
+def prove_step(before: Plan, after: Plan, question: Question) -> Proof:
+    """A rewrite that is right only where it stands, or that moves a node, is proved as a whole."""
+    try:
+        changes = list(_changes(before, after))
+    except _NotLocalError:
+        return prove(before, after, question)
+    proofs = [Proof(Verdict.PROVED, after_may_raise=False)]
+    for change in changes:
+        asked = question.effort, question.keep_errors, question.intolerant, question.exact
+        proofs.append(_proved_once(*_renamed(*change), *asked))
+        if proofs[-1].verdict is not Verdict.PROVED or proofs[-1].witnesses:
+            return prove(before, after, question)
+    return combined(proofs)
+
+
+@lru_cache(maxsize=8192)
+def _proved_once(
+    before: Plan, after: Plan, effort: Effort, keep_errors: bool, intolerant: frozenset[str], exact: bool
+) -> Proof:
+    return prove(before, after, Question(effort, keep_errors, intolerant=intolerant, exact=exact))
+
+
+def _bare(plan: Plan) -> Plan:
+    return _bare(plan.children[0]) if plan.op in TRANSPARENT and not unknown_fields(plan) else plan
+
+
+def _changes(before: Plan, after: Plan) -> Iterator[_Change]:
+    if before is after:
+        return
+    if _columns(before) != _columns(after):
+        raise _NotLocalError
+    before, after = _bare(before), _bare(after)
+    if _layout(before) != _layout(after) or _columns(before) != _columns(after) or unknown_fields(before):
+        raise _NotLocalError
+    for children in zip(before.children, after.children, strict=True):
+        yield from _changes(*children)
+    # How often a nondeterministic call is made, and on which rows, depends on all that stands around it.
+    if any(e.is_nondeterministic for e in (*before.expressions, *after.expressions)):
+        raise _NotLocalError
+    pairs = [(old, new) for old, new in zip(before.expressions, after.expressions, strict=True) if old is not new]
+    # An aggregate's results must repeat its keys as they are written.
+    keys = [key for node in (before, after) for key in node.parts.get("groupingExpressions", ())]
+    if pairs and (before.op not in _EVALUATING or not all(key.is_column for key in keys)):
+        raise _NotLocalError
+    for old, new in pairs:
+        yield from _innermost(old, new, before)
+
+
+def _columns(plan: Plan) -> list[object]:
+    return [(c.id, c.type) for c in plan.output]
+
+
+def _layout(plan: Plan) -> object:
+    return plan.op, plan.fields, len(plan.children), {name: len(p) for name, p in plan.parts.items()}, repr(plan.rows)
+
+
+def _innermost(old: Expr, new: Expr, node: Plan) -> Iterator[_Change]:
+    is_same_call = (old.op, old.type, old.fields, old.plans) == (new.op, new.type, new.fields, new.plans)
+    is_alike = is_same_call and [arg.type for arg in old.args] == [arg.type for arg in new.args]
+    differing = [(a, b) for a, b in zip(old.args, new.args, strict=False) if a is not b]
+    # Where several operands of a scalar changed, they may only have been regrouped.
+    if is_alike and differing and _passes_errors_on(old) and (len(differing) == 1 or not old.is_scalar):
+        for a, b in differing:
+            yield from _innermost(a, b, node)
+    elif all(e.is_scalar and not e.plans and e.op != "OuterReference" for root in (old, new) for e in root.walk()):
+        yield old, new, node
+    else:
+        raise _NotLocalError
+
+
+def _passes_errors_on(e: Expr) -> bool:
+    """If it swallowed an operand's error, a rewrite that only loses that error would change its value."""
+    is_known = e.op in (*OPERATORS, *_HOLDERS) and not unknown_fields(e)
+    return is_known and e.op != "TryEval" and e.fields.get("mode") != "TRY" and "folded" not in e.fields
+
+
+def _renamed(old: Expr, new: Expr, node: Plan) -> tuple[Plan, Plan]:
+    """The two over a table of their own. A column that `node` does not get stays unknown to it, and stops the proof."""
+    given = {(c.id, c.type) for child in node.children for c in child.output}
+    columns: dict[str, Expr] = {}
+
+    def rename(e: Expr) -> Expr:
+        if e.is_column and (e.id, e.type) in given and e.id not in columns:
+            nullable = not any(never_null(child, e.id) for child in node.children)
+            columns[e.id] = column(f"c{len(columns)}", e.type, nullable=nullable)
+        return columns[e.id] if e.is_column and (e.id, e.type) in given else e
+
+    old, new = old.transformed(rename), new.transformed(rename)
+    source = table("t", list(columns.values()))
+    return project([old], source), project([new], source)
