@@ -161,7 +161,7 @@ class Runner:
         """The solver objects, and Spark does not confirm it. The model may only have missed the rows by a little."""
         for near in examples_near(example, first):
             trial = Trial(self._spark, self._subject, near.case, near.databases, self._question)
-            trial.economy, trial.aim = Economy(job_share=0), example.aim
+            trial.economy, trial.aim = Economy(share=0), example.aim
             further = CheckedCase(CaseRecord(checked.record.key))
             if _prepared(trial, further.record):
                 _finish(trial, further)
@@ -224,12 +224,13 @@ def _record_of(trial: Trial, candidates: Sequence[Candidate]) -> TrialRecord:
         return TrialRecord(differs_from_base=trial.twin is not None and trial.twin.plans_differ)
     executor, on, off = trial.executor, trial.planned, trial.planned_off
     filled = [i for i, database in enumerate(executor.databases) if any(database.values()) or not database]
+    outcomes = trial.outcomes
     record = TrialRecord(
         toggled=off is not None and off.digest != on.digest,
         fired_when_off=off is not None and bool(off.steps),
         differs_from_base=trial.twin is not None and trial.twin.plans_differ,
         inputs=len(filled),
-        inputs_with_result=sum(not executor.outcome(trial.backends[-1], i).error for i in filled),
+        inputs_with_result=sum(not outcomes[i].error for i in filled),
         jobs=JobCounts.of(trial),
     )
     for step, proof in trial.proofs:

@@ -46,11 +46,10 @@ class Batch:
         return runner.run(self._examples(spark, options))
 
     @property
-    def _economy(self) -> Economy | None:
-        """A named rule's first cases, which are all that it gets by default, are spared nothing."""
-        if self.subject.scope is Scope.RULE and self.size <= SMALL_BATCH:
-            return None
-        return Economy(job_share=min(SMALL_BATCH / self.size, 1))
+    def _economy(self) -> Economy:
+        """A named rule's small batches, which are all that it gets by default, are spared nothing."""
+        share = min(SMALL_BATCH / self.size, 1)
+        return Economy(share, spares_code=share < 1 or self.subject.scope is not Scope.RULE)
 
     def _examples(self, spark: Spark, options: Options) -> Iterator[Example]:
         if self.start and time.time() > self.deadline:

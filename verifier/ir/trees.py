@@ -149,6 +149,8 @@ class Plan:
         node = self
         definitions: dict[str, Plan] = {}
         while node.op in _KEEPS_ORDER or node.fields.get("cteId") in definitions:
+            if node._subqueries:
+                return None  # Spark may make a join of it.
             definitions |= {child.fields["id"]: child for child in node.children if child.op == "CTERelationDef"}
             below = [child for child in node.children if child.op != "CTERelationDef"]
             node = below[0] if below else definitions[node.fields["cteId"]]

@@ -1,4 +1,4 @@
-"""What a large batch does not do again for a case that is like an earlier one."""
+"""What a batch does not do again for a case that is like an earlier one."""
 
 from __future__ import annotations
 
@@ -9,17 +9,17 @@ from verifier.ir.trees import Expr, Plan
 
 
 class Economy:
-    """`job_share` scales the share of cases that run as real jobs."""
+    """`share` scales that of the cases which get the costly oracles: real jobs, and identities."""
 
-    def __init__(self, job_share: float) -> None:
-        self.job_share = job_share
+    def __init__(self, share: float, *, spares_code: bool = True) -> None:
+        self.share, self._spares_code = share, spares_code
         self._seen: set[Hashable] = set()
 
-    def has_new_shape(self, plan: Plan) -> bool:
-        """Whether Spark would generate a piece of code for it that it has for no plan so far."""
+    def generates_code_for(self, plan: Plan) -> bool:
+        """Whether Spark would write a piece of code for it that it has for no plan so far."""
         known = len(self._seen)
-        self._seen.update(_shapes(plan))
-        return len(self._seen) > known
+        self._seen.update(_shapes(plan) if self._spares_code else ())
+        return len(self._seen) > known or not self._spares_code
 
 
 def _shapes(plan: Plan) -> Iterator[Hashable]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,6 +19,7 @@ from verifier.spark.outcomes import Outcome
 from verifier.spark.session import Setup
 
 _MOST_FOR_A_QUERY, _MOST_FOR_A_GENERATED_CASE = 6, 2
+_SHARE_OF_CASES = 0.15
 
 
 @dataclass(frozen=True)
@@ -96,10 +98,11 @@ def _fillings(comparator: Comparator) -> list[Filling]:
 def _to_try(trial: Trial) -> list[tuple[Identity, Filling]]:
     """A user's query answers for its own functions. A generated one has few, so it lends its arguments to all."""
     scope = trial.subject.scope
-    if scope is Scope.RULE or not (found := _fillings(trial.comparator)):
+    random = trial.budget.random(trial.executor.case.query, "identities")
+    is_spared = trial.economy is not None and random.random() >= _SHARE_OF_CASES * math.sqrt(trial.economy.share)
+    if scope is Scope.RULE or is_spared or not (found := _fillings(trial.comparator)):
         return []
     if scope is Scope.OPTIMIZER:
-        random = trial.budget.random(trial.executor.case.query, "identities")
         return [(identity, random.choice(found)) for identity in random.sample(IDENTITIES, _MOST_FOR_A_GENERATED_CASE)]
     return [(i, filling) for i in IDENTITIES for filling in found if i.words & filling.words][:_MOST_FOR_A_QUERY]
 

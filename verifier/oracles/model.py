@@ -11,7 +11,7 @@ from verifier.oracles.compare.comparator import Comparator, Modelled
 from verifier.oracles.kinds import Kind
 from verifier.oracles.oracle import Mismatch, Oracle
 from verifier.oracles.trial import Trial
-from verifier.spark.executor import EVERY_RULE, interpreted
+from verifier.spark.executor import EVERY_RULE, by_reference, interpreted
 from verifier.spark.results import Step, short_name
 from verifier.spark.session import Execution, Setup
 
@@ -57,6 +57,8 @@ class ModelOracle(Oracle):
             after = Modelled(step.after_handle)
             if step.nested:
                 inner.append(step)
+            elif _is_plainly_right(comparator, right, step, index):
+                inner = []
             elif comparator.differs(right, after, index) and not comparator.differs(after, final, index):
                 wrong = (s for s in inner if comparator.differs(*_modelled_around(s), index))
                 expected, actual = (comparator.outcome(run, index) for run in (right, final))
@@ -74,13 +76,24 @@ class ModelOracle(Oracle):
         return Modelled(comparator.executor.unoptimized.plan)
 
 
+def _is_plainly_right(comparator: Comparator, right: Modelled, step: Step, index: int) -> bool:
+    """The reference interpreter spares most steps a call of z3."""
+    [after] = comparator.executor.run_once(index, by_reference(step.after_handle))
+    return after.error is None and not comparator.differs(right, after, index)
+
+
 def _modelled_around(step: Step) -> tuple[Modelled, Modelled]:
     return Modelled(step.before_handle), Modelled(step.after_handle)
 
 
 def _worth_asking(trial: Trial) -> list[int]:
-    """No database, unless a non-excludable rule took a step that is not proved."""
-    executor = trial.executor
+    """Where the reference interpreter differs from Spark. Without that, if a non-excludable rule is not proved."""
+    executor, screen = trial.executor, trial.screen
+    if trial.is_cleared:
+        return []
+    if screen and screen.can_run(screen.as_written):
+        differences = trial.comparator.first_differences(screen.as_written, executor.unoptimized)
+        return [differences[Kind.WRONG_RESULT]] if Kind.WRONG_RESULT in differences else []
     non_excludable = executor.spark.catalogue(trial.setup).non_excludable
     unproved = [p for step, p in trial.proofs if step.rule in non_excludable and p.verdict is Verdict.UNKNOWN]
     if not unproved or not trial.comparator.tolerance.reshaped:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 
 from verifier.ir.case import Case, Database, Statement
 from verifier.ir.constraints import conforming
@@ -14,14 +15,15 @@ from verifier.oracles.compare.comparator import Comparator
 from verifier.oracles.compare.twin import Twin
 from verifier.oracles.economy import Economy
 from verifier.oracles.job_rows import pooled
+from verifier.oracles.screen import Screen
 from verifier.oracles.subject import Scope, Subject
 from verifier.smt.prove.prover import Proof, Question
-from verifier.smt.prove.steps import prove_step
+from verifier.smt.prove.steps import prove_expressions, prove_step
 from verifier.spark.errors import AnalyzerCrashError, RefusedError, RejectedError
-from verifier.spark.executor import Executor, around, both_backends, interpreted
-from verifier.spark.outcomes import Job
+from verifier.spark.executor import Executor, around, both_backends, by_reference, generated
+from verifier.spark.outcomes import Job, Outcome
 from verifier.spark.results import Planned, Step
-from verifier.spark.session import Execution, Spark
+from verifier.spark.session import Spark
 
 _FIRST_LOOK = "the case was written for another rule, so the solver took only its first look"
 
@@ -50,6 +52,7 @@ class Trial:
         self.declared_layouts: Mapping[str, Layout] = {}
         self.budget, self.gets_jobs = subject.budget, False
         self.economy: Economy | None = None
+        self.screen: Screen | None = None
         self.has_new_shape = True
         """Otherwise no code is generated for it, and it is not run with the subject off."""
         self.aim: str | None = None
@@ -128,23 +131,32 @@ class Trial:
         is_unproved = any(proof.verdict is not Verdict.PROVED for _, proof in self.proofs)
         query, is_row_by_row = executor.case.query, self.comparator.tolerance.one_pass
         is_unseen = not self.proofs and self.subject.fires_on_files(self.planned)
-        scale = self.economy.job_share if self.economy and not is_unseen else 1
+        scale = self.economy.share if self.economy and not is_unseen else 1
         self.gets_jobs = self.budget.covers(
             query, unproved=is_unseen or (is_unproved and not is_row_by_row), scale=scale
         )
-        if self.economy and not self.twin and not self.subject.untraced:
-            last = next((step.after for step in reversed(self.planned.steps) if not step.nested), None)
-            self.has_new_shape = self.economy.has_new_shape(last or executor.tree)
         if self.gets_jobs and executor.case.tables:
             executor.use([*executor.databases, pooled(executor, self.budget.random(query, "rows"))])
-        steps = [run for step in self.steps_to_run for run in around(step)]
-        switched_off = both_backends(off) if off and self.has_new_shape else ()
-        executor.start(executor.unoptimized, *self.backends, *switched_off, *steps)
+        plans = [self.planned, *filter(None, [off])]
+        if self.economy and not self.twin and not self.subject.untraced:
+            last = next((step.after for step in reversed(self.planned.steps) if not step.nested), None)
+            self.has_new_shape = self.economy.generates_code_for(last or executor.tree)
+            plans = plans if self.has_new_shape else plans[:1]
+            self.screen = Screen(self.comparator, plans, self._steps_to_judge, generates_code=self.has_new_shape)
+        else:
+            steps = [run for step in self.steps_to_run for run in around(step)]
+            executor.start(executor.unoptimized, *(run for plan in plans for run in both_backends(plan)), *steps)
+
+    @cached_property
+    def is_cleared(self) -> bool:
+        """The screen saw all runs of the whole query agree."""
+        return self.screen is not None and self.screen.clears_query
 
     @property
-    def backends(self) -> tuple[Execution, ...]:
-        """The runs of the optimized plan."""
-        return both_backends(self.planned) if self.has_new_shape else (interpreted(self.planned.handle),)
+    def outcomes(self) -> list[Outcome]:
+        """Of the optimized plan."""
+        handle = self.planned.handle
+        return self.executor.run(by_reference(handle) if self.is_cleared else generated(handle)).outcomes
 
     def is_in_focus(self, step: Step) -> bool:
         """Under `--all` a query has a dozen steps. The solver's whole effort goes to one rule, and to the user's."""
@@ -157,8 +169,8 @@ class Trial:
             return Proof(Verdict.UNKNOWN, reason="the rule threw")
         if self.is_in_focus(step):
             return prove_step(step.before, step.after, self.question)
-        proof = prove_step(step.before, step.after, replace(self.question, bound=0, exact=False))
-        return replace(proof, reason=_FIRST_LOOK) if proof.verdict is Verdict.UNKNOWN else proof
+        glance = prove_expressions(step.before, step.after, replace(self.question, exact=False))
+        return glance or Proof(Verdict.UNKNOWN, reason=_FIRST_LOOK)
 
     @property
     def objections(self) -> list[tuple[Step, Proof]]:
@@ -170,6 +182,10 @@ class Trial:
 
     @property
     def steps_to_run(self) -> list[Step]:
+        return [step for step in self._steps_to_judge if not (self.screen and self.screen.clears_step(step))]
+
+    @property
+    def _steps_to_judge(self) -> list[Step]:
         """By themselves. Under `--all` a query has a dozen, and a proved one is run only as part of the whole."""
         scope = self.subject.scope
         return [
@@ -186,7 +202,7 @@ class Trial:
     def wrong_databases(self) -> list[int]:
         """One for each way in which the optimized query goes wrong, leaving out those that are explained."""
         comparator, found = self.comparator, set[int]()
-        for run in self.backends:
+        for run in () if self.is_cleared else both_backends(self.planned):
             found.update(comparator.plainest_differences(self.executor.unoptimized, run))
         # The user's rows may show another fault than the smallest do.
         if self.has_users_rows and comparator.is_wrong(self.planned, 0):
@@ -199,5 +215,5 @@ class Trial:
         other = copy(self)
         other.setup, other._planned = self.subject.off, self._off
         other.proofs, other.explained, other.twin = [], set(), None
-        other.gets_jobs, other.history = False, None
+        other.gets_jobs, other.history, other.screen = False, None, None
         return other

@@ -22,6 +22,10 @@ def interpreted(handle: str) -> Execution:
     return Execution(handle)
 
 
+def by_reference(handle: str) -> Execution:
+    return Execution(handle, by_reference=True)
+
+
 def generated(handle: str, *, elimination: bool = True) -> Execution:
     return Execution(handle, interpret=False, settings=() if elimination else NO_ELIMINATION)
 

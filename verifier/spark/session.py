@@ -105,6 +105,10 @@ class Execution:
     """The rows of each table lie in several partitions."""
     as_set: bool = False
     """Leave the choice of backend to the plan's own settings."""
+    by_reference: bool = False
+    """Run it as it stands in the reference interpreter, with no rule and no physical plan."""
+    stride: int = 1
+    """Run it on every so many databases, the last among them. On the others it repeats the request's first run."""
 
     @property
     def backend(self) -> Settings:
@@ -264,6 +268,8 @@ class Spark:
                 "unlimited": e.unlimited,
                 "shuffle": e.shuffle,
                 "spread": e.spread,
+                "reference": e.by_reference,
+                "stride": e.stride,
                 "settings": _IN_THREAD + e.backend + e.settings,
             }
             for e in executions

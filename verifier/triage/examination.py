@@ -24,7 +24,7 @@ def examine(trial: Trial, oracles: Oracles) -> list[Candidate]:
         mismatch = blamed(mismatch, trial.comparator)
         _doubt_its_proof(mismatch, trial)
         candidates += filter(None, [attributed(mismatch, trial)])
-    if trial.analysis_error is None and trial.planned_off is not None and trial.has_new_shape:
+    if trial.analysis_error is None and trial.planned_off is not None and trial.has_new_shape and not trial.is_cleared:
         candidates += _fixed(trial, oracles)
     return candidates
 

@@ -15,8 +15,8 @@ from verifier.oracles.compare.outcomes import contradicts, difference, differs_b
 from verifier.oracles.compare.possible import breaks_what_stays
 from verifier.oracles.compare.tolerance import Tolerance
 from verifier.oracles.kinds import Kind, Visibility
-from verifier.spark.executor import Executor, around, both_backends
-from verifier.spark.outcomes import Outcome
+from verifier.spark.executor import Executor, around, both_backends, by_reference
+from verifier.spark.outcomes import Outcome, ResultSet
 from verifier.spark.results import Planned, Step
 from verifier.spark.session import Execution
 
@@ -74,8 +74,18 @@ class Comparator:
         if execution.plan not in self._trees:
             [self._trees[execution.plan]] = self.executor.spark.trees(execution.plan)
         if (key := self._key(execution, index)) not in self._modelled:
-            self._modelled[key] = modelled_outcome(self._trees[execution.plan], self.executor.databases[index])
+            modelled = modelled_outcome(self._trees[execution.plan], self.executor.databases[index])
+            self._modelled[key] = (modelled.error and self._by_reference(execution.plan, index)) or modelled
         return self._modelled[key]
+
+    def _by_reference(self, plan: str, index: int) -> Outcome | None:
+        """For a plan with functions that z3 does not know. None unless there is just one right bag of rows."""
+        execution, tolerance = by_reference(plan), self.tolerance
+        outcome = self.executor.outcome(execution, index)
+        if outcome.error or tolerance.nondeterministic or tolerance.unseeded:
+            return None
+        is_steady = not tolerance.order_sensitive or self.determinism(execution, index, thorough=True).rows
+        return replace(outcome, result=ResultSet.of(outcome.rows, outcome.types)) if is_steady else None
 
     def differs(
         self, expected: Execution, actual: Execution | Outcome, index: int, *, whole: bool = True
@@ -162,7 +172,11 @@ class Comparator:
         return difference(expected, actual, tolerance, self.executor.databases[index], strict=self.strict)
 
     def _is_mended(self, expected: Execution, actual: Execution, index: int) -> bool:
-        return actual.interpret and self._sides_with_model(expected, self.outcome(actual, index), index)
+        return (
+            actual.interpret
+            and not expected.by_reference
+            and self._sides_with_model(expected, self.outcome(actual, index), index)
+        )
 
     def _sides_with_model(self, expected: Execution, actual: Outcome, index: int) -> bool:
         """Whether it is `expected` that is wrong, through a non-excludable rule."""

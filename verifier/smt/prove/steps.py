@@ -28,16 +28,21 @@ class _NotLocalError(Exception):
 
 def prove_step(before: Plan, after: Plan, question: Question) -> Proof:
     """A rewrite that is right only where it stands, or that moves a node, is proved as a whole."""
+    return prove_expressions(before, after, question) or prove(before, after, question)
+
+
+def prove_expressions(before: Plan, after: Plan, question: Question) -> Proof | None:
+    """None unless the step only replaces expressions, and each is proved by itself."""
     try:
         changes = list(_changes(before, after))
     except _NotLocalError:
-        return prove(before, after, question)
+        return None
     proofs = [Proof(Verdict.PROVED, after_may_raise=False)]
     for change in changes:
         asked = question.effort, question.keep_errors, question.intolerant, question.exact
         proofs.append(_proved_once(*_renamed(*change), *asked))
         if proofs[-1].verdict is not Verdict.PROVED or proofs[-1].witnesses:
-            return prove(before, after, question)
+            return None
     return combined(proofs)
 
 

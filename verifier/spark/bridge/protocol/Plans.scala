@@ -19,7 +19,9 @@ object Plans {
       val settings: Seq[(String, String)],
       val plan: Either[Throwable, LogicalPlan],
       val optimized: Boolean) {
-    def executable: LogicalPlan = Sizes.capped(Nondeterminism.Count(plan.fold(throw _, if (optimized) identity else open.tracer.lower)))
+    def executable: LogicalPlan = watched(if (optimized) identity else open.tracer.lower)
+    lazy val forReference: LogicalPlan = watched(if (optimized) identity else Reference.bare)
+    private def watched(prepare: LogicalPlan => LogicalPlan) = Sizes.capped(Nondeterminism.Count(plan.fold(throw _, prepare)))
   }
 
   private val PruneUnread = "spark.verifier.pruneUnread"
@@ -138,7 +140,7 @@ object Plans {
     val done = mutable.Map.empty[Seq[Any], Map[String, Any]]
     val runs = Json.items(request.get("runs")).map { spec =>
       val target = held(spec.get("plan").asText)
-      val how = Seq("interpret", "eager", "lenient", "unlimited", "shuffle", "spread", "settings").map(spec.get)
+      val how = Seq("interpret", "eager", "lenient", "unlimited", "shuffle", "spread", "reference", "stride", "settings").map(spec.get)
       done.getOrElseUpdate(Seq(target.open, target.settings, target.optimized, target.plan.map(new Same(_))) ++ how, {
         Sessions.configure(target.open, target.settings ++ Json.pairs(spec.get("settings")))
         // Inside a task Spark would otherwise read its settings from the task's properties.
@@ -180,8 +182,9 @@ object Plans {
   }
 
   private def runOne(target: Held, spec: JsonNode, databases: Seq[Slots.Database]): Map[String, Any] = {
+    val (byReference, stride) = (spec.get("reference").asBoolean, spec.get("stride").asInt)
     val plan = Errors.attempt {
-      val executable = target.executable match {
+      val executable = (if (byReference) target.forReference else target.executable) match {
         case subquery: Subquery => subquery.child
         case other => other
       }
@@ -192,7 +195,7 @@ object Plans {
       if (spec.get("shuffle").asInt != 0) Freedoms.shuffled(spread, spec.get("shuffle").asInt) else spread
     }
     val direct = spec.get("interpret").asBoolean && plan.exists(Direct.supports)
-    def build() = plan.flatMap(p => Errors.attempt(if (direct) new Direct(p) else physical(target.open, p)))
+    def build() = plan.flatMap(p => Errors.attempt(if (direct) new Direct(p) else if (byReference) new Reference(p) else physical(target.open, p)))
     var engine = build()
     val planned = engine.isRight
     // An error leaves keys behind in the builder of a map, where the next database would meet them.
@@ -200,7 +203,7 @@ object Plans {
     val output = plan.fold(_ => Nil, _.output)
     // The crashes that a real job has too.
     val sparksOwn = mutable.Set.empty[String]
-    val outcomes = databases.zipWithIndex.map { case (database, position) =>
+    val outcomes = databases.zipWithIndex.map { case (_, position) if (databases.size - 1 - position) % stride != 0 => null; case (database, position) =>
       Slots.rows = database
       Nondeterminism.take()
       Slots.position = position

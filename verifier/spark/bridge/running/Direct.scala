@@ -13,17 +13,17 @@ import org.apache.spark.sql.catalyst.plans.logical._
  * When `lenient`, a condition that raises counts as false if any of its conjuncts is false or NULL.
  */
 class Direct(plan: LogicalPlan, generated: Boolean = false, lenient: Boolean = false) extends Engine with PredicateHelper {
-  private type Rows = Seq[InternalRow]
+  protected type Rows = Seq[InternalRow]
 
   private var restarts = List.empty[Int => Unit]
   private val root = compile(plan)
 
-  override def run(): Rows = {
+  override def run(): Seq[InternalRow] = {
     restarts.foreach(_(0))
     root()
   }
 
-  private def bind(e: Expression, input: Seq[Attribute]): Expression = {
+  protected def bind(e: Expression, input: Seq[Attribute]): Expression = {
     val bound = ownCopy(BindReferences.bindReference(e, input))
     bound.foreach { case call: Nondeterministic => restarts ::= call.initialize _; case _ => }
     bound
@@ -32,7 +32,7 @@ class Direct(plan: LogicalPlan, generated: Boolean = false, lenient: Boolean = f
   // Generated code gives each occurrence of a nondeterministic call its own stream, even where a rule shared one object.
   private def ownCopy(e: Expression): Expression = e.freshCopyIfContainsStatefulExpression()
 
-  private def condition(e: Expression, input: Seq[Attribute]): InternalRow => Boolean =
+  protected def condition(e: Expression, input: Seq[Attribute]): InternalRow => Boolean =
     if (!generated) interpreted(bind(e, input)) else {
       val compiled = Predicate.create(e, input)
       restarts ::= compiled.initialize _
@@ -46,7 +46,7 @@ class Direct(plan: LogicalPlan, generated: Boolean = false, lenient: Boolean = f
     }
   }
 
-  private def compile(node: LogicalPlan): () => Rows = node match {
+  protected def compile(node: LogicalPlan): () => Rows = node match {
     case Slot(table, _) => () => Slots.rows(table)
     case local: LocalRelation => () => local.data
     case _: OneRowRelation => () => Seq(InternalRow.empty)
@@ -88,7 +88,7 @@ class Direct(plan: LogicalPlan, generated: Boolean = false, lenient: Boolean = f
 }
 
 object Direct {
-  private val JoinTypes: Set[JoinType] = Set(Inner, Cross, LeftOuter, RightOuter, FullOuter, LeftSemi, LeftAnti)
+  val JoinTypes: Set[JoinType] = Set(Inner, Cross, LeftOuter, RightOuter, FullOuter, LeftSemi, LeftAnti)
 
   def supports(plan: LogicalPlan): Boolean = !plan.exists {
     case node if node.expressions.exists(_.exists(_.isInstanceOf[PlanExpression[_]])) => true

@@ -44,7 +44,7 @@ object Freedoms extends PredicateHelper {
 
   /** Reorders the input of each node whose answer can depend on the order of its rows. */
   def shuffled(plan: LogicalPlan, number: Int): LogicalPlan = plan.transformUpWithSubqueries {
-    case node @ (_: Sort | _: Window | _: Aggregate | _: Sample) => node.mapChildren(Shuffled(number, _))
+    case node @ (_: Sort | _: Window | _: Aggregate | _: Sample | _: Distinct | _: SetOperation) => node.mapChildren(Shuffled(number, _))
     case node @ (_: LocalLimit | _: Offset | _: Tail) if !isSorted(node.children.head) =>
       node.mapChildren(Shuffled(number, _))
   }
@@ -64,6 +64,7 @@ object Freedoms extends PredicateHelper {
 
   private def isSorted(plan: LogicalPlan): Boolean = plan match {
     case sort: Sort => sort.global
+    case _ if plan.expressions.exists(SubqueryExpression.hasSubquery) => false
     case _: Project | _: Filter | _: GlobalLimit | _: LocalLimit | _: Offset => isSorted(plan.children.head)
     case _ => false
   }
@@ -116,23 +117,27 @@ object ShuffledRows {
   val InOrder = 2
   /** Another order for each database of the request: by each column, up and down, and then at random. */
   val ByPosition = -1
-}
 
-/** It reads every row. Any number but those with names gives a random order. */
-class ShuffledRows(input: RDD[InternalRow], number: Int, salt: Int, types: Seq[DataType]) extends OnePartitionRDD(input.sparkContext) {
-  override def compute(split: Partition, task: TaskContext): Iterator[InternalRow] = {
-    val rows = input.partitions.toVector.flatMap(input.iterator(_, task).map(_.copy()))
+  /** Any number but those with names gives a random order. */
+  def reordered(rows: Seq[InternalRow], number: Int, salt: Int, types: Seq[DataType]): Seq[InternalRow] = {
     def random(seed: Int) = new scala.util.Random(scala.util.hashing.byteswap64(seed * 1000003L + salt)).shuffle(rows)
     val (column, isDescending) = (Slots.position / 2, Slots.position % 2 == 1)
-    (number match {
-      case ShuffledRows.Reversed => rows.reverse
-      case ShuffledRows.InOrder => rows
-      case ShuffledRows.ByPosition if column < types.size =>
+    number match {
+      case Reversed => rows.reverse
+      case InOrder => rows
+      case ByPosition if column < types.size =>
         val sorted = rows.map(row => Json.write(Values.writeRow(row, types)(column)) -> row).sortBy(_._1).map(_._2)
         if (isDescending) sorted.reverse else sorted
-      case ShuffledRows.ByPosition => random(-Slots.position)
+      case ByPosition => random(-Slots.position)
       case _ => random(number)
-    }).iterator
+    }
+  }
+}
+
+/** It reads every row. */
+class ShuffledRows(input: RDD[InternalRow], number: Int, salt: Int, types: Seq[DataType]) extends OnePartitionRDD(input.sparkContext) {
+  override def compute(split: Partition, task: TaskContext): Iterator[InternalRow] = {
+    ShuffledRows.reordered(input.partitions.toVector.flatMap(input.iterator(_, task).map(_.copy())), number, salt, types).iterator
   }
 }
 

@@ -58,7 +58,12 @@ class Physical(spark: Compat.Session, logical: LogicalPlan) extends Engine {
     case _ => side
   }
 
-  override def run(): Seq[InternalRow] =
+  override def run(): Seq[InternalRow] = {
+    Physical.isRunning = true
+    try pulled() finally Physical.isRunning = false
+  }
+
+  private def pulled(): Seq[InternalRow] =
     if (keepsResults) Physical.collect(local(if (shuffles || sorts) planned.clone() else planned).execute())
     // A limit over several partitions shuffles by itself, and Spark would reuse the first database's output.
     else Physical.collect(if (Physical.needsShuffle(shared)) local(planned.clone()).execute() else shared)
@@ -70,6 +75,7 @@ class Scheduled(spark: Compat.Session, logical: LogicalPlan) extends Engine {
 }
 
 object Physical {
+  @volatile var isRunning = false
   private val taskIds = new AtomicLong(1L << 40)
 
   def collect(rdd: RDD[InternalRow]): Seq[InternalRow] =

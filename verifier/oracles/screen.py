@@ -1,0 +1,51 @@
+"""Runs a generated case in the reference interpreter, which costs a tenth of Spark's physical plans.
+
+A case on which all runs agree needs no others. Any difference, and anything that the interpreter cannot run, goes to
+the oracles and to Spark's own operators. So nothing here makes a finding.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from verifier.oracles.compare.comparator import Comparator
+from verifier.spark.executor import by_reference, generated
+from verifier.spark.results import Planned, Step
+from verifier.spark.session import Execution
+
+_STRIDE = 3
+"""Spark writes the code of such a plan anew for each database, so generated code gets only some."""
+
+
+class Screen:
+    def __init__(
+        self, comparator: Comparator, plans: Sequence[Planned], steps: Sequence[Step], *, generates_code: bool
+    ) -> None:
+        """It starts the runs."""
+        self._comparator, executor = comparator, comparator.executor
+        self.as_written = by_reference(executor.unoptimized.plan)
+        stride = _STRIDE if comparator.tolerance.reshaped else 1
+        self._wholes = [by_reference(plan.handle) for plan in plans]
+        self._wholes += [replace(generated(plan.handle), stride=stride) for plan in plans if generates_code]
+        executor.start(self.as_written, *self._wholes, *(run for step in steps for run in _around(step)))
+
+    @property
+    def clears_query(self) -> bool:
+        return all(self._agree(self.as_written, run, whole=True) for run in self._wholes)
+
+    def clears_step(self, step: Step) -> bool:
+        return self._agree(*_around(step), whole=not step.nested)
+
+    def can_run(self, execution: Execution) -> bool:
+        """An error with no class may be the interpreter's own, and two of those would seem to agree."""
+        run = self._comparator.executor.run(execution)
+        return run.planned and not any(outcome.error and outcome.error.is_internal for outcome in run.outcomes)
+
+    def _agree(self, expected: Execution, actual: Execution, *, whole: bool) -> bool:
+        can_tell = self.can_run(expected) and self.can_run(actual)
+        return can_tell and not self._comparator.first_differences(expected, actual, whole=whole)
+
+
+def _around(step: Step) -> tuple[Execution, Execution]:
+    return by_reference(step.before_handle), by_reference(step.after_handle)
