@@ -24,13 +24,15 @@ class Economy:
 
 def _shapes(plan: Plan) -> Iterator[Hashable]:
     for node in plan.walk():
-        yield node.op, node.fields.get("joinType"), *(child.op for child in node.children)
+        yield from (
+            (node.op, node.fields.get("joinType"), child.op) for child in node.children if child.op != "Project"
+        )
     calls = [e for e in plan.nodes() if e.args]
     uses = Counter(arg for e in calls for arg in e.args if arg.args)
     for e in calls:
-        yield e.op, e.name, e.args[0].type, e.fields.get("mode"), e.fields.get("functionName")
-        for position, arg in enumerate(e.args[:3]):
-            yield e.op, position, _kind(arg, is_shared=uses[arg] > 1)
+        first = e.args[0].type
+        yield e.op, e.fields.get("functionName"), first.name, first.collation, e.fields.get("mode")
+        yield from ((e.op, kind) for arg in e.args if (kind := _kind(arg, is_shared=uses[arg] > 1)))
 
 
 def _kind(operand: Expr, *, is_shared: bool) -> str:

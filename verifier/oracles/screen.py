@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from verifier.oracles.compare.comparator import Comparator
+from verifier.oracles.kinds import Component
 from verifier.spark.executor import by_reference, generated
 from verifier.spark.results import Planned, Step
 from verifier.spark.session import Execution
@@ -25,7 +26,8 @@ class Screen:
         """It starts the runs."""
         self._comparator, executor = comparator, comparator.executor
         self.as_written = by_reference(executor.unoptimized.plan)
-        stride = _STRIDE if comparator.tolerance.reshaped else 1
+        self._plans = plans
+        stride = _STRIDE if generates_code and comparator.tolerance.reshaped else 1
         self._wholes = [by_reference(plan.handle) for plan in plans]
         self._wholes += [replace(generated(plan.handle), stride=stride) for plan in plans if generates_code]
         executor.start(self.as_written, *self._wholes, *(run for step in steps for run in _around(step)))
@@ -33,6 +35,31 @@ class Screen:
     @property
     def clears_query(self) -> bool:
         return all(self._agree(self.as_written, run, whole=True) for run in self._wholes)
+
+    def suspect(self) -> str | None:
+        """If the optimized plan gives other rows or crashes: the first rule after which it does."""
+        comparator, executor, [planned] = self._comparator, self._comparator.executor, self._plans
+        if thrown := next((step for step in planned.steps if step.error and step.error.is_internal), None):
+            return thrown.rule
+        optimized = by_reference(planned.handle)
+        if not executor.run(self.as_written).planned or not executor.run(optimized).planned:
+            return None
+        wanted, got = executor.run(self.as_written).outcomes, executor.run(optimized).outcomes
+        # Errors that only come of another order of evaluation are common, and ordinary cases meet enough of them.
+        differing = [i for i in executor.smallest_first if wanted[i] is not got[i] and not wanted[i].error]
+        index = next(
+            (i for i in differing if not got[i].error and comparator.differs(self.as_written, optimized, i)), None
+        )
+        if index is None:
+            return None
+        steps = [step for step in planned.steps if not step.nested]
+        afters = executor.run_once(index, *(by_reference(step.after_handle) for step in steps))
+        wrong = (
+            s.rule
+            for s, after in zip(steps, afters, strict=True)
+            if not after.error and comparator.differs(self.as_written, after, index)
+        )
+        return next(wrong, Component.UNKNOWN)
 
     def clears_step(self, step: Step) -> bool:
         return self._agree(*_around(step), whole=not step.nested)

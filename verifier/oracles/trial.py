@@ -169,7 +169,7 @@ class Trial:
             return Proof(Verdict.UNKNOWN, reason="the rule threw")
         if self.is_in_focus(step):
             return prove_step(step.before, step.after, self.question)
-        glance = prove_expressions(step.before, step.after, replace(self.question, exact=False))
+        glance = prove_expressions(step.before, step.after, self.question)
         return glance or Proof(Verdict.UNKNOWN, reason=_FIRST_LOOK)
 
     @property

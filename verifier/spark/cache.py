@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 from filelock import FileLock
@@ -76,3 +79,15 @@ def _checksum(path: Path) -> str:
         while block := file.read(_BLOCK):
             crc = zlib.crc32(block, crc)
     return f"{path.stat().st_size} {crc}"
+
+
+def remembered(name: str, compute: Callable[[], Any], keeps: Callable[[Any], bool] = lambda _: True) -> Any:
+    """What `compute` gives, kept as JSON. The name must hash all that it depends on."""
+    path = cache_folder() / f"{name}.json"
+    if is_sealed(path):
+        return json.loads(path.read_text(encoding="utf-8"))
+    value, draft = compute(), path.with_suffix(f".{os.getpid()}")
+    if keeps(value):
+        draft.write_text(json.dumps(value), encoding="utf-8")
+        publish(draft, path)
+    return value

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -14,7 +13,7 @@ from verifier.ir.case import Case, Column, Table
 from verifier.ir.forms import Form
 from verifier.ir.types import BIGINT, BOOLEAN, DOUBLE, INT, STRING, DataType
 from verifier.spark import registry
-from verifier.spark.cache import cache_folder, is_sealed, publish
+from verifier.spark.cache import remembered
 from verifier.spark.cache_keys import content_digest, digest_of
 from verifier.spark.errors import RequestError
 from verifier.spark.session import Setup, Spark
@@ -40,13 +39,9 @@ def calls_of_kind(spark: Spark, setup: Setup, kind: str) -> tuple[Form, ...]:
     """Cached on disk, since finding them takes thousands of analyses."""
     functions = [f for f in registry.functions(spark, setup) if f.kind == kind and f.name not in _LEFT_OUT]
     code = content_digest([*spark.installation.classpath, Path(__file__)])
-    path = cache_folder() / f"calls-{digest_of(code, [(f.name, f.implementation) for f in functions])}.json"
-    if not is_sealed(path):
-        forms = [form for function in functions for form in _forms_of(spark, setup, function)]
-        draft = path.with_suffix(f".{spark.start().process.pid}")
-        draft.write_text(json.dumps(cattrs.unstructure(forms)), encoding="utf-8")
-        publish(draft, path)
-    return tuple(cattrs.structure(json.loads(path.read_text(encoding="utf-8")), list[Form]))
+    forms = (form for function in functions for form in _forms_of(spark, setup, function))
+    name = f"calls-{digest_of(code, [(f.name, f.implementation) for f in functions])}"
+    return tuple(cattrs.structure(remembered(name, lambda: cattrs.unstructure(list(forms))), list[Form]))
 
 
 def _forms_of(spark: Spark, setup: Setup, function: registry.Function) -> Iterator[Form]:

@@ -1,24 +1,30 @@
-"""Plans queries, to see which are worth checking. That costs a tenth of checking them."""
+"""Plans and screens queries, to see which are worth a case. That costs a fifth of one, and passes nothing."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from verifier.campaign.cases.corpus import Seed
 from verifier.campaign.cases.job_probes import LOPSIDED, changes_plan
 from verifier.ir.case import Case, Database, Settings
-from verifier.oracles.subject import Subject
-from verifier.spark.errors import AnalyzerCrashError, BridgeError, RejectedError
-from verifier.spark.executor import Executor
+from verifier.oracles.compare.comparator import Comparator
+from verifier.oracles.kinds import Component
+from verifier.oracles.screen import Screen
+from verifier.oracles.subject import Scope, Subject
+from verifier.spark.errors import AnalyzerCrashError, BridgeError, RejectedError, RequestError
+from verifier.spark.executor import EVERY_RULE, Executor
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.results import Planned
 from verifier.spark.session import Pending, Spark
 from verifier.strategies.cases import Example, example_of
 from verifier.strategies.choices import Choices
 from verifier.strategies.tables import tables_of
+
+_FIRST_SUSPECTS = 4
 
 
 class HangError(Exception):
@@ -37,14 +43,19 @@ class Probe:
     """It fired, or for a patch, its plan is not the base's. Or planning it threw."""
     branches: int = 0
     outline: int = 0
-    rows: Database | None = None
-    """Those on which it fired, if that took a real job."""
+    databases: Sequence[Database] = ()
+    """Those that it was tried on."""
+    suspicion: str | None = None
+    """If the reference interpreter saw its answer change: the rule that changed it."""
 
     def example(self, choices: Choices, aim: str | None) -> Example:
-        if self.rows and choices.random() < 0.5:
-            return Example(self.case, [{table.name: self.rows[table.name] for table in self.case.tables}])
-        example = replace(example_of(self.case, self.seed.tree, choices), aim=aim)
-        return replace(example, databases=[self.seed.rows, *example.databases]) if self.seed.rows else example
+        return Example(
+            self.case, list(self.databases or _databases(self.seed, self.case, choices)), None, self.seed.tree, aim
+        )
+
+
+def _databases(seed: Seed, case: Case, choices: Choices) -> list[Database]:
+    return [*filter(None, [seed.rows]), *example_of(case, seed.tree, choices).databases]
 
 
 @dataclass
@@ -53,6 +64,15 @@ class Reached:
 
     branches: int = 0
     outlines: set[int] = field(default_factory=set)
+    suspicions: Counter[str] = field(default_factory=Counter)
+
+    def is_new_suspect(self, probe: Probe) -> bool:
+        """One bug can spoil many queries, so a rule's later suspects are taken ever more seldom."""
+        if probe.suspicion is None:
+            return False
+        self.suspicions[probe.suspicion] += 1
+        count = self.suspicions[probe.suspicion]
+        return count <= _FIRST_SUSPECTS or count.bit_count() == 1
 
     def has_new_branch(self, branches: int) -> bool:
         return bool(branches & ~self.branches)
@@ -71,6 +91,7 @@ class Prober:
     subject: Subject
     watch: Sequence[str]
     modes: Sequence[Settings]
+    choices: Choices
     hook: int | None = None
     """The position of a hook to aim at, in place of the rules in `watch`."""
     by_jobs: bool = False
@@ -79,30 +100,63 @@ class Prober:
     def __call__(self, seeds: Sequence[Seed]) -> list[Probe]:
         """Leaves out what is no valid SQL."""
         cases = [self._case(seed, self.modes[i % len(self.modes)]) for i, seed in enumerate(seeds)]
-        probes, subject, base = [], self.subject, self.subject.base
-        other = self.spark.other(base.build) if base else self.spark
-        with self.spark.scope() as scope, other.scope() as other_scope:
-            optimize, hooks = self.hook is None or base is not None, self.hook is not None or subject.is_tried_on_files
-            plan = partial(self.spark.plan, f"{scope}/probe", setup=subject.on, optimize=optimize, trees=False)
-            plans = [plan(case=case, watch=self.watch, hooks=hooks, cover=subject.cover) for case in cases]
-            olds = [
-                other.plan(f"{other_scope}/probe", case, base.setup, optimize=True, trees=False) if base else None
-                for case in cases
-            ]
-            for seed, case, new, old in zip(seeds, cases, plans, olds, strict=True):
-                try:
-                    planned, fired = new.value, self._fires(new.value)
-                    wanted = _is_changed(old, planned) if old else fired
-                    probes.append(Probe(seed, case, fired, wanted, planned.branches, planned.outline))
-                except (AnalyzerCrashError, BridgeError):
-                    probes.append(Probe(seed, case, fired=True, wanted=True))
-                except RejectedError:
-                    if (old and _is_accepted(old)) or self._is_accepted_without_subject(case):
-                        probes.append(Probe(seed, case, fired=True, wanted=True))
-                except SparkDiedError:
-                    # The gate will meet the same end, and knows what to make of it.
-                    raise HangError(Example(case, [{}])) from None
+        with ExitStack() as stack:
+            executors = [stack.enter_context(Executor(self.spark, case, [], self.subject.reference)) for case in cases]
+            plans = [self._plans(executor) for executor in executors]
+            found = [(e, self._probe(seed, e, *both)) for seed, e, both in zip(seeds, executors, plans, strict=True)]
+            probes = self._screened([(executor, probe) for executor, probe in found if probe])
         return self._after_jobs(probes, self.hook) if self.by_jobs and self.hook is not None else probes
+
+    def _plans(self, executor: Executor) -> tuple[Pending[Planned], Pending[Planned] | None]:
+        """With the subject, and for a patch with its base."""
+        subject, base = self.subject, self.subject.base
+        hooks = self.hook is not None or subject.is_tried_on_files
+        new = executor.optimized(subject.on, self._traced, hooks=hooks, cover=subject.cover)
+        return new, executor.on(base.build, base.setup).optimized(base.setup) if base else None
+
+    @property
+    def _traced(self) -> Sequence[str]:
+        return EVERY_RULE if self.subject.scope is Scope.OPTIMIZER else self.watch
+
+    def _probe(
+        self, seed: Seed, executor: Executor, new: Pending[Planned], old: Pending[Planned] | None
+    ) -> Probe | None:
+        case = executor.case
+        try:
+            planned, fired = new.value, self._fires(new.value)
+            return Probe(
+                seed, case, fired, _is_changed(old, planned) if old else fired, planned.branches, planned.outline
+            )
+        except (AnalyzerCrashError, BridgeError):
+            return Probe(seed, case, fired=True, wanted=True)
+        except RejectedError:
+            # If Spark takes it without the subject, it is no invalid SQL, and the oracles must see it.
+            with suppress(BridgeError):
+                if not (old and _is_accepted(old)) and not executor.is_accepted:
+                    return None
+            return Probe(seed, case, fired=True, wanted=True)
+        except SparkDiedError:
+            # The gate will meet the same end, and knows what to make of it.
+            raise HangError(Example(case, [{}])) from None
+
+    def _screened(self, found: Sequence[tuple[Executor, Probe]]) -> list[Probe]:
+        """Running one in the reference interpreter costs less than planning it did."""
+        subject, screens = self.subject, dict[Probe, Screen]()
+        for executor, probe in found:
+            if probe.outline and self.hook is None and (probe.wanted or subject.scope is Scope.OPTIMIZER):
+                executor.use(_databases(probe.seed, probe.case, self.choices))
+                planned = executor.optimized(subject.on, self._traced).value
+                screens[probe] = Screen(Comparator(executor), [planned], [], generates_code=False)
+        probes = []
+        for executor, probe in found:
+            try:
+                suspicion = screens[probe].suspect() if probe in screens else None
+            except RequestError:
+                suspicion = Component.UNKNOWN
+            except SparkDiedError:
+                raise HangError(Example(probe.case, executor.databases)) from None
+            probes.append(replace(probe, databases=executor.databases, suspicion=suspicion))
+        return probes
 
     def _case(self, seed: Seed, mode: Settings) -> Case:
         home = seed.home or Case("", tables_of(seed.tree))
@@ -111,27 +165,26 @@ class Prober:
     def _fires(self, planned: Planned) -> bool:
         if self.hook is not None:
             return self.hook in planned.likely_hooks
-        return bool(planned.steps) or self.subject.fires_on_files(planned)
+        return any(
+            self.watch == EVERY_RULE or step.rule in self.watch for step in planned.steps
+        ) or self.subject.fires_on_files(planned)
+
+    def _on_lopsided_rows(self, probe: Probe) -> Probe:
+        """Half keep the rows on which the hook was seen to act."""
+        rows = {table.name: LOPSIDED[table.name] for table in probe.case.tables}
+        return replace(probe, databases=[rows]) if self.choices.random() < 0.5 else probe
 
     def _after_jobs(self, probes: list[Probe], hook: int) -> list[Probe]:
         changes = partial(changes_plan, self.spark, self.subject.on, hook)
         try:
             return [
-                replace(probe, fired=True, wanted=True, rows=LOPSIDED)
+                self._on_lopsided_rows(replace(probe, fired=True, wanted=True))
                 if changes(probe.case, broadcast=i % 2 == 0)
                 else probe
                 for i, probe in enumerate(probes)
             ]
         except SparkDiedError:
             return [replace(probe, wanted=True) for probe in probes]  # The gate will meet the same end.
-
-    def _is_accepted_without_subject(self, case: Case) -> bool:
-        """Then it is no invalid SQL, and the oracles must see it."""
-        if not self.subject.on.extensions:
-            return False
-        with Executor(self.spark, case, [], self.subject.reference) as executor, suppress(BridgeError):
-            return executor.is_accepted
-        return True
 
 
 def _is_accepted(plan: Pending[Planned]) -> bool:

@@ -31,6 +31,8 @@ class Search:
     """The user's queries, and those kept from earlier runs."""
     takes_any_branch: bool = False
     """A query that takes a new branch is worth a case, even if the rule aimed at does not fire on it."""
+    share: float = 1
+    """Of the queries on which the rule fires, and that have nothing else to offer, those that become cases."""
     patience: int | None = None
     """The rounds after which it gives up, if nothing has fired."""
 
@@ -47,13 +49,14 @@ class Search:
                     continue
                 seed, has_new_branch = probe.seed, self.reached.has_new_branch(probe.branches)
                 is_new = has_new_branch or self.reached.has_new_outline(probe)
-                is_worth_it = seed.is_suspect or (has_new_branch and self.takes_any_branch)
-                is_worth_it |= probe.wanted and (is_new or families[seed.family] < _FAMILY)
+                is_worth_it = seed.is_suspect or self.reached.is_new_suspect(probe)
+                is_worth_it |= has_new_branch and (probe.wanted or self.takes_any_branch)
+                is_worth_it |= probe.wanted and families[seed.family] < _FAMILY and self._takes(is_new=is_new)
                 has_fired |= probe.fired
                 if probe.wanted:
                     seen.add(key)
                 # Until the rule fires, a query that gets further into its code is the best lead there is.
-                if is_new or (probe.fired and len(parents) < ROUND):
+                if has_new_branch or (probe.fired and len(parents) < ROUND):
                     parents[seed.family].append(seed)
                 if is_worth_it and families.total() < count:
                     families[seed.family] += 1
@@ -67,12 +70,18 @@ class Search:
         others = {case_key(p.case): p for p in best_first if p.wanted or (fill and case_key(p.case) not in seen)}
         yield from islice(others.values(), count - families.total())
 
+    def _takes(self, *, is_new: bool) -> bool:
+        """One that was screened and shows nothing new may be passed over, so that more are screened."""
+        return self.choices.random() < self.share * (2 if is_new else 1)
+
     def _round(self, given: Sequence[Seed], families: Sequence[Sequence[Seed]]) -> list[Probe]:
         """Fresh queries keep coming, since variations of one find seldom reach another type or shape."""
         is_by_plans_of_hook = self.prober.hook is not None and not self.prober.by_jobs
         varied = 0 if not families else ROUND // 6 if is_by_plans_of_hook else ROUND // 3
         seeds = [*given, *islice(self.fresh, ROUND - varied), *(self._variation(families) for _ in range(varied))]
-        return sorted(self.prober(seeds), key=lambda probe: (not probe.seed.is_suspect, not probe.wanted))
+        return sorted(
+            self.prober(seeds), key=lambda probe: (not (probe.suspicion or probe.seed.is_suspect), not probe.wanted)
+        )
 
     def _variation(self, families: Sequence[Sequence[Seed]]) -> Seed:
         choices = self.choices

@@ -33,6 +33,7 @@ _ROUNDS_FOR_A_HOOK, _ROUNDS_OF_JOBS = 32, 6
 _CASES_A_TURN, _AIMED_CASES, _AIMED_ROUNDS = 16, 12, 2
 """Under `--all`, rules take turns. The cases that a turn has left are aimed at no rule."""
 _MOST_KEPT = 8
+_TAKEN = 0.2
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,15 @@ class _Batch:
             *corpus,
             *choices.sample(kept, min(len(kept), _MOST_KEPT if watch != subject.watch else order.size // 2)),
         ]
-        return Search(Prober(spark, subject, watch, order.modes), in_turn, words, choices, self._reached, given)
+        return Search(
+            Prober(spark, subject, watch, order.modes, choices),
+            in_turn,
+            words,
+            choices,
+            self._reached,
+            given,
+            share=_TAKEN,
+        )
 
     def _turns(self) -> Iterator[tuple[str, int]]:
         """The rules that this batch aims at, each with the number of its earlier turns."""
@@ -125,7 +134,7 @@ class _Batch:
         for turn, hook in enumerate(subject.untraced):
             hinted = [found for own in hook.classes if (found := self._words(own)).weights]
             words = [*hinted * 5, plans_vocabulary(self._spark, self._setup)]
-            prober = Prober(self._spark, subject, (), order.modes, subject.hooks.index(hook))
+            prober = Prober(self._spark, subject, (), order.modes, choices, subject.hooks.index(hook))
             share = len(range(turn, order.size, shares))
             rounds = min(_ROUNDS_FOR_A_HOOK, 2 * share)
             fresh = of_shape(pipelines.queries, words, choices)

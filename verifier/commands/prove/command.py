@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,8 @@ from verifier.inputs.schema import read_schema
 from verifier.ir.case import Settings
 from verifier.ir.verdict import TIMEOUT, Verdict
 from verifier.progress import Activity, silent
+from verifier.spark.cache import remembered
+from verifier.spark.cache_keys import content_digest, digest_of
 from verifier.spark.executor import Executor
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.session import Setup, Spark
@@ -214,7 +217,21 @@ def _verdict(pair: Pair | VerifierError, answer: ProofResult | str) -> str:
 
 @cache
 def proved_laws(spark: Spark, path: Path) -> dict[str, bool]:
-    """Whether z3 proves each law in one of our own files, in both ANSI modes."""
+    """Whether z3 proves each law in one of our own files, in both ANSI modes.
+
+    A proof is kept for as long as the law, our code, z3 and Spark's jars are the same. A failure is tried again.
+    """
+    package = Path(__file__).parents[2]
+    ours = sorted(file for pattern in ("*.py", "*.scala") for file in package.rglob(pattern))
+    inputs = content_digest([path, *ours, *spark.build.jars, *spark.installation.classpath])
+    name = f"laws-{digest_of(inputs, version('z3-solver'), spark.build.startup)}"
+    proved: dict[str, bool] = remembered(
+        name, lambda: _prove_laws(spark, path), keeps=lambda found: all(found.values())
+    )
+    return proved
+
+
+def _prove_laws(spark: Spark, path: Path) -> dict[str, bool]:
     prover, proved = Prover(spark, Options(), Limits()), {}
     for pair in read_pairs(path, Pair("", "", "")):
         if isinstance(pair, VerifierError):

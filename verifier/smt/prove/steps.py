@@ -39,7 +39,7 @@ def prove_expressions(before: Plan, after: Plan, question: Question) -> Proof | 
         return None
     proofs = [Proof(Verdict.PROVED, after_may_raise=False)]
     for change in changes:
-        asked = question.effort, question.keep_errors, question.intolerant, question.exact
+        asked = question.effort, question.keep_errors, question.intolerant
         proofs.append(_proved_once(*_renamed(*change), *asked))
         if proofs[-1].verdict is not Verdict.PROVED or proofs[-1].witnesses:
             return None
@@ -47,10 +47,9 @@ def prove_expressions(before: Plan, after: Plan, question: Question) -> Proof | 
 
 
 @lru_cache(maxsize=8192)
-def _proved_once(
-    before: Plan, after: Plan, effort: Effort, keep_errors: bool, intolerant: frozenset[str], exact: bool
-) -> Proof:
-    return prove(before, after, Question(effort, keep_errors, intolerant=intolerant, exact=exact))
+def _proved_once(before: Plan, after: Plan, effort: Effort, keep_errors: bool, intolerant: frozenset[str]) -> Proof:
+    """By the solver's first look. The exact model is for the whole step, where it can give a witness too."""
+    return prove(before, after, Question(effort, keep_errors, intolerant=intolerant, exact=False))
 
 
 def _bare(plan: Plan) -> Plan:
@@ -75,8 +74,11 @@ def _changes(before: Plan, after: Plan) -> Iterator[_Change]:
     keys = [key for node in (before, after) for key in node.parts.get("groupingExpressions", ())]
     if pairs and (before.op not in _EVALUATING or not all(key.is_column for key in keys)):
         raise _NotLocalError
-    for old, new in pairs:
-        yield from _innermost(old, new, before)
+    changes = [change for old, new in pairs for change in _innermost(old, new, before)]
+    # A condition that gains a conjunct need only be true on the same rows, and may turn from NULL to false.
+    if any(new is after.condition and new.op == "And" for _, new, _ in changes):
+        raise _NotLocalError
+    yield from changes
 
 
 def _columns(plan: Plan) -> list[object]:

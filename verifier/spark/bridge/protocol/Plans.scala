@@ -27,7 +27,9 @@ object Plans {
   private val PruneUnread = "spark.verifier.pruneUnread"
 
   private val held = mutable.Map.empty[String, Held]
-  private var lastAnalysis: (Seq[Any], LogicalPlan, Seq[Step]) = (Nil, null, Nil)
+  // A query is analyzed once for the search, and for each of its plans.
+  private val KeptAnalyses = 128
+  private val analyses = mutable.LinkedHashMap.empty[Seq[Any], (LogicalPlan, Seq[Step])]
 
   /** Analyzes a query and, if asked, optimizes it. Step `i` is held as `name/i/before` and `name/i/after`. */
   def plan(request: JsonNode): Map[String, Any] = {
@@ -90,12 +92,13 @@ object Plans {
       setting.startsWith("spark.sql.optimizer.") && !open.changesAnalysis && !SQLConf.get.isModifiable(setting)
     val key = Seq(open, open.defined, request.get("sql"), request.get("frame"), open.settings.filterNot(pair => isIrrelevant(pair._1)))
     // An extension's analysis rule takes its branches only if it is run.
-    if (lastAnalysis._1 != key || open.changesAnalysis && request.get("cover").size > 0) {
+    if (open.changesAnalysis && request.get("cover").size > 0) analyses -= key
+    if (analyses.size > KeptAnalyses) analyses -= analyses.head._1
+    analyses.getOrElseUpdate(key, {
       val (analyzed, steps) = Tracer.steps(EndToEnd.analyze(open.spark, request))
       val prune = SQLConf.get.getConfString(PruneUnread, "false").toBoolean
-      lastAnalysis = (key, analyzed.fold(throw _, if (prune) new Unread().prune else identity), steps)
-    }
-    (lastAnalysis._2, lastAnalysis._3)
+      (analyzed.fold(throw _, if (prune) new Unread().prune else identity), steps)
+    })
   }
 
   def columns(output: Seq[Attribute]): Seq[Seq[Any]] = output.map(a => Seq(a.name, Values.typeOf(a.dataType)))
