@@ -2,10 +2,15 @@
 
 import sys
 
-from benchmarks import benefits, campaign, commands, throughput
+from benchmarks import benefits, campaign, commands, discovery, planted, throughput
 
 PARTS = {"throughput": throughput.main, "commands": commands.main, "benefits": benefits.main}
-ON_REQUEST = {"campaign": campaign.main}
+ON_REQUEST = {
+    "campaign": campaign.main,
+    "discovery": discovery.on_installed_spark,
+    "fixed-bugs": discovery.on_old_spark,
+    "planted": planted.main,
+}
 
 if __name__ == "__main__":
     known = PARTS | ON_REQUEST

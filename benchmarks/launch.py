@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -19,13 +20,26 @@ from verifier.rules import BUILT_IN
 from verifier.spark.context import LOCAL
 
 COMMAND = str(Path(sys.executable).with_name("verifier"))
+ROOT = Path(__file__).parents[1]
+RELEASED = "bc16f38"
+SEEDS = os.environ.get("SEEDS", "1 2 3").split()
 
 
-def command(*args: str) -> tuple[float, dict[str, Any]]:
-    """The seconds that it took, and its report."""
-    with tempfile.TemporaryDirectory() as out:
-        started = time.monotonic()
-        done = subprocess.run([COMMAND, *args, "--json", "--out", out], capture_output=True, text=True)
+@contextmanager
+def released_tree() -> Iterator[str]:
+    """A copy of the released commit, with a cache of its own."""
+    with tempfile.TemporaryDirectory() as tree:
+        archive = subprocess.run(["git", "archive", RELEASED], cwd=ROOT, capture_output=True, check=True).stdout
+        subprocess.run(["tar", "x", "-C", tree], input=archive, check=True)
+        yield tree
+
+
+def command(*args: str, tree: str | None = None, out: Path | None = None) -> tuple[float, dict[str, Any]]:
+    """The seconds that it took, and its report. `tree` has another commit's code to run."""
+    environment = {**os.environ, **({"PYTHONPATH": tree, "VERIFIER_CACHE": f"{tree}/cache"} if tree else {})}
+    with tempfile.TemporaryDirectory() as scratch:
+        started, words = time.monotonic(), [COMMAND, *args, "--json", "--out", str(out or scratch)]
+        done = subprocess.run(words, capture_output=True, text=True, env=environment)
         if done.returncode == 2:
             raise RuntimeError(f"verifier {' '.join(args)}: {done.stderr}")
         return time.monotonic() - started, json.loads(done.stdout)

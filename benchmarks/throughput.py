@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import logging
+import os
 import time
 from itertools import count
 
 from pyspark.sql import SparkSession
 
-from benchmarks.launch import command, session_with_rules
+from benchmarks.launch import RELEASED, command, released_tree, session_with_rules
 from verifier.campaign.subjects.builtins import shapes_of
 from verifier.ir.case import ANSI, Table
 from verifier.ir.values import to_sql
@@ -17,7 +18,7 @@ from verifier.spark.install import find_spark
 from verifier.strategies.databases import databases
 from verifier.strategies.sampling import sample
 
-SECONDS = 120
+SECONDS = int(os.environ.get("SECONDS_EACH", "300"))
 _ROWS = 64
 
 
@@ -63,13 +64,20 @@ def plain_loop() -> float:
     return len(seen) / seconds
 
 
+def _rate(*args: str, tree: str | None = None) -> float:
+    """Distinct cases a second, with start-up and minimizing."""
+    command("check", *args, "--examples", "1", tree=tree)  # Fills the cache.
+    seconds, report = command("check", *args, "--budget", f"{SECONDS}s", tree=tree)
+    counts = [rule["cases"] for rule in report["rules"]]
+    cases = counts[0] if "--all" in args else sum(counts)
+    which = f" at {RELEASED}" if tree else ""
+    print(f"verifier check {' '.join(args)}{which}: {cases} cases in {seconds:.0f} s, {cases / seconds:.1f} a second")
+    return cases / seconds
+
+
 def main() -> None:
     plain = plain_loop()
-    for jobs in ("1", "2"):
-        seconds, report = command("check", "--budget", f"{SECONDS}s", "--jobs", jobs)
-        cases = sum(rule["cases"] for rule in report["rules"])
-        print(
-            f"verifier check --jobs {jobs}: {cases} cases in {seconds:.0f} s with start-up and minimizing, "
-            f"{cases / seconds:.1f} a second, {cases / seconds / plain:.1f} times the plain loop",
-            flush=True,
-        )
+    print(f"The gate: {_rate('--jobs', '2') / plain:.1f} times the plain loop", flush=True)
+    with released_tree() as tree:
+        ratio = _rate("--all", "--no-seed-corpus") / _rate("--all", tree=tree)
+    print(f"--all: {ratio:.1f} times {RELEASED}")

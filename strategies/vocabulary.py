@@ -45,8 +45,9 @@ class Vocabulary:
         """Every class that the rule's code names."""
         self.aggregates, self.window_functions = aggregates, window_functions
         self.by_result: dict[DataType, dict[str, list[Form]]] = defaultdict(dict)
+        known = {*self.types, BOOLEAN}
         for form in self.forms:
-            if form.args and all(arg in self.types or arg == BOOLEAN for arg in form.args):
+            if form.args and known.issuperset(form.args):
                 self.by_result[form.result].setdefault(form.op, []).append(form)
         self.usable = usable = [form for ops in self.by_result.values() for forms in ops.values() for form in forms]
         # The registry's hundreds of functions would crowd out the operators that most rules are about.

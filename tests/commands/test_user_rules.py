@@ -16,6 +16,7 @@ from verifier.triage.baseline import Known
 ROOT = Path(__file__).parents[2]
 CODE = UserCode((ROOT / "tests/cases/rules", ROOT / "examples/wrong-rule"))
 PLANTED = re.findall(r"object ((?:Wrong|Right)\w+)", (ROOT / "tests/cases/rules/Planted.scala").read_text())
+ON_PLANS = re.findall(r"object ((?:Wrong|Right)\w+)", (ROOT / "tests/cases/rules/Plans.scala").read_text())
 BEYOND_THE_MODEL = "RightDoubleReverse"
 
 
@@ -32,6 +33,18 @@ def new(report):
 def test_a_planted_wrong_rule_is_caught(run, name):
     report = gate(run, f"planted.{name}")
     assert name in {finding.blame for finding in new(report)}
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", [name for name in ON_PLANS if "Wrong" in name])
+def test_a_planted_wrong_rule_on_plans_is_caught(run, name):
+    assert name in {finding.blame for finding in new(gate(run, f"plans.{name}"))}
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", [name for name in ON_PLANS if "Right" in name])
+def test_a_planted_right_rule_on_plans_passes(run, name):
+    assert gate(run, f"plans.{name}").outcome == "passed"
 
 
 @pytest.mark.thorough

@@ -7,6 +7,10 @@ from collections.abc import Hashable, Iterator
 
 from verifier.ir.trees import Expr, Plan
 
+_ROW_BY_ROW = ("Project", "Filter", "Slot", "SubqueryAlias", "View", "LocalRelation")
+_WRAPPERS = ("AggregateExpression", "WindowExpression", "WindowSpecDefinition", "SortOrder")
+_KEYS = ("groupingExpressions", "partitionSpec")
+
 
 class Economy:
     """`share` scales that of the cases which get the costly oracles: real jobs, and identities."""
@@ -23,11 +27,13 @@ class Economy:
 
 
 def _shapes(plan: Plan) -> Iterator[Hashable]:
-    for node in plan.walk():
-        yield from (
-            (node.op, node.fields.get("joinType"), child.op) for child in node.children if child.op != "Project"
-        )
-    calls = [e for e in plan.nodes() if e.args]
+    """Code for rows one by one costs a fifth of that for other plans, so new scalar expressions count only there."""
+    nodes = list(plan.walk())
+    for node in nodes:
+        yield from ((node.op, node.fields.get("joinType"), c.op) for c in node.children if c.op not in _ROW_BY_ROW)
+        yield from ((node.op, key.type.name, key.type.collation) for name in _KEYS for key in node.parts.get(name, ()))
+    is_cheap = all(node.op in (*_ROW_BY_ROW, "Join") for node in nodes)
+    calls = [e for e in plan.nodes() if e.args and (is_cheap or (not e.is_scalar and e.op not in _WRAPPERS))]
     uses = Counter(arg for e in calls for arg in e.args if arg.args)
     for e in calls:
         first = e.args[0].type

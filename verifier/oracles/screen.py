@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from verifier.oracles.compare.comparator import Comparator
 from verifier.oracles.kinds import Component
-from verifier.spark.executor import by_reference, generated
+from verifier.spark.executor import Executor, by_reference, generated
 from verifier.spark.results import Planned, Step
 from verifier.spark.session import Execution
 
@@ -42,11 +42,9 @@ class Screen:
         if thrown := next((step for step in planned.steps if step.error and step.error.is_internal), None):
             return thrown.rule
         optimized = by_reference(planned.handle)
-        if not executor.run(self.as_written).planned or not executor.run(optimized).planned:
-            return None
-        wanted, got = executor.run(self.as_written).outcomes, executor.run(optimized).outcomes
+        got = executor.run(optimized).outcomes
         # Errors that only come of another order of evaluation are common, and ordinary cases meet enough of them.
-        differing = [i for i in executor.smallest_first if wanted[i] is not got[i] and not wanted[i].error]
+        differing = differing_databases(executor, planned)
         index = next(
             (i for i in differing if not got[i].error and comparator.differs(self.as_written, optimized, i)), None
         )
@@ -72,6 +70,17 @@ class Screen:
     def _agree(self, expected: Execution, actual: Execution, *, whole: bool) -> bool:
         can_tell = self.can_run(expected) and self.can_run(actual)
         return can_tell and not self._comparator.first_differences(expected, actual, whole=whole)
+
+
+def differing_databases(executor: Executor, planned: Planned) -> list[int]:
+    """Those on which the query has a result, and its optimized plan has not just that one. It may have another right one."""
+    executions = by_reference(executor.unoptimized.plan), by_reference(planned.handle)
+    executor.start(*executions)
+    wanted, got = map(executor.run, executions)
+    pairs = enumerate(zip(wanted.outcomes, got.outcomes, strict=True)) if got.planned else ()
+    return [
+        i for i, (one, other) in pairs if one.result and not (other.result and one.result.is_same_bag(other.result))
+    ]
 
 
 def _around(step: Step) -> tuple[Execution, Execution]:

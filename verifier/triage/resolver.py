@@ -10,6 +10,7 @@ from verifier.oracles.compare.comparator import Comparator
 from verifier.oracles.crash import DeathOracle
 from verifier.oracles.jobs.oracle import JobOracle
 from verifier.oracles.kinds import Visibility
+from verifier.oracles.screen import differing_databases
 from verifier.progress import Activity, Progress, silent
 from verifier.spark.errors import RequestError
 from verifier.spark.jvm import SparkDiedError
@@ -25,6 +26,7 @@ from verifier.triage.signature import Resolution
 
 _END_TO_END_TRIES = 3
 """For one case, of the databases that show the mismatch in memory."""
+_LIKELY_DATABASES = 3
 _JOBS_FOR_AN_ASIDE = 30
 """To minimize a fault that only real jobs show, and that does not fail the run."""
 
@@ -67,7 +69,9 @@ class Resolver:
         return Resolution(doubt=f"{doubt}:\n{found.finding.sql}", changes=found.changes)
 
     def _minimized_and_confirmed(self, candidate: Candidate) -> Resolution | None:
-        history, minimal = self._minimized(with_own_remedy(candidate, self._spark_of(candidate)), self._in_memory)
+        is_seen = self._differing_by_reference(replace(candidate, databases=candidate.databases[:1]))
+        test = self._screened if is_seen else self._in_memory
+        history, minimal = self._minimized(with_own_remedy(candidate, self._spark_of(candidate)), test)
         found = self._confirmed(history[-1], candidate, minimal=minimal)
         if self._is_convincing(found, candidate):
             return found
@@ -110,6 +114,24 @@ class Resolver:
         with candidate.executor(self._spark_of(candidate)) as executor:
             found = recheck(candidate, Comparator(executor, strict=self.strict))
         return found.index if found else None
+
+    def _differing_by_reference(self, candidate: Candidate) -> list[int]:
+        """The databases on which the reference interpreter sees the optimizer change the answer."""
+        mismatch = candidate.mismatch
+        if mismatch.step is None or mismatch.visibility is Visibility.STEP or candidate.case.frame:
+            return []
+        with candidate.executor(self._spark_of(candidate)) as executor:
+            return differing_databases(executor, executor.optimized(mismatch.setup).value)
+
+    def _screened(self, candidate: Candidate) -> int | None:
+        """Most cuts lose the mismatch, and the reference interpreter says so in a tenth of the time."""
+        likely = self._differing_by_reference(candidate)[:_LIKELY_DATABASES]
+        found = (
+            self._in_memory(replace(candidate, databases=tuple(candidate.databases[i] for i in likely)))
+            if likely
+            else None
+        )
+        return None if found is None else likely[found]
 
     def _end_to_end(self, candidate: Candidate) -> int | None:
         start = 0

@@ -30,7 +30,7 @@ _CASES_A_ROUND = 2
 """A search for a named rule may take a round for so many of its cases."""
 _ROUNDS_FOR_A_HOOK, _ROUNDS_OF_JOBS = 32, 6
 """A case that a hook leaves alone wastes its real jobs, so a long search pays."""
-_CASES_A_TURN, _AIMED_CASES, _AIMED_ROUNDS = 16, 12, 2
+_CASES_A_TURN, _AIMED_CASES, _AIMED_ROUNDS = 16, 10, 2
 """Under `--all`, rules take turns. The cases that a turn has left are aimed at no rule."""
 _MOST_KEPT = 8
 _TAKEN = 0.2

@@ -35,7 +35,7 @@ _OPENERS = (
     "ALL",
 )
 _CONSTANTS = ("0", "1", "true", "false", "NULL", "''", "'a'", "2")
-_NEAREST = 8
+_NEAREST, _FEW_QUERIES = 8, 1
 
 
 def size(sql: str) -> tuple[int, int, int]:
@@ -68,21 +68,8 @@ class Reductions:
         return "".join(gap + self._text(token) for gap, token in zip(["", *gaps], tokens, strict=True))
 
     def __iter__(self) -> Iterator[str]:
-        """The boldest first."""
+        """The boldest first. They start from what was rewritten, on its own, and go outward."""
         yield self.tidied()
-        yield from self._lifted()
-        for span in sorted(self._spans, key=lambda s: s.start - s.end):
-            yield from self._deletions(span)
-            yield from self._replacements(span)
-        yield from self._narrowed()
-        yield from self._renamed()
-
-    def _distinct(self, within: Span, rules: tuple[str, ...]) -> list[str]:
-        found = sorted((s for s in within.walk() if s.rule in rules), key=lambda s: s.start - s.end)
-        return list(dict.fromkeys(map(self._text, found)))
-
-    def _lifted(self) -> Iterator[str]:
-        """An inner query or expression on its own. Those around what was rewritten come first, from there outward."""
         queries, expressions = (
             self._distinct(self._spans[0], _QUERIES)[1:],
             self._distinct(self._spans[0], _EXPRESSIONS),
@@ -91,7 +78,22 @@ class Reductions:
             yield from self._alone([text for text in reversed(expressions) if self._rewritten in text][:_NEAREST])
             yield from (text for text in reversed(queries) if self._rewritten in text)
         yield from queries
+        largest_first = sorted(self._spans, key=lambda s: s.start - s.end)
+        # A deep query has hundreds of ways to change an expression, so its clauses and relations go before those.
+        is_deep = len(queries) > _FEW_QUERIES
+        for span in largest_first if is_deep else ():
+            yield from self._deletions(span) if span.rule not in _EXPRESSIONS else ()
+            yield from self._replacements(span) if span.rule in (*_QUERIES, *_RELATIONS) else ()
         yield from self._alone(expressions)
+        for span in largest_first:
+            yield from self._deletions(span)
+            yield from self._replacements(span)
+        yield from self._narrowed()
+        yield from self._renamed()
+
+    def _distinct(self, within: Span, rules: tuple[str, ...]) -> list[str]:
+        found = sorted((s for s in within.walk() if s.rule in rules), key=lambda s: s.start - s.end)
+        return list(dict.fromkeys(map(self._text, found)))
 
     def _alone(self, expressions: Sequence[str]) -> Iterator[str]:
         for text in expressions:

@@ -58,7 +58,9 @@ trait Groups extends Operations with Subqueries {
 
   /** `copies` says how often a row comes out, given how often each side has it. */
   protected def compileSetOperation(left: LogicalPlan, right: LogicalPlan)(copies: (Int, Int) => Int): () => Rows = {
-    val (others, groupsOf, show) = (compile(right), grouped(left.output, left.output), project(left.output.map(shown), left.output))
+    // The other side's rows are read through these too.
+    val columns = left.output.map(_.withNullability(true))
+    val (others, groupsOf, show) = (compile(right), grouped(columns, columns), project(columns.map(shown), columns))
     over(left) { rows =>
       val marked = rows.map(new JoinedRow(_, InternalRow(true))) ++ others().map(new JoinedRow(_, InternalRow(false)))
       groupsOf(marked).flatMap { group =>

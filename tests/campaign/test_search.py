@@ -1,0 +1,129 @@
+"""Branch coverage, the cases that `--corpus-dir` keeps, and what a budget allows."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from verifier.campaign import shard_file
+from verifier.campaign.cases import kept
+from verifier.campaign.cases.sieve import Interest, Sieve
+from verifier.campaign.cases.vocabulary import vocabulary
+from verifier.campaign.order import batch_span
+from verifier.campaign.schedule import Extent
+from verifier.campaign.subjects.selection import every_rule
+from verifier.campaign.subjects.user_code import UserCode
+from verifier.commands.check import Request, check, keep_cases_of, merge
+from verifier.errors import VerifierError
+from verifier.ir.case import ANSI, Case, Column, Table
+from verifier.ir.types import INT, STRING
+from verifier.report import wording
+from verifier.smt.prove.prover import Question
+from verifier.spark.executor import EVERY_RULE
+from verifier.spark.session import Setup
+from verifier.strategies.cases import Example
+from verifier.strategies.choices import Choices
+from verifier.strategies.databases import databases_near
+from verifier.strategies.stacks.queries import stacked
+from verifier.strategies.tables import tables_of
+from verifier.strategies.terms import compose, reference
+from verifier.strategies.writer import Writer
+from verifier.triage.allowance import Allowance
+
+NARROW = Path(__file__).parents[1] / "cases/rules/Narrow.scala"
+CODE = UserCode((NARROW,))
+
+
+@pytest.mark.slow
+def test_the_lines_of_a_branch_that_no_case_took_are_named(run):
+    report = run(check, Request(("narrow.HalfReached",), code=CODE, extent=Extent(6)))
+    [row] = report.rules
+    lines = {line.strip()[:15]: f"Narrow.scala:{n}" for n, line in enumerate(NARROW.read_text().splitlines(), 1)}
+    assert lines["if (column.null"] in row.untaken_at
+    assert (report.outcome, row.fired > 0, 0 < row.branches_taken < row.branches) == ("passed", True, True)
+    assert "Narrow.scala:" in wording.coverage(report.rules)[0]
+
+
+@pytest.mark.slow
+def test_a_bug_of_one_pair_of_types_is_found(run):
+    report = run(check, Request(("narrow.ComparesBeforeCast",), code=CODE, seed_corpus=False), shrink_seconds=2)
+    assert [f.blame for f in report.findings if f.status == "new"][:1] == ["ComparesBeforeCast"]
+
+
+def test_one_expression_s_error_hides_no_other_s_wrong_value(spark):
+    a, s = reference("t", Column("a", INT)), reference("t", Column("s", STRING))
+    terms = [
+        compose("({0} DIV 0)", INT, a),
+        compose("lower(upper({0}))", STRING, s),
+        compose("no_such_function({0})", INT, a),
+        compose("concat({0})", STRING, s),
+    ]
+    sieve = Sieve(spark, every_rule(spark, Setup()), EVERY_RULE, Question(), Random(0))
+    found = {each.query.items[0].value: each.interest for each in sieve(terms, ((ANSI, "true"),))}
+    assert [found[term] for term in terms] == [Interest.NONE, Interest.WRONG_VALUE, Interest.UNTRIED, Interest.NONE]
+
+
+def test_kept_cases_come_back_as_they_were(spark, tmp_path):
+    choices, words, keeper = Choices(0), vocabulary(spark, Setup()), kept.Keeper([])
+    trees = [stacked(Writer(choices, words)) for _ in range(40)]
+    for number, tree in enumerate(trees):
+        case = Case(tree.sql, settings=((ANSI, "true"),))
+        keeper.offer(f"{number:016x}", Example(case, [], tree=tree), {"Rule@1": 1 << number // 2}, {})
+    kept.write(tmp_path, keeper.added)
+    read = kept.read(tmp_path)
+    first_of_each = {number // 2: tree for number, tree in reversed(list(enumerate(trees))) if tree.tables}
+    wanted = [(tree.sql, tables_of(tree), ((ANSI, "true"),)) for _, tree in sorted(first_of_each.items())]
+    assert [(case.tree.sql, tables_of(case.tree), case.settings) for case in read] == wanted
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("{", "damaged"), ('{"format": 1}', "damaged"), ('{"format": 2}', "newer catalyst-verifier")]
+)
+def test_a_kept_case_that_cannot_be_read_is_named(tmp_path, text, message):
+    (tmp_path / "a.case.json").write_text(text)
+    with pytest.raises(VerifierError, match=rf"a\.case\.json .*{message}"):
+        kept.read(tmp_path)
+
+
+@pytest.mark.slow
+def test_a_corpus_dir_gives_a_later_run_the_branches_of_an_earlier_one(run, tmp_path):
+    def taken(examples, seed, folder):
+        request = Request(("EliminateLimits",), extent=Extent(examples), corpus_dir=folder)
+        return run(check, request, seed=seed, shrink_seconds=0).rules[0].branches_taken
+
+    taken(20, 0, tmp_path)
+    assert taken(2, 1, tmp_path) > taken(2, 1, None)
+
+
+@pytest.mark.thorough
+def test_shards_leave_the_corpus_dir_to_merge_and_add_up_to_the_whole(run, tmp_path):
+    request = Request(("OptimizeIn",), extent=Extent(70), corpus_dir=tmp_path)
+    shards = [run(check, replace(request, extent=Extent(70, shard=(i, 2)))).shard for i in (1, 2)]
+    found = [shard_file.parse(text, "") for text in shards]
+    assert kept.read(tmp_path) == ()
+    assert merge(found).rules == run(check, replace(request, corpus_dir=None)).rules
+    keep_cases_of(found, tmp_path)
+    assert {"OptimizeIn"} == {rule for case in kept.read(tmp_path) for rule in case.rules}
+
+
+def test_batches_cover_each_case_once():
+    for grows in (False, True):
+        numbers = [number for batch in range(14) for number in batch_span(batch, grows=grows)]
+        assert numbers == list(range(len(numbers)))
+
+
+def test_minimizing_gets_at_most_a_fifth_and_nothing_after_the_end():
+    allowance = Allowance(1000, ends=time.time() + 10_000)
+    for _ in range(500):
+        allowance.spend(allowance.seconds(matters=True))
+    assert 150 < allowance.spent <= 200
+    assert Allowance(1000, ends=time.time() - 1).seconds(matters=True) == 0
+
+
+def test_rows_near_a_witness_differ_from_it_in_one_cell():
+    tables, witness = [Table("t", (Column("a", INT), Column("b", INT)))], (41, 77)
+    rows = {found["t"][0] for found in databases_near({"t": (witness,)}, tables, Random(0), count=300)}
+    assert all(row[0] == 41 or row[1] == 77 for row in rows)
+    assert {(42, 77), (41, 41), (41, None), (2147483647, 77)} <= rows

@@ -1,0 +1,70 @@
+"""The gate's own generators: stacks of operators, the wide forms, and the enumerations."""
+
+from collections import Counter
+from itertools import islice, product
+from random import Random
+
+from verifier.campaign.cases.vocabulary import vocabulary
+from verifier.ir.case import Case, Column, Table
+from verifier.ir.types import BIGINT, DOUBLE, INT, SMALLINT
+from verifier.smt.encode.operators import FORMS
+from verifier.spark import registry
+from verifier.spark.errors import RejectedError
+from verifier.spark.session import Setup
+from verifier.strategies.choices import Choices
+from verifier.strategies.enumeration import enumerated, skeletons
+from verifier.strategies.mutation import flattened
+from verifier.strategies.stacks import groups, several
+from verifier.strategies.stacks.queries import matched_operators, nestings, stacked
+from verifier.strategies.tables import tables_of
+from verifier.strategies.vocabulary import Vocabulary
+from verifier.strategies.wide_forms import WIDE_FORMS
+from verifier.strategies.writer import Writer
+
+
+def result_types(spark, case):
+    with spark.scope() as scope:
+        return [type for _, type in spark.plan(f"{scope}/q", case, Setup(), optimize=False, trees=False).value.columns]
+
+
+def test_nine_stacks_in_ten_analyze_with_the_types_that_they_claim(spark):
+    choices, words, outcomes = Choices(0), vocabulary(spark, Setup()), Counter()
+    for tree in (stacked(Writer(choices, words)) for _ in range(150)):
+        assert (flattened(tree).sql, tables_of(flattened(tree))) == (tree.sql, tables_of(tree))
+        try:
+            outcomes[result_types(spark, Case(tree.sql, tables_of(tree))) == [c.type for c in tree.columns]] += 1
+        except RejectedError as error:
+            outcomes[error.failure.name] += 1
+    assert outcomes[True] >= 135, outcomes
+
+
+def test_each_wide_form_has_the_type_that_it_claims(spark):
+    for form in (form for form in WIDE_FORMS if form.since <= spark.installation.release):
+        columns = tuple(Column(f"c{i}", type) for i, type in enumerate(form.args))
+        case = Case(f"SELECT {form.sql(*(c.name for c in columns))} FROM t", (Table("t", columns),))
+        assert result_types(spark, case) == [form.result], form
+
+
+def test_the_registry_s_aggregates_and_window_functions_are_written(spark):
+    words = vocabulary(spark, Setup())
+    written = {form.function for form in (*words.aggregates, *words.window_functions)}
+    listed = {f.name for f in registry.functions(spark, Setup()) if f.kind in ("aggregate", "window")}
+    # The rest take sketches with parameters of their own, or belong to grouping sets.
+    assert len(listed - written) <= len(listed) // 10, listed - written
+
+
+def test_the_nodes_that_a_rule_matches_are_nested_in_each_order():
+    operators = matched_operators({"Join", "Window", "Literal"})
+    assert set(operators) == {several.joined, groups.windowed}
+    orders = set(islice(nestings(operators, Random(0), 0), 24))
+    assert orders == {order for length in (1, 2, 3) for order in product(operators, repeat=length)}
+
+
+def test_enumeration_reaches_each_pair_of_types():
+    types = (SMALLINT, INT, BIGINT, DOUBLE)
+    words = Vocabulary(FORMS, types, weights={"LessThan": 25})
+    trees = islice(enumerated(words, 0, 0), 3 * len(skeletons(words, 0)))
+    casts = {
+        (arg.args[0].type, arg.type) for tree in trees for arg in tree.args if arg.sql.startswith("CAST(") and arg.args
+    }
+    assert casts >= {(source, target) for source, target in product(types, repeat=2) if source != target}
