@@ -49,6 +49,8 @@ class Example:
     """For a generated case: what the query was written from."""
     aim: str | None = None
     """The rule that it was written for."""
+    is_suspect: bool = False
+    """It was seen to go wrong already."""
 
 
 def trees(query: Shape, vocabularies: Sequence[Vocabulary]) -> st.SearchStrategy[Query]:

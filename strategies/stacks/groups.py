@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from random import Random
 
 from verifier.ir.forms import Form
 from verifier.ir.types import BIGINT, BOOLEAN, INT, TINYINT, DataType
@@ -137,16 +138,19 @@ def _window_call(stack: Stack, below: Input, partition: Sequence[Term], order: S
 
 
 def windowed(stack: Stack, below: Input) -> Input:
-    """Its calls mostly share a part of their windows. With all columns in the order, no tie can show."""
+    """With all columns in the order, no tie can show."""
     if len(below.comparable) > 3 and stack.chance(0.7):
         below = stack.select(stack.some(below.comparable, 3), below)
-    columns, calls = stack.some(below.comparable, len(below.columns)), list[Term]()
+    calls: list[Term] = []
     for _ in range(stack.pick((1, 1, 2, 2, 3))):
-        if not calls or stack.chance(0.4):
-            partition = columns[: stack.pick((0, 1, 1, 2))] + [constant(1, INT)] * stack.chance(0.08)
-            rest = [column for column in columns if column not in partition] or columns
-            order = stack.pick((rest, rest, rest[:1], rest[:1], []))
-            ways = "ORDER BY " + ", ".join(f"{{}} {stack.pick(DIRECTIONS)}".rstrip() for _ in order)
+        # The windows of one query are often the same, also in its subqueries.
+        random = Random(stack.habit if stack.chance(0.6) else stack.writer.random.getrandbits(16))
+        first = below.comparable[:3]
+        columns = [*random.sample(first, len(first)), *below.comparable[3:]]
+        partition = columns[: random.choice((0, 1, 1, 2))] + [constant(1, INT)] * stack.chance(0.08)
+        rest = [column for column in columns if column not in partition] or columns
+        order = random.choice((rest, rest, rest[:1], rest[:1], []))
+        ways = "ORDER BY " + ", ".join(f"{{}} {random.choice(DIRECTIONS)}".rstrip() for _ in order)
         calls.append(_window_call(stack, below, partition, order, ways))
     kept = below.comparable[:3] if stack.chance(0.6) else stack.some(below.comparable, stack.pick((1, 2)))
     above = stack.over(Select(named([*kept, *calls[::-1]]), below.source))

@@ -68,6 +68,8 @@ class Stack:
         self._tables = {table: self._columns_of(table, column_types) for table in "tu"}
         self._aliases = (f"q{n}" for n in count(1))
         self._side_operators_left = 2
+        self.habit = writer.random.getrandbits(16)
+        """A seed for the choices that several operators are to make alike."""
         self.outer: list[Input] = []
         """The inputs of the enclosing queries, the nearest last."""
 

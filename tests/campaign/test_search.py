@@ -62,7 +62,7 @@ def test_one_expression_s_error_hides_no_other_s_wrong_value(spark):
     ]
     sieve = Sieve(spark, every_rule(spark, Setup()), EVERY_RULE, Question(), Random(0))
     found = {each.query.items[0].value: each.interest for each in sieve(terms, ((ANSI, "true"),))}
-    assert [found[term] for term in terms] == [Interest.NONE, Interest.WRONG_VALUE, Interest.UNTRIED, Interest.NONE]
+    assert [found[term] for term in terms] == [Interest.FIRED, Interest.WRONG_VALUE, Interest.UNTRIED, Interest.NONE]
 
 
 def test_kept_cases_come_back_as_they_were(spark, tmp_path):
@@ -93,8 +93,7 @@ def test_a_corpus_dir_gives_a_later_run_the_branches_of_an_earlier_one(run, tmp_
         request = Request(("EliminateLimits",), extent=Extent(examples), corpus_dir=folder)
         return run(check, request, seed=seed, shrink_seconds=0).rules[0].branches_taken
 
-    taken(20, 0, tmp_path)
-    assert taken(2, 1, tmp_path) > taken(2, 1, None)
+    assert taken(50, 0, tmp_path) <= taken(16, 1, tmp_path) > taken(16, 1, None)
 
 
 @pytest.mark.thorough

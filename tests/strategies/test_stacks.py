@@ -56,7 +56,7 @@ def test_the_registry_s_aggregates_and_window_functions_are_written(spark):
 def test_the_nodes_that_a_rule_matches_are_nested_in_each_order():
     operators = matched_operators({"Join", "Window", "Literal"})
     assert set(operators) == {several.joined, groups.windowed}
-    orders = set(islice(nestings(operators, Random(0), 0), 24))
+    orders = set(islice(nestings(operators, Random(0), 0), 48))
     assert orders == {order for length in (1, 2, 3) for order in product(operators, repeat=length)}
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
 
 from verifier.campaign.job_counts import JobCounts, hook_key, hooks_that_acted
 from verifier.campaign.nearby import examples_near
@@ -124,15 +123,20 @@ class Runner:
 
     def _overlapped(self, examples: Iterable[Example]) -> Iterator[CheckedCase]:
         planning, running = deque[_UnderWay](), deque[_UnderWay]()
+
+        def advanced(ahead: int) -> Iterator[CheckedCase]:
+            while len(planning) > ahead:
+                example, trials, checked = planning.popleft()
+                running.append((example, [trial for trial in trials if _prepared(trial, checked.record)], checked))
+            while len(running) > ahead:
+                yield self._finished(*running.popleft())
+
         try:
-            for example in chain(examples, [None] * 2 * _AHEAD):
-                if example is not None:
-                    planning.append((example, self._trials(example), CheckedCase(CaseRecord(case_key(example.case)))))
-                if len(planning) > (_AHEAD if example else 0):
-                    own, trials, checked = planning.popleft()
-                    running.append((own, [trial for trial in trials if _prepared(trial, checked.record)], checked))
-                if len(running) > (_AHEAD if planning else 0):
-                    yield self._finished(*running.popleft())
+            for example in examples:
+                planning.append((example, self._trials(example), CheckedCase(CaseRecord(case_key(example.case)))))
+                # A suspect may end the run, so it waits for no later case.
+                yield from advanced(0 if example.is_suspect else _AHEAD)
+            yield from advanced(0)
         finally:
             for trial in (trial for _, trials, _ in (*planning, *running) for trial in trials):
                 trial.executor.close()

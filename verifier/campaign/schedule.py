@@ -153,6 +153,9 @@ class Campaign:
 
     def _after(self, subject: int, number: int) -> list[Batch]:
         """The batches that are likely to follow."""
+        # Most wrong rules fail within their first cases, which a worker that starts beside them would slow down.
+        if self._stops_early(subject) and number == 0 and len(self._targets) == 1:
+            return []
         width = len(self._targets)
         turns = range(subject + 1, subject + 1 + _AHEAD * self._options.jobs * self._shards)
         places = ((turn % width, number + turn // width) for turn in turns)

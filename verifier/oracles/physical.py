@@ -37,7 +37,8 @@ class PhysicalOracle(JobOracle):
     @classmethod
     def find(cls, trial: Trial) -> Iterator[Mismatch]:
         """One for each kind of fault."""
-        if not trial.gets_jobs:
+        # A generated case that is wrong already would only show the same again.
+        if not trial.gets_jobs or (trial.screen and trial.explained):
             return
         found: dict[object, Mismatch] = {}
         try:

@@ -73,7 +73,7 @@ class Screen:
 
 
 def differing_databases(executor: Executor, planned: Planned) -> list[int]:
-    """Those on which the query has a result, and its optimized plan has not just that one. It may have another right one."""
+    """Those on which the query has rows, and its optimized plan has others or none. Both may be right."""
     executions = by_reference(executor.unoptimized.plan), by_reference(planned.handle)
     executor.start(*executions)
     wanted, got = map(executor.run, executions)

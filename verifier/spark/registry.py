@@ -85,7 +85,7 @@ def functions(spark: Spark, setup: Setup) -> list[Function]:
 
 def samples(spark: Spark, setup: Setup, wanted: Sequence[Function]) -> dict[str, list[Sample]]:
     """Cached on disk, since taking all the examples apart costs thousands of analyses."""
-    code = content_digest([*spark.build.jars_in_use(setup), bridge_jar(spark.installation), Path(__file__)])
+    code = content_digest([*spark.build.jars_with_functions(setup), bridge_jar(spark.installation), Path(__file__)])
     path = cache_folder() / f"samples-{digest_of(code, setup)}.json"
     stored: dict[str, Json] = json.loads(path.read_text(encoding="utf-8")) if is_sealed(path) else {}
     keys = {f.name: f"{f.name} {digest_of(f.examples)}" for f in wanted}

@@ -75,6 +75,11 @@ class Build:
         """Those that can make a difference to what the session does."""
         return [*self.jars, *([self.built_in_rules] if self.built_in_rules and setup.extensions else [])]
 
+    def jars_with_functions(self, setup: Setup) -> list[Path]:
+        """With nothing injected, only an edited copy of one of Spark's classes can change a function."""
+        injects = setup.extensions or setup.rules or self.startup
+        return [jar for jar in self.jars_in_use(setup) if injects or _is_in_sparks_packages(jar)]
+
     def classpath(self, stock: Sequence[Path]) -> list[Path]:
         """An edited copy of one of Spark's classes must come first. Other jars come last, as the archive needs."""
         jars = [*self.jars, *([self.built_in_rules] if self.built_in_rules else [])]

@@ -17,7 +17,7 @@ object HalfReached extends Rule[LogicalPlan] {
 /** Wrong for one pair of types alone: a FLOAT cannot tell all INTs apart. */
 object ComparesBeforeCast extends Rule[LogicalPlan] {
   private def isExact(from: DataType, to: DataType) =
-    from.isInstanceOf[IntegralType] && from != LongType && (to == FloatType || to == DoubleType)
+    Set[DataType](ByteType, ShortType, IntegerType)(from) && (to == FloatType || to == DoubleType)
 
   override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions {
     case EqualTo(Cast(left, to, _, _), Cast(right, _, _, _)) if left.dataType == right.dataType && isExact(left.dataType, to) =>

@@ -23,7 +23,7 @@ from verifier.strategies.vocabulary import Vocabulary
 from verifier.strategies.writer import Writer
 
 _SELECT_LIST = 30
-_MOST_SUSPECTS, _MOST_OTHERS = 3, 4
+_MOST_SUSPECTS, _MOST_OTHERS = 3, 8
 """Of one select list."""
 _SEEDS_A_LIST = 6
 """So many other queries come after each select list."""

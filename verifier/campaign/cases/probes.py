@@ -49,9 +49,12 @@ class Probe:
     """If the reference interpreter saw its answer change: the rule that changed it."""
 
     def example(self, choices: Choices, aim: str | None) -> Example:
-        return Example(
-            self.case, list(self.databases or _databases(self.seed, self.case, choices)), None, self.seed.tree, aim
-        )
+        databases = list(self.databases or _databases(self.seed, self.case, choices))
+        return Example(self.case, databases, tree=self.seed.tree, aim=aim, is_suspect=self.is_suspect)
+
+    @property
+    def is_suspect(self) -> bool:
+        return self.seed.is_suspect or self.suspicion is not None
 
 
 def _databases(seed: Seed, case: Case, choices: Choices) -> list[Database]:

@@ -33,18 +33,22 @@ class Search:
     """A query that takes a new branch is worth a case, even if the rule aimed at does not fire on it."""
     share: float = 1
     """Of the queries on which the rule fires, and that have nothing else to offer, those that become cases."""
+    first_round: int = ROUND
     patience: int | None = None
     """The rounds after which it gives up, if nothing has fired."""
+    ends_when_stale: bool = False
+    """It ends with the first round in which the rule fires on no query that takes a new branch."""
 
     def run(self, count: int, *, rounds: int, fill: bool) -> Iterator[Probe]:
         """Up to that many, each as soon as it is found. With `fill`, the best of the others make up the number."""
         parents: dict[str, list[Seed]] = defaultdict(list, {seed.family: [seed] for seed in self.given})
         seen, families, passed_over = set[str](), Counter[str](), list[Probe]()
-        has_fired = False
+        has_fired, is_stale = False, False
         for round_ in range(rounds):
-            if families.total() >= count or (round_ == self.patience and not has_fired):
+            if families.total() >= count or (round_ == self.patience and not has_fired) or is_stale:
                 break
-            for probe in self._round(self.given if round_ == 0 else (), list(parents.values())):
+            is_stale = self.ends_when_stale and (has_fired or round_ > 0)
+            for probe in self._round(round_, list(parents.values())):
                 if (key := case_key(probe.case)) in seen:
                     continue
                 seed, has_new_branch = probe.seed, self.reached.has_new_branch(probe.branches)
@@ -53,6 +57,7 @@ class Search:
                 is_worth_it |= has_new_branch and (probe.wanted or self.takes_any_branch)
                 is_worth_it |= probe.wanted and families[seed.family] < _FAMILY and self._takes(is_new=is_new)
                 has_fired |= probe.fired
+                is_stale &= not (probe.fired and has_new_branch)
                 if probe.wanted:
                     seen.add(key)
                 # Until the rule fires, a query that gets further into its code is the best lead there is.
@@ -74,14 +79,14 @@ class Search:
         """One that was screened and shows nothing new may be passed over, so that more are screened."""
         return self.choices.random() < self.share * (2 if is_new else 1)
 
-    def _round(self, given: Sequence[Seed], families: Sequence[Sequence[Seed]]) -> list[Probe]:
+    def _round(self, number: int, families: Sequence[Sequence[Seed]]) -> list[Probe]:
         """Fresh queries keep coming, since variations of one find seldom reach another type or shape."""
         is_by_plans_of_hook = self.prober.hook is not None and not self.prober.by_jobs
-        varied = 0 if not families else ROUND // 6 if is_by_plans_of_hook else ROUND // 3
-        seeds = [*given, *islice(self.fresh, ROUND - varied), *(self._variation(families) for _ in range(varied))]
-        return sorted(
-            self.prober(seeds), key=lambda probe: (not (probe.suspicion or probe.seed.is_suspect), not probe.wanted)
-        )
+        size = self.first_round if number == 0 else ROUND
+        varied = 0 if not families else size // 6 if is_by_plans_of_hook else size // 3
+        seeds = [*(self.given if number == 0 else ()), *islice(self.fresh, size - varied)]
+        seeds += [self._variation(families) for _ in range(varied)]
+        return sorted(self.prober(seeds), key=lambda probe: (not probe.is_suspect, not probe.wanted))
 
     def _variation(self, families: Sequence[Sequence[Seed]]) -> Seed:
         choices = self.choices

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from random import Random
 
 from verifier.campaign.cases.corpus import Seed
@@ -30,9 +30,9 @@ _CASES_A_ROUND = 2
 """A search for a named rule may take a round for so many of its cases."""
 _ROUNDS_FOR_A_HOOK, _ROUNDS_OF_JOBS = 32, 6
 """A case that a hook leaves alone wastes its real jobs, so a long search pays."""
-_CASES_A_TURN, _AIMED_CASES, _AIMED_ROUNDS = 16, 10, 2
+_CASES_A_TURN, _AIMED_CASES, _AIMED_ROUNDS = 20, 40, 8
 """Under `--all`, rules take turns. The cases that a turn has left are aimed at no rule."""
-_MOST_KEPT = 8
+_MOST_KEPT, _FIRST_ROUND = 8, 6
 _TAKEN = 0.2
 
 
@@ -59,8 +59,10 @@ class _Batch:
         subject = self._subject
         yield from self._examples(self._for_hooks())
         if subject.watch == EVERY_RULE:
-            for rule, turn in self._turns():
-                search = replace(self._search((rule,), [self._words(rule)], turn), takes_any_branch=True)
+            for rule, turn in takewhile(lambda _: self._left > 0, self._turns()):
+                search = replace(
+                    self._search((rule,), [self._words(rule)], turn), takes_any_branch=True, ends_when_stale=True
+                )
                 share = min(_AIMED_CASES, self._left)
                 yield from self._examples(search.run(share, rounds=_AIMED_ROUNDS, fill=False), rule)
             search = self._search(EVERY_RULE, [self._words()], self._order.number, self._source.corpus)
@@ -73,6 +75,8 @@ class _Batch:
             search = self._search(
                 subject.watch, hinted or [self._words()], self._order.start // 50, self._source.corpus
             )
+            # A cold JVM is slow, and a wrong rule often shows at once.
+            search = replace(search, first_round=_FIRST_ROUND) if self._order.number == 0 else search
             rounds = max(self._left // _CASES_A_ROUND, 16) if subject.watch else 3 + self._left // 16
             yield from self._examples(search.run(self._left, rounds=rounds, fill=True))
 
@@ -104,7 +108,7 @@ class _Batch:
         kept = [case.seed for case in self._source.kept if not case.rules.isdisjoint(map(short_name, rules))]
         given = [
             *corpus,
-            *choices.sample(kept, min(len(kept), _MOST_KEPT if watch != subject.watch else order.size // 2)),
+            *choices.sample(kept, min(len(kept), _MOST_KEPT if watch != subject.watch else order.size)),
         ]
         return Search(
             Prober(spark, subject, watch, order.modes, choices),

@@ -38,10 +38,13 @@ trait Groups extends Operations with Subqueries {
     rows => value(counted(rows.filter(passes)))
   }
 
+  protected def updates(function: DeclarativeAggregate): Seq[Expression] =
+    function.updateExpressions.zip(function.aggBufferAttributes).map { case (NoOp, kept) => kept; case (update, _) => update }
+
   protected def folded(function: AggregateFunction, input: Seq[Attribute]): Rows => Any = function match {
     case declared: DeclarativeAggregate =>
       val buffer = declared.aggBufferAttributes
-      val (initial, update) = (project(declared.initialValues, Nil), project(declared.updateExpressions, buffer ++ input))
+      val (initial, update) = (project(declared.initialValues, Nil), project(updates(declared), buffer ++ input))
       val value = bind(declared.evaluateExpression, buffer)
       rows => value.eval(rows.foldLeft(initial(null))((state, row) => update(new JoinedRow(state, row))))
     case imperative: ImperativeAggregate =>

@@ -60,7 +60,7 @@ trait Windows extends Groups {
   private def ranking(function: AggregateWindowFunction, input: Seq[Attribute]): (Int, Rows) => Any = {
     val size = function match { case sized: SizeBasedWindowFunction => sized.n; case _ => AttributeReference("n", IntegerType)() }
     val buffer = function.aggBufferAttributes :+ size
-    val (initial, update) = (project(function.initialValues, Seq(size)), project(function.updateExpressions, buffer ++ input))
+    val (initial, update) = (project(function.initialValues, Seq(size)), project(updates(function), buffer ++ input))
     val value = bind(function.evaluateExpression, buffer)
     (count, rows) => {
       def sized(state: InternalRow) = new JoinedRow(state, InternalRow(count))
