@@ -150,7 +150,7 @@ def remarks(finding: Finding) -> list[str]:
     if finding.partial_remedy:
         said.append(f"{' '.join(finding.partial_remedy)} restores this case, but not your query.")
     if finding.by_model:
-        said.append("The rule is non-excludable, so the expected answer is the z3 model's.")
+        said.append("The rule is non-excludable, so the expected answer is the model's.")
     return said
 
 
