@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 from verifier.campaign.subjects.user_code import UserCode
-from verifier.commands import query_checker
+from verifier.commands import query_examiner
 from verifier.commands.query import Request, check_queries
 
 ROOT = Path(__file__).parents[2]
@@ -16,7 +16,7 @@ def test_the_oracle_in_the_docs_needs_only_to_be_registered(run, monkeypatch):
     request = Request(inline=(sql,), code=UserCode((ROOT / "tests/cases/elusive",)), rules=("elusive.EmptiesSets",))
     assert run(check_queries, request, ansi="off").outcome == "passed"
 
-    monkeypatch.setattr(query_checker, "ORACLES", (*query_checker.ORACLES, module["InSetOracle"]))
+    monkeypatch.setattr(query_examiner, "ORACLES", (*query_examiner.ORACLES, module["InSetOracle"]))
     [finding] = run(check_queries, request, ansi="off").findings
     assert (finding.oracle, finding.blame, finding.confirmed_by) == ("in-set", "EmptiesSets", "query")
     assert (finding.minimal, "WHERE" in finding.query, "inSetConversionThreshold=0" in finding.sql) == (

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 from verifier.campaign.cases.corpus import Seed
 from verifier.campaign.cases.probes import Probe, Prober, Reached
+from verifier.campaign.cases.variations import Variations
 from verifier.campaign.records import case_key
 from verifier.strategies.choices import Choices
-from verifier.strategies.mutation import mutated
 from verifier.strategies.vocabulary import Vocabulary
-from verifier.strategies.writer import Writer
 
 ROUND = 24
 _FAMILY = 3
@@ -37,76 +36,52 @@ class Search:
     patience: int | None = None
     """The rounds after which it gives up, if nothing has fired."""
     ends_when_stale: bool = False
-    """It ends with the first round in which the rule fires on no query that takes a new branch."""
+    """After its first round, it ends with any in which the rule fires on no query that takes a new branch."""
 
     def run(self, count: int, *, rounds: int, fill: bool) -> Iterator[Probe]:
         """Up to that many, each as soon as it is found. With `fill`, the best of the others make up the number."""
-        parents: dict[str, list[Seed]] = defaultdict(list, {seed.family: [seed] for seed in self.given})
-        seen, families, passed_over = set[str](), Counter[str](), list[Probe]()
+        variations = Variations(self.given, self.words, self.choices, peels=self.prober.hook is not None)
+        taken, families, passed_over = set[str](), Counter[str](), dict[str, Probe]()
         has_fired, is_stale = False, False
-        for round_ in range(rounds):
-            if families.total() >= count or (round_ == self.patience and not has_fired) or is_stale:
+        for number in range(rounds):
+            if len(taken) >= count or (number == self.patience and not has_fired) or is_stale:
                 break
-            is_stale = self.ends_when_stale and (has_fired or round_ > 0)
-            for probe in self._round(round_, list(parents.values())):
-                if (key := case_key(probe.case)) in seen:
+            is_stale = self.ends_when_stale and number > 0
+            for probe in self._round(number, variations):
+                if (key := case_key(probe.case)) in taken:
                     continue
-                seed, has_new_branch = probe.seed, self.reached.has_new_branch(probe.branches)
-                is_new = has_new_branch or self.reached.has_new_outline(probe)
-                is_worth_it = seed.is_suspect or self.reached.is_new_suspect(probe)
-                is_worth_it |= has_new_branch and (probe.wanted or self.takes_any_branch)
-                is_worth_it |= probe.wanted and families[seed.family] < _FAMILY and self._takes(is_new=is_new)
+                has_new_branch = self.reached.has_new_branch(probe.branches)
+                variations.add(probe, has_new_branch=has_new_branch)
                 has_fired |= probe.fired
                 is_stale &= not (probe.fired and has_new_branch)
-                if probe.wanted:
-                    seen.add(key)
-                # Until the rule fires, a query that gets further into its code is the best lead there is.
-                if has_new_branch or (probe.fired and len(parents) < ROUND):
-                    parents[seed.family].append(seed)
-                if is_worth_it and families.total() < count:
-                    families[seed.family] += 1
-                    seen.add(key)
+                if len(taken) < count and self._is_worth_a_case(probe, relatives=families[probe.seed.family]):
+                    taken.add(key)
+                    families[probe.seed.family] += 1
                     self.reached.add(probe)
                     yield probe
-                else:
-                    self.reached.branches |= 0 if self.takes_any_branch else probe.branches
-                    passed_over.append(probe)
-        best_first = sorted(passed_over, key=lambda probe: (not probe.wanted, not probe.fired))
-        others = {case_key(p.case): p for p in best_first if p.wanted or (fill and case_key(p.case) not in seen)}
-        yield from islice(others.values(), count - families.total())
+                    continue
+                if not self.takes_any_branch:
+                    self.reached.branches |= probe.branches
+                if probe.wanted or key not in passed_over:
+                    passed_over[key] = probe
+        others = [probe for key, probe in passed_over.items() if fill and key not in taken]
+        yield from sorted(others, key=lambda probe: (not probe.wanted, not probe.fired))[: count - len(taken)]
 
-    def _takes(self, *, is_new: bool) -> bool:
-        """One that was screened and shows nothing new may be passed over, so that more are screened."""
-        return self.choices.random() < self.share * (2 if is_new else 1)
+    def _is_worth_a_case(self, probe: Probe, *, relatives: int) -> bool:
+        reached = self.reached
+        if probe.seed.is_suspect or reached.is_new_suspect(probe):
+            return True
+        if reached.has_new_branch(probe.branches) and (probe.wanted or self.takes_any_branch):
+            return True
+        # It was screened, and showed nothing. Passing most such queries over lets more be screened.
+        share = self.share * (2 if reached.has_new_outline(probe) else 1)
+        return probe.wanted and relatives < _FAMILY and self.choices.random() < share
 
-    def _round(self, number: int, families: Sequence[Sequence[Seed]]) -> list[Probe]:
+    def _round(self, number: int, variations: Variations) -> list[Probe]:
         """Fresh queries keep coming, since variations of one find seldom reach another type or shape."""
         is_by_plans_of_hook = self.prober.hook is not None and not self.prober.by_jobs
         size = self.first_round if number == 0 else ROUND
-        varied = 0 if not families else size // 6 if is_by_plans_of_hook else size // 3
+        varied = 0 if not variations else size // 6 if is_by_plans_of_hook else size // 3
         seeds = [*(self.given if number == 0 else ()), *islice(self.fresh, size - varied)]
-        seeds += [self._variation(families) for _ in range(varied)]
+        seeds += [variations.next() for _ in range(varied)]
         return sorted(self.prober(seeds), key=lambda probe: (not probe.is_suspect, not probe.wanted))
-
-    def _variation(self, families: Sequence[Sequence[Seed]]) -> Seed:
-        choices = self.choices
-        # The user's own queries come first, and the later a find, the rarer the branch that it took.
-        position = (
-            choices.randrange(len(self.given))
-            if self.given and choices.random() < 0.5
-            else max(choices.randrange(len(families)) for _ in range(2))
-        )
-        seed: Seed = choices.choice(families[min(position, len(families) - 1)])
-        seed, tree = (
-            replace(seed, ancestor=seed.family, is_suspect=False, rows=seed.rows if seed.home else None),
-            seed.tree,
-        )
-        # For a hook, what stands around an inner query may hide its fault.
-        inner = [
-            n for n in tree.walk() if self.prober.hook is not None and n is not tree and n.sql.startswith("SELECT ")
-        ]
-        if inner and choices.random() < 0.4:
-            return replace(seed, tree=choices.choice(inner))
-        for _ in range(choices.choice((1, 1, 2))):
-            tree = mutated(Writer(choices, choices.choice(self.words)), tree, inputs=seed.inputs)
-        return replace(seed, tree=tree)

@@ -147,7 +147,8 @@ class _Batch:
             if not any(probe.wanted for probe in probes):
                 fresh = of_shape(pipelines.on_integers, words, choices)
                 by_jobs = replace(search, prober=replace(prober, by_jobs=True), fresh=fresh, patience=None)
-                probes = [*by_jobs.run(share, rounds=min(_ROUNDS_OF_JOBS, share), fill=False), *probes][:share]
+                tried = by_jobs.run(share, rounds=min(_ROUNDS_OF_JOBS, share), fill=True)
+                probes = [*(probe for probe in tried if probe.wanted), *probes][:share]
             yield from probes
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import z3
@@ -64,6 +64,15 @@ def ite(test: Term, yes: Term, otherwise: Term) -> Term:
     kinds = (z3.BoolRef, z3.BitVecRef, z3.FPRef, z3.SeqRef, z3.ArithRef, z3.ExprRef)
     kind = next(kind for kind in kinds if isinstance(yes, kind))
     return kind(z3.Z3_mk_ite(_RAW, test.ast, yes.ast, otherwise.ast), _CONTEXT)
+
+
+def sort_id(term: Term) -> int:
+    return int(z3.Z3_get_sort_id(_RAW, z3.Z3_get_sort(_RAW, term.ast)))
+
+
+def applied(function: Term, args: Sequence[Term]) -> Term:
+    ast = z3.Z3_mk_app(_RAW, function.ast, len(args), (z3.Ast * len(args))(*(arg.ast for arg in args)))
+    return z3.z3._to_expr_ref(ast, _CONTEXT)
 
 
 def resized(bits: Term, width: int) -> Term:

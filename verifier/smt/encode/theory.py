@@ -13,7 +13,7 @@ from verifier.ir.types import INT, DataType
 from verifier.ir.values import Opaque, Value, unscaled
 from verifier.smt.encode import alphabet
 from verifier.smt.encode.cells import Cell, filler, sort_of
-from verifier.smt.encode.logic import FALSE, TRUE, Term, all_of, implies, same, truth, within
+from verifier.smt.encode.logic import FALSE, TRUE, Term, all_of, applied, implies, same, sort_id, truth, within
 
 VALID_STRINGS = "strings are valid UTF-8, and shorter than 2^31 characters"
 
@@ -54,11 +54,10 @@ class Theory:
 
     def apply(self, key: Hashable, args: Sequence[Term], sort: Term) -> Term:
         """An unknown function, the same one for the same key."""
-        sorts = [arg.sort() for arg in args]
-        signature = (key, *(s.get_id() for s in sorts), sort.get_id())
+        signature = (key, *map(sort_id, args), sort.get_id())
         if signature not in self._functions:
-            self._functions[signature] = z3.Function(f"f{len(self._functions)}", *sorts, sort)
-        return self._functions[signature](*args)
+            self._functions[signature] = z3.Function(f"f{len(self._functions)}", *(arg.sort() for arg in args), sort)
+        return applied(self._functions[signature], args)
 
     def costly(self, name: Hashable, build: Callable[..., Term], *args: Term, sort: Term = None) -> Term:
         """`build(*args)`, or its stand-in. Its sort is that of the first argument unless given."""
