@@ -9,16 +9,19 @@ import pytest
 
 from verifier.campaign import shard_file
 from verifier.campaign.cases import kept
+from verifier.campaign.cases.corpus import Seed
+from verifier.campaign.cases.probes import Prober
 from verifier.campaign.cases.sieve import Interest, Sieve
+from verifier.campaign.cases.sources import QuerySearch
 from verifier.campaign.cases.vocabulary import vocabulary
-from verifier.campaign.order import batch_span
+from verifier.campaign.order import Order, batch_span
 from verifier.campaign.schedule import Extent
-from verifier.campaign.subjects.selection import every_rule
-from verifier.campaign.subjects.user_code import UserCode
+from verifier.campaign.subjects.selection import every_rule, rule_subject
+from verifier.campaign.subjects.user_code import Loaded, UserCode, load
 from verifier.commands.check import Request, check, keep_cases_of, merge
 from verifier.errors import VerifierError
 from verifier.ir.case import ANSI, Case, Column, Table
-from verifier.ir.types import INT, STRING
+from verifier.ir.types import INT, STRING, VOID
 from verifier.report import wording
 from verifier.smt.prove.prover import Question
 from verifier.spark.executor import EVERY_RULE
@@ -28,7 +31,7 @@ from verifier.strategies.choices import Choices
 from verifier.strategies.databases import databases_near
 from verifier.strategies.stacks.queries import stacked
 from verifier.strategies.tables import tables_of
-from verifier.strategies.terms import compose, reference
+from verifier.strategies.terms import Term, compose, reference
 from verifier.strategies.writer import Writer
 from verifier.triage.allowance import Allowance
 
@@ -50,6 +53,30 @@ def test_the_lines_of_a_branch_that_no_case_took_are_named(run):
 def test_a_bug_of_one_pair_of_types_is_found(run):
     report = run(check, Request(("narrow.ComparesBeforeCast",), code=CODE, seed_corpus=False), shrink_seconds=2)
     assert [f.blame for f in report.findings if f.status == "new"][:1] == ["ComparesBeforeCast"]
+
+
+@pytest.mark.slow
+def test_a_rule_that_marks_its_nodes_meets_a_fresh_tree_each_time(run):
+    report = run(check, Request(("narrow.MarksItsNodes",), code=CODE), shrink_seconds=1)
+    assert [(f.blame, f.confirmed_by) for f in report.findings if f.status == "new"] == [("MarksItsNodes", "query")]
+
+
+@pytest.mark.slow
+def test_a_query_on_which_the_rule_throws_is_always_a_case(pool):
+    loaded = load(pool, CODE)
+    subject = rule_subject(loaded, "narrow.ThrowsOnOneConstant", Setup())
+    seeds = [Seed(Term(f"SELECT {number}", VOID)) for number in (1, 4711)]
+    probes = Prober(loaded.spark, subject, subject.watch, [()], Choices(0))(seeds)
+    assert [probe.is_suspect for probe in probes] == [False, True]
+
+
+@pytest.mark.parametrize("rule", ["OptimizeIn", None])
+def test_each_of_the_user_s_queries_is_a_case(spark, rule):
+    subject = rule_subject(Loaded(spark, ()), rule, Setup()) if rule else every_rule(spark, Setup())
+    home, queries = Case("", (Table("t", (Column("a", INT),)),)), [f"SELECT a IN ({n}) FROM t" for n in range(10)]
+    source = QuerySearch(subject, tuple(Seed(Term(sql, VOID), home) for sql in queries))
+    examples = source(spark, Order(0, subject.name, 0, 0, 20, [()], Question()))
+    assert {example.case.query for example in examples} >= set(queries)
 
 
 def test_one_expression_s_error_hides_no_other_s_wrong_value(spark):

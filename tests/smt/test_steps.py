@@ -79,3 +79,14 @@ def test_a_change_to_a_node_is_no_change_to_an_expression():
 
     assert by_expressions(limited("GlobalLimit"), limited("LocalLimit")) is None
     assert by_expressions(where(TRUE, T), where(TRUE, table("u", T.output))) is None
+
+
+def test_an_aggregate_s_result_may_not_come_to_read_a_column_that_is_no_key():
+    def grouped(result):
+        named = expr("Alias", BOOLEAN, [result], {"name": "r", "id": "r"})
+        return plan(
+            "Aggregate", [T], {"groupingExpressions": [A], "aggregateExpressions": [named]}, {}, [column("r", BOOLEAN)]
+        )
+
+    assert by_expressions(grouped(call("Or", is_not_null(A), TRUE, type=BOOLEAN)), grouped(TRUE)) is Verdict.PROVED
+    assert by_expressions(grouped(TRUE), grouped(is_not_null(SOLID))) is None

@@ -47,7 +47,7 @@ class Batch:
 
     @property
     def _economy(self) -> Economy:
-        """A named rule's small batches, which are all that it gets by default, are spared nothing."""
+        """A named rule's small batches, which are all that it gets by default, all get generated code."""
         share = min(SMALL_BATCH / self.size, 1)
         return Economy(share, spares_code=share < 1 or self.subject.scope is not Scope.RULE)
 

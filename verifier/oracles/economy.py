@@ -16,14 +16,14 @@ class Economy:
     """`share` scales that of the cases which get the costly oracles: real jobs, and identities."""
 
     def __init__(self, share: float, *, spares_code: bool = True) -> None:
-        self.share, self._spares_code = share, spares_code
+        self.share, self.spares_code = share, spares_code
         self._seen: set[Hashable] = set()
 
     def generates_code_for(self, plan: Plan) -> bool:
         """Whether Spark would write a piece of code for it that it has for no plan so far."""
         known = len(self._seen)
-        self._seen.update(_shapes(plan) if self._spares_code else ())
-        return len(self._seen) > known or not self._spares_code
+        self._seen.update(_shapes(plan) if self.spares_code else ())
+        return len(self._seen) > known or not self.spares_code
 
 
 def _shapes(plan: Plan) -> Iterator[Hashable]:

@@ -10,24 +10,31 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from verifier.oracles.compare.comparator import Comparator
-from verifier.oracles.kinds import Component
+from verifier.oracles.kinds import Component, Kind
 from verifier.spark.executor import Executor, by_reference, generated
 from verifier.spark.results import Planned, Step
 from verifier.spark.session import Execution
 
+_UNKNOWN = "No reference for"
 _STRIDE = 3
 """Spark writes the code of such a plan anew for each database, so generated code gets only some."""
 
 
 class Screen:
     def __init__(
-        self, comparator: Comparator, plans: Sequence[Planned], steps: Sequence[Step], *, generates_code: bool
+        self,
+        comparator: Comparator,
+        plans: Sequence[Planned],
+        steps: Sequence[Step],
+        *,
+        generates_code: bool,
+        sparingly: bool = False,
     ) -> None:
         """It starts the runs."""
         self._comparator, executor = comparator, comparator.executor
         self.as_written = by_reference(executor.unoptimized.plan)
         self._plans = plans
-        stride = _STRIDE if generates_code and comparator.tolerance.reshaped else 1
+        stride = _STRIDE if sparingly and comparator.tolerance.reshaped else 1
         self._wholes = [by_reference(plan.handle) for plan in plans]
         self._wholes += [replace(generated(plan.handle), stride=stride) for plan in plans if generates_code]
         executor.start(self.as_written, *self._wholes, *(run for step in steps for run in _around(step)))
@@ -37,14 +44,15 @@ class Screen:
         return all(self._agree(self.as_written, run, whole=True) for run in self._wholes)
 
     def suspect(self) -> str | None:
-        """If the optimized plan gives other rows or crashes: the first rule after which it does."""
+        """If the optimized plan gives other rows: the first rule after which it does. If it crashes, that kind."""
         comparator, executor, [planned] = self._comparator, self._comparator.executor, self._plans
-        if thrown := next((step for step in planned.steps if step.error and step.error.is_internal), None):
-            return thrown.rule
         optimized = by_reference(planned.handle)
         got = executor.run(optimized).outcomes
         # Errors that only come of another order of evaluation are common, and ordinary cases meet enough of them.
         differing = differing_databases(executor, planned)
+        errors = [got[i].error for i in differing] if executor.run(optimized).planned else [got[0].error]
+        if self.can_run(self.as_written) and any(e and e.is_internal and _UNKNOWN not in e.message for e in errors):
+            return Kind.NEW_ERROR
         index = next(
             (i for i in differing if not got[i].error and comparator.differs(self.as_written, optimized, i)), None
         )

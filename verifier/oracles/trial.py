@@ -142,7 +142,10 @@ class Trial:
             last = next((step.after for step in reversed(self.planned.steps) if not step.nested), None)
             self.has_new_shape = self.economy.generates_code_for(last or executor.tree)
             plans = plans if self.has_new_shape else plans[:1]
-            self.screen = Screen(self.comparator, plans, self._steps_to_judge, generates_code=self.has_new_shape)
+            sparingly = self.economy.spares_code and not witnesses
+            self.screen = Screen(
+                self.comparator, plans, self._steps_to_judge, generates_code=self.has_new_shape, sparingly=sparingly
+            )
         else:
             steps = [run for step in self.steps_to_run for run in around(step)]
             executor.start(executor.unoptimized, *(run for plan in plans for run in both_backends(plan)), *steps)

@@ -41,6 +41,11 @@ class Seed:
         return self.ancestor or self.tree.sql
 
     @property
+    def is_users_own(self) -> bool:
+        """Just as the user wrote it."""
+        return self.home is not None and self.ancestor is None
+
+    @property
     def inputs(self) -> list[Term] | None:
         if self.home is None:
             return None

@@ -46,7 +46,7 @@ class Probe:
     databases: Sequence[Database] = ()
     """Those that it was tried on."""
     suspicion: str | None = None
-    """If the reference interpreter saw its answer change: the rule that changed it."""
+    """If planning it threw, or the reference interpreter saw its answer change: the rule or the part that did so."""
 
     def example(self, choices: Choices, aim: str | None) -> Example:
         databases = list(self.databases or _databases(self.seed, self.case, choices))
@@ -125,19 +125,23 @@ class Prober:
         self, seed: Seed, executor: Executor, new: Pending[Planned], old: Pending[Planned] | None
     ) -> Probe | None:
         case = executor.case
+        crashed = Probe(seed, case, fired=True, wanted=True, suspicion=Component.ANALYZER)
         try:
             planned, fired = new.value, self._fires(new.value)
-            return Probe(
-                seed, case, fired, _is_changed(old, planned) if old else fired, planned.branches, planned.outline
+            wanted = _is_changed(old, planned) if old else fired
+            # Folding a constant may raise its error early, which Spark allows.
+            thrown = (
+                s.rule for s in planned.steps if s.error and (s.error.is_internal or self.subject.scope is Scope.RULE)
             )
+            return Probe(seed, case, fired, wanted, planned.branches, planned.outline, suspicion=next(thrown, None))
         except (AnalyzerCrashError, BridgeError):
-            return Probe(seed, case, fired=True, wanted=True)
+            return crashed
         except RejectedError:
             # If Spark takes it without the subject, it is no invalid SQL, and the oracles must see it.
             with suppress(BridgeError):
                 if not (old and _is_accepted(old)) and not executor.is_accepted:
                     return None
-            return Probe(seed, case, fired=True, wanted=True)
+            return crashed
         except SparkDiedError:
             # The gate will meet the same end, and knows what to make of it.
             raise HangError(Example(case, [{}])) from None
@@ -153,7 +157,7 @@ class Prober:
         probes = []
         for executor, probe in found:
             try:
-                suspicion = screens[probe].suspect() if probe in screens else None
+                suspicion = screens[probe].suspect() if probe in screens else probe.suspicion
             except RequestError:
                 suspicion = Component.UNKNOWN
             except SparkDiedError:

@@ -69,7 +69,7 @@ class Search:
 
     def _is_worth_a_case(self, probe: Probe, *, relatives: int) -> bool:
         reached = self.reached
-        if probe.seed.is_suspect or reached.is_new_suspect(probe):
+        if probe.seed.is_suspect or reached.is_new_suspect(probe) or (probe.wanted and probe.seed.is_users_own):
             return True
         if reached.has_new_branch(probe.branches) and (probe.wanted or self.takes_any_branch):
             return True
@@ -84,4 +84,6 @@ class Search:
         varied = 0 if not variations else size // 6 if is_by_plans_of_hook else size // 3
         seeds = [*(self.given if number == 0 else ()), *islice(self.fresh, size - varied)]
         seeds += [variations.next() for _ in range(varied)]
-        return sorted(self.prober(seeds), key=lambda probe: (not probe.is_suspect, not probe.wanted))
+        return sorted(
+            self.prober(seeds), key=lambda probe: (not probe.is_suspect, not probe.wanted, not probe.seed.is_users_own)
+        )

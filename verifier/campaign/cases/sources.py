@@ -59,13 +59,20 @@ class _Batch:
         subject = self._subject
         yield from self._examples(self._for_hooks())
         if subject.watch == EVERY_RULE:
+            # The user's queries come first, with a few variations each.
+            if corpus := self._source.corpus:
+                search, share = (
+                    self._search(EVERY_RULE, [self._words()], 0, corpus),
+                    min(len(corpus) + self._left // 8, self._left),
+                )
+                yield from self._examples(search.run(share, rounds=share, fill=False))
             for rule, turn in takewhile(lambda _: self._left > 0, self._turns()):
                 search = replace(
                     self._search((rule,), [self._words(rule)], turn), takes_any_branch=True, ends_when_stale=True
                 )
                 share = min(_AIMED_CASES, self._left)
                 yield from self._examples(search.run(share, rounds=_AIMED_ROUNDS, fill=False), rule)
-            search = self._search(EVERY_RULE, [self._words()], self._order.number, self._source.corpus)
+            search = self._search(EVERY_RULE, [self._words()], self._order.number)
             yield from self._examples(search.run(self._left, rounds=self._left, fill=True))
         elif subject.watch or not subject.untraced:
             hinted = [words for rule in subject.watch if _has_hints(words := self._words(rule))]

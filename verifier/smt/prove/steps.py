@@ -70,15 +70,23 @@ def _changes(before: Plan, after: Plan) -> Iterator[_Change]:
     if any(e.is_nondeterministic for e in (*before.expressions, *after.expressions)):
         raise _NotLocalError
     pairs = [(old, new) for old, new in zip(before.expressions, after.expressions, strict=True) if old is not new]
-    # An aggregate's results must repeat its keys as they are written.
-    keys = [key for node in (before, after) for key in node.parts.get("groupingExpressions", ())]
-    if pairs and (before.op not in _EVALUATING or not all(key.is_column for key in keys)):
+    if pairs and (before.op not in _EVALUATING or not all(map(_reads_only_plain_keys, (before, after)))):
         raise _NotLocalError
     changes = [change for old, new in pairs for change in _innermost(old, new, before)]
     # A condition that gains a conjunct need only be true on the same rows, and may turn from NULL to false.
     if any(new is after.condition and new.op == "And" for _, new, _ in changes):
         raise _NotLocalError
     yield from changes
+
+
+def _reads_only_plain_keys(node: Plan) -> bool:
+    """Outside its calls, an aggregate may only repeat its keys as they are written."""
+
+    def read(e: Expr) -> set[str]:
+        return {e.id} if e.is_column else set() if e.op == "AggregateExpression" else set().union(*map(read, e.args))
+
+    keys, results = (node.parts.get(name, ()) for name in ("groupingExpressions", "aggregateExpressions"))
+    return all(key.is_column for key in keys) and all(read(e) <= {key.id for key in keys} for e in results)
 
 
 def _columns(plan: Plan) -> list[object]:

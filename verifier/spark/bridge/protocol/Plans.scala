@@ -27,9 +27,8 @@ object Plans {
   private val PruneUnread = "spark.verifier.pruneUnread"
 
   private val held = mutable.Map.empty[String, Held]
-  // A query is analyzed once for the search, and for each of its plans.
-  private val KeptAnalyses = 128
-  private val analyses = mutable.LinkedHashMap.empty[Seq[Any], (LogicalPlan, Seq[Step])]
+  // By the scope of the plans that share them. Rules leave marks on a tree, so no later case may meet it.
+  private val analyses = mutable.Map.empty[(String, Seq[Any]), (LogicalPlan, Seq[Step])]
 
   /** Analyzes a query and, if asked, optimizes it. Step `i` is held as `name/i/before` and `name/i/after`. */
   def plan(request: JsonNode): Map[String, Any] = {
@@ -48,7 +47,7 @@ object Plans {
     def hold(key: String, plan: Either[Throwable, LogicalPlan], optimized: Boolean): Unit =
       held(key) = new Held(open, open.settings, plan, optimized)
 
-    val (result, late) = if (optimize) Tracer.steps(open.tracer.execute(analyzed)) else (Right(analyzed), Nil)
+    val (result, late) = if (optimize) Tracer.steps(open.tracer.execute(analyzed.clone())) else (Right(analyzed), Nil)
     hold(name, result, optimize)
 
     val names = Json.strings(request.get("watch")).toSet
@@ -91,10 +90,10 @@ object Plans {
     def isIrrelevant(setting: String) = setting == "spark.sql.optimizer.excludedRules" ||
       setting.startsWith("spark.sql.optimizer.") && !open.changesAnalysis && !SQLConf.get.isModifiable(setting)
     val key = Seq(open, open.defined, request.get("sql"), request.get("frame"), open.settings.filterNot(pair => isIrrelevant(pair._1)))
+    val scope = request.get("name").asText.takeWhile(_ != '/') + "/"
     // An extension's analysis rule takes its branches only if it is run.
-    if (open.changesAnalysis && request.get("cover").size > 0) analyses -= key
-    if (analyses.size > KeptAnalyses) analyses -= analyses.head._1
-    analyses.getOrElseUpdate(key, {
+    if (open.changesAnalysis && request.get("cover").size > 0) analyses -= scope -> key
+    analyses.getOrElseUpdate(scope -> key, {
       val (analyzed, steps) = Tracer.steps(EndToEnd.analyze(open.spark, request))
       val prune = SQLConf.get.getConfString(PruneUnread, "false").toBoolean
       (analyzed.fold(throw _, if (prune) new Unread().prune else identity), steps)
@@ -132,6 +131,7 @@ object Plans {
   def forget(request: JsonNode): Int = {
     val prefix = request.get("name").asText + "/"
     held --= held.keys.filter(_.startsWith(prefix)).toList
+    analyses --= analyses.keys.filter(_._1 == prefix).toList
     held.size
   }
 
@@ -206,7 +206,7 @@ object Plans {
     val output = plan.fold(_ => Nil, _.output)
     // The crashes that a real job has too.
     val sparksOwn = mutable.Set.empty[String]
-    val outcomes = databases.zipWithIndex.map { case (_, position) if (databases.size - 1 - position) % stride != 0 => null; case (database, position) =>
+    def runOn(database: Slots.Database, position: Int): Map[String, Any] = {
       Slots.rows = database
       Nondeterminism.take()
       Slots.position = position
@@ -225,6 +225,8 @@ object Plans {
           Map("error" -> Errors.describe(error), "otherwise" -> otherwise.map(write(_, output)))
       }
     }
+    val outcomes = for ((database, position) <- databases.zipWithIndex) yield
+      if (position == 0 || (databases.size - 1 - position) % stride == 0) runOn(database, position) else null
     Map("outcomes" -> outcomes, "columns" -> columns(output), "planned" -> planned)
   }
 
