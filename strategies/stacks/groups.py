@@ -39,7 +39,8 @@ def _applied(stack: Stack, below: Input, *, over_window: bool = False) -> Term:
         return compose(stack.pick(("min({0})", "max({0})")), column.type, column)
     name = stack.favouring([(name, _COMMON.get(name, 1), found[0].op) for name, found in by_name.items()])
     plainest = [form for form in by_name[name] if form.template == by_name[name][0].template]
-    form = stack.pick(plainest if stack.chance(0.85) else by_name[name])
+    on_last = [form for form in plainest if below.columns[-1].type in form.args and stack.chance(0.5)]
+    form = stack.pick(on_last or plainest if stack.chance(0.85) else by_name[name])
     args = [
         stack.typed(below, type, stack.pick((0, 1))) if stack.chance(0.25) else stack.exactly(below, type)
         for type in form.args
@@ -49,7 +50,7 @@ def _applied(stack: Stack, below: Input, *, over_window: bool = False) -> Term:
 
 def aggregate(stack: Stack, below: Input, *, over: str = "", keys: Sequence[Term] = ()) -> Term:
     """`over` is a window, with a `{}` for each of `keys`."""
-    is_count = stack.chance(0.12)
+    is_count = stack.chance(0.1)
     call = Term("count(*)", BIGINT) if is_count else _applied(stack, below)
     if over and "WITHIN" in call.template and "ORDER" in over:
         call = Term("count(*)", BIGINT)

@@ -41,8 +41,8 @@ def _any_operator(stack: Stack) -> Operator:
 
 
 def matched_operators(mentioned: Set[str]) -> list[Operator]:
-    """Those that give the plan nodes which a rule mentions."""
-    return [operator for operator, _, nodes in _OPERATORS if not mentioned.isdisjoint(nodes.split())]
+    """Those that give the plan nodes which a rule mentions. Nearly all mention Project, and most queries have one."""
+    return [operator for operator, _, nodes in _OPERATORS if (mentioned - {"Project"}) & set(nodes.split())]
 
 
 def nestings(operators: Sequence[Operator], random: Random, start: int) -> Iterator[tuple[Operator, ...]]:

@@ -32,8 +32,11 @@ _KEY_TYPES = {
     types.array(DOUBLE): 0.3,
     types.BINARY: 0.3,
 }
-_COMPARISONS = {"=": 5, "<": 1, "<=": 1, ">": 1, ">=": 1, "<>": 1, "<=>": 1}
-_FAVOUR = 6
+_COMPARISONS = (
+    *(("=", 3, "EqualTo"), ("<>", 1, "Not"), ("<=>", 1, "EqualNullSafe")),
+    *(("<", 1, "LessThan"), ("<=", 1, "LessThanOrEqual"), (">", 1, "GreaterThan"), (">=", 1, "GreaterThanOrEqual")),
+)
+_FAVOUR = 0.6
 
 
 @dataclass(frozen=True)
@@ -81,10 +84,11 @@ class Stack:
         return self.pick(list(options), list(options.values()))
 
     def favouring(self, options: Sequence[tuple[T, float, str]]) -> T:
-        """Each option has a weight, and the Catalyst classes that it leads to. Those of the rule count for more."""
+        """Each option has a weight, and the Catalyst classes that it leads to. Those that the rule names mostly win."""
         mentioned = self.writer.vocabulary.mentioned
-        weights = [weight * (1 if mentioned.isdisjoint(nodes.split()) else _FAVOUR) for _, weight, nodes in options]
-        return self.pick(options, weights)[0]
+        named_ones = [option for option in options if not mentioned.isdisjoint(option[2].split())]
+        options = named_ones if named_ones and self.chance(_FAVOUR) else options
+        return self.pick(options, [weight for _, weight, _ in options])[0]
 
     def leans_to(self, nodes: str, odds: float) -> bool:
         """A chance, whose odds are better if the rule mentions one of these classes."""
@@ -139,9 +143,11 @@ class Stack:
         return self.pick(fitting) if fitting else self.writer.literal(type or self.key_type)
 
     def exactly(self, below: Input, type: DataType) -> Term:
-        """A column of just that type, or else a constant."""
-        with self.writer.reading(inputs=below.columns):
-            return self.writer.column(type)
+        """A column of just that type, or else a constant. The last is often what the operator below computed."""
+        fitting = [column for column in below.columns if column.type == type]
+        if not fitting:
+            return self.writer.literal(type)
+        return fitting[-1] if self.chance(0.3) else self.pick(fitting)
 
     def typed(self, below: Input, type: DataType, depth: int) -> Term:
         with self.writer.reading(deterministic=True, inputs=below.columns):
@@ -158,7 +164,7 @@ class Stack:
         return term if term.type.is_comparable else compose("({0} IS NULL)", BOOLEAN, term)
 
     def compared(self, left: Term, right: Term) -> Term:
-        return compose(f"({{0}} {self.weighted(_COMPARISONS)} {{1}})", BOOLEAN, left, right)
+        return compose(f"({{0}} {self.favouring(_COMPARISONS)} {{1}})", BOOLEAN, left, right)
 
     def against_constant(self, term: Term) -> Term:
         if self.chance(0.25):
@@ -171,8 +177,8 @@ class Stack:
         return self.compared(term, self.writer.literal(term.type, nulls=0.02))
 
     def test(self, below: Input) -> Term:
-        """One conjunct. The last column is often what the operator below computed."""
-        left = below.comparable[-1] if self.chance(0.25) else self.value(below, plain=0.7)
+        """One conjunct."""
+        left = below.comparable[-1] if self.chance(0.35) else self.value(below, plain=0.7)
         kind = self.weighted({"constant": 12, "column": 4, "or": 2.5, "not": 1, "folds": 0.7})
         if kind == "or":
             return compose("({0} OR {1})", BOOLEAN, self.condition(below), self.test(below))

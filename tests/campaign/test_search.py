@@ -22,6 +22,7 @@ from verifier.commands.check import Request, check, keep_cases_of, merge
 from verifier.errors import VerifierError
 from verifier.ir.case import ANSI, Case, Column, Table
 from verifier.ir.types import INT, STRING, VOID
+from verifier.oracles.kinds import Kind
 from verifier.report import wording
 from verifier.smt.prove.prover import Question
 from verifier.spark.executor import EVERY_RULE
@@ -143,9 +144,10 @@ def test_batches_cover_each_case_once():
 def test_minimizing_gets_at_most_a_fifth_and_nothing_after_the_end():
     allowance = Allowance(1000, ends=time.time() + 10_000)
     for _ in range(500):
-        allowance.spend(allowance.seconds(matters=True))
+        allowance.spent += allowance.seconds(Kind.WRONG_RESULT)
+        allowance.turns += 1
     assert 150 < allowance.spent <= 200
-    assert Allowance(1000, ends=time.time() - 1).seconds(matters=True) == 0
+    assert Allowance(1000, ends=time.time() - 1).seconds(Kind.WRONG_RESULT) == 0
 
 
 def test_rows_near_a_witness_differ_from_it_in_one_cell():

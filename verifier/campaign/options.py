@@ -11,6 +11,7 @@ from verifier.progress import Progress, silent
 from verifier.smt.prove.prover import Question
 from verifier.spark.install import Installation
 from verifier.spark.session import Spark
+from verifier.triage.allowance import Allowance
 from verifier.triage.baseline import Known
 from verifier.triage.building import FindingBuilder
 from verifier.triage.deduplicator import Deduplicator
@@ -73,9 +74,9 @@ class Options:
     def settings(self) -> Settings:
         return tuple(pair for pair in self.conf if pair[0] != ANSI)
 
-    def triage_queue(self, spark: Spark) -> TriageQueue:
+    def triage_queue(self, spark: Spark, allowance: Allowance | None = None) -> TriageQueue:
         builder = FindingBuilder(spark.build, self.replay, self.against.flags if self.against else ())
-        resolver = Resolver(spark, builder, self.strict, self.shrink_seconds, self.progress)
+        resolver = Resolver(spark, builder, self.strict, self.shrink_seconds, self.progress, allowance or Allowance())
         return TriageQueue(resolver, Deduplicator(self.baseline, strict=self.strict))
 
 

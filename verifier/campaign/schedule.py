@@ -31,8 +31,8 @@ from verifier.triage.finding import Status
 
 ENOUGH_FIRED = 200
 _AHEAD = 5
-_SHARE_FOR_CASES = 0.97
-"""Of the budget. What was found last is confirmed in the rest."""
+_SHARE_FOR_CASES, _SHARE_FOR_ALL = 0.95, 1.03
+"""Of the budget. What was found last is minimized and confirmed after the last case."""
 
 
 @dataclass(frozen=True)
@@ -81,10 +81,11 @@ class Campaign:
         self._spark, self._targets, self._extent, self._options = spark, targets, extent, options
         self._shard, self._shards = extent.shard or (1, 1)
         self._started, self._keeper = started, keeper
-        self._deadline = started + _SHARE_FOR_CASES * (extent.budget or math.inf)
-        self._triage = options.triage_queue(spark)
-        if extent.budget:
-            self._triage.allowance = Allowance(extent.budget * options.jobs, ends=started + extent.budget)
+        budget = extent.budget or math.inf
+        self._deadline = started + _SHARE_FOR_CASES * budget
+        self._triage = options.triage_queue(
+            spark, Allowance(budget * options.jobs, ends=started + _SHARE_FOR_ALL * budget)
+        )
         self._totals = Totals([target.record for target in targets], self._triage.deduplicator)
         self._next_batch = [0] * len(targets)
         self._has_ended = False

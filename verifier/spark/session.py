@@ -113,7 +113,7 @@ class Execution:
     by_reference: bool = False
     """Run it as it stands in the reference interpreter, with no rule and no physical plan."""
     stride: int = 1
-    """Run it on every so many databases, with the first and the last. On the others it repeats the request's first run."""
+    """Run it on the first database, the last, and every so many. On the others it repeats the first run."""
 
     @property
     def backend(self) -> Settings:

@@ -2,26 +2,37 @@
 
 from __future__ import annotations
 
+import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
+from verifier.oracles.kinds import Kind
+
 _SHARE = 0.2
-_MOST_SHARES = 12
-_LESS_FOR_AN_ASIDE = 4
+_MOST_SHARES = 10
+_OF_VALUES = (Kind.WRONG_RESULT, Kind.BACKEND_MISMATCH, Kind.CHANGED_RESULT)
+_LESS_FOR_AN_ERROR = 4
 
 
 @dataclass
 class Allowance:
-    campaign: float
+    campaign: float = math.inf
     """Its seconds, summed over its processes."""
-    ends: float
+    ends: float = math.inf
     spent: float = 0
-    resolved: int = 0
+    turns: int = 0
 
-    def seconds(self, *, matters: bool) -> float:
+    def seconds(self, kind: Kind) -> float:
         """The more findings there have been, the more are still to come. With none left, a case is only confirmed."""
-        left = min(_SHARE * self.campaign - self.spent, self.ends - time.time())
-        return max(left, 0) / min(2 + self.resolved, _MOST_SHARES) / (1 if matters else _LESS_FOR_AN_ASIDE)
+        share = (_SHARE * self.campaign - self.spent) / min(2 + self.turns, _MOST_SHARES)
+        return max(min(share / (1 if kind in _OF_VALUES else _LESS_FOR_AN_ERROR), (self.ends - time.time()) / 2), 0)
 
-    def spend(self, seconds: float) -> None:
-        self.spent, self.resolved = self.spent + seconds, self.resolved + 1
+    @contextmanager
+    def turn(self, kind: Kind) -> Iterator[float]:
+        started = time.monotonic()
+        try:
+            yield self.seconds(kind)
+        finally:
+            self.spent, self.turns = self.spent + time.monotonic() - started, self.turns + 1

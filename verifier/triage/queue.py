@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
-from verifier.oracles.kinds import Kind
-from verifier.triage.allowance import Allowance
 from verifier.triage.candidate import Candidate, most_promising_first
 from verifier.triage.deduplicator import Deduplicator
 from verifier.triage.finding import Confirmation
 from verifier.triage.grouping import SymptomKey
 from verifier.triage.resolver import Resolver
 from verifier.triage.signature import Resolution, Signature
-
-_OF_VALUES = (Kind.WRONG_RESULT, Kind.BACKEND_MISMATCH)
 
 
 @dataclass
@@ -30,7 +25,6 @@ class Triaged:
 class TriageQueue:
     def __init__(self, resolver: Resolver, deduplicator: Deduplicator) -> None:
         self.resolver, self.deduplicator = resolver, deduplicator
-        self.allowance: Allowance | None = None
         self._waiting: list[Candidate] = []
 
     def add(self, candidates: Iterable[Candidate]) -> None:
@@ -46,13 +40,7 @@ class TriageQueue:
         return done
 
     def _resolve_first(self, triaged: Triaged) -> Resolution:
-        candidate, resolver, started = self._waiting[0], self.resolver, time.monotonic()
-        if self.allowance:
-            matters = candidate.status.fails(strict=resolver.strict) or candidate.mismatch.kind in _OF_VALUES
-            resolver = replace(resolver, seconds=min(resolver.seconds, self.allowance.seconds(matters=matters)))
-        triaged.resolution = resolver.resolve(candidate)
-        if self.allowance:
-            self.allowance.spend(time.monotonic() - started)
+        triaged.resolution = self.resolver.resolve(self._waiting[0])
         return triaged.resolution
 
     def abandon(self) -> None:

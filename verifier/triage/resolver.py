@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from verifier.oracles.compare.comparator import Comparator
 from verifier.oracles.crash import DeathOracle
@@ -15,6 +15,7 @@ from verifier.progress import Activity, Progress, silent
 from verifier.spark.errors import RequestError
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.session import Spark
+from verifier.triage.allowance import Allowance
 from verifier.triage.building import FindingBuilder
 from verifier.triage.candidate import Candidate
 from verifier.triage.confirm.confirmation import confirm, shows_end_to_end
@@ -42,6 +43,7 @@ class Resolver:
     strict: bool = False
     seconds: float = TIME_LIMIT
     progress: Progress = silent
+    allowance: Allowance = field(default_factory=Allowance)
 
     def resolve(self, candidate: Candidate) -> Resolution:
         mismatch = candidate.mismatch
@@ -92,9 +94,9 @@ class Resolver:
     def _minimized(self, candidate: Candidate, test: Test) -> tuple[list[Candidate], bool]:
         is_worth_less = candidate.mismatch.oracle.is_costly and not candidate.status.fails(strict=self.strict)
         most_tests = _JOBS_FOR_AN_ASIDE if is_worth_less else math.inf
-        result = minimize(
-            candidate, test, self._spark_of(candidate).outline, seconds=self.seconds, most_tests=most_tests
-        )
+        with self.allowance.turn(candidate.mismatch.kind) as seconds:
+            outline = self._spark_of(candidate).outline
+            result = minimize(candidate, test, outline, seconds=min(self.seconds, seconds), most_tests=most_tests)
         return result.history, result.minimal
 
     def _last_shown_end_to_end(self, history: list[Candidate]) -> Candidate | None:

@@ -17,6 +17,7 @@ from verifier.oracles.subject import Peer
 from verifier.spark.errors import RejectedError
 from verifier.spark.results import Span
 from verifier.spark.session import Setup, Spark
+from verifier.strategies.cases import Shape
 from verifier.strategies.terms import Node, Term
 
 _EXPRESSIONS = ("booleanExpression", "valueExpression", "primaryExpression")
@@ -34,6 +35,8 @@ class Seed:
     """Those that the user's script inserts, or on which it went wrong in a select list."""
     settings: Settings = ()
     is_suspect: bool = False
+    shape: Shape | None = None
+    """What wrote it. For a stack, that writes others with the same operators in the same order."""
 
     @property
     def family(self) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count, islice
 from random import Random
 
@@ -15,7 +16,6 @@ from verifier.strategies import general, pipelines
 from verifier.strategies.cases import Shape
 from verifier.strategies.choices import Choices
 from verifier.strategies.enumeration import enumerated
-from verifier.strategies.relations import Query
 from verifier.strategies.shapes.known_bugs import SEED_CORPUS
 from verifier.strategies.stacks.queries import matched_operators, nestings, stacked
 from verifier.strategies.terms import Term
@@ -52,20 +52,21 @@ class FreshQueries:
     is_users_rule: bool = False
 
     def __iter__(self) -> Iterator[Seed]:
-        queries, share = self._queries(), self._share_of_plans
+        shapes, share = self._shapes(), self._share_of_plans
         terms = enumerated(self.words, self.seed, self.turn * _STRIDE)
         for number in count():
             if self.words.focus and (share < 0.5 or number % 3 == 2):
                 yield from self._sifted(list(islice(terms, _SELECT_LIST)), self.modes[number % len(self.modes)])
-            for query in islice(queries, _SEEDS_A_LIST):
-                yield Seed(query, settings=self._settings(query.sql))
+            for shape in islice(shapes, _SEEDS_A_LIST):
+                query = shape(Writer(self.choices, self.words))
+                yield Seed(query, settings=self._settings(query.sql), shape=shape)
 
     @property
     def _share_of_plans(self) -> float:
-        """Any rule on conditions mentions AND, and most rules mention Project."""
-        mentioned = self.words.mentioned - {"Project"}
-        nodes, operators = len(matched_operators(mentioned)), sum(forms[0].op != "And" for forms in self.words.focus)
-        return min(max(nodes / (nodes + 0.4 * operators), 0.15), 0.92) if nodes or operators else 0.7
+        """Any rule on conditions mentions AND."""
+        nodes = len(matched_operators(self.words.mentioned))
+        operators = sum(forms[0].op != "And" for forms in self.words.focus)
+        return min(max(nodes / (nodes + 0.25 * operators), 0.15), 0.92) if nodes or operators else 0.7
 
     def _settings(self, sql: str) -> Settings:
         return settings_for(sql, self.read_settings, self.sieve.spark.defaults, self.choices)
@@ -78,19 +79,20 @@ class FreshQueries:
         yield from (Seed(each.query, rows=each.rows, settings=settings, is_suspect=True) for each in suspects)
         yield from (Seed(each.query, settings=settings) for each in others)
 
-    def _queries(self) -> Iterator[Query]:
-        choices, words, share = self.choices, self.words, self._share_of_plans
-        orders = nestings(matched_operators(words.mentioned), Random(self.seed), self.turn * _STRIDE // 8)
+    def _shapes(self) -> Iterator[Shape]:
+        choices, share = self.choices, self._share_of_plans
+        orders = nestings(matched_operators(self.words.mentioned), Random(self.seed), self.turn * _STRIDE // 8)
         while True:
-            writer = Writer(choices, words)
             if known := self._known_bug():
-                yield known(writer)
+                yield known
             elif choices.random() >= share:
-                yield general.around_expressions(writer)
+                yield general.around_expressions
             elif self.is_users_rule and choices.random() < 0.1:
-                yield pipelines.pipeline(writer)
+                yield pipelines.pipeline
+            elif choices.random() < 0.85 and (order := next(orders, None)):
+                yield partial(stacked, order=order)
             else:
-                yield stacked(writer, next(orders, ()) if choices.random() < 0.85 else ())
+                yield stacked
 
     def _known_bug(self) -> Shape | None:
         for shape, node in SEED_CORPUS.values() if self.seed_corpus else ():

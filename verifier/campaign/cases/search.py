@@ -81,7 +81,7 @@ class Search:
         """Fresh queries keep coming, since variations of one find seldom reach another type or shape."""
         is_by_plans_of_hook = self.prober.hook is not None and not self.prober.by_jobs
         size = self.first_round if number == 0 else ROUND
-        varied = 0 if not variations else size // 6 if is_by_plans_of_hook else size // 3
+        varied = 0 if not variations else size // 6 if is_by_plans_of_hook else size // 2
         seeds = [*(self.given if number == 0 else ()), *islice(self.fresh, size - varied)]
         seeds += [variations.next() for _ in range(varied)]
         return sorted(

@@ -160,4 +160,4 @@ class _Batch:
 
 
 def _has_hints(words: Vocabulary) -> bool:
-    return bool(words.weights or matched_operators(words.mentioned - {"Project"}))
+    return bool(words.weights or matched_operators(words.mentioned))

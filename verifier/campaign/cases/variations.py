@@ -15,6 +15,7 @@ from verifier.strategies.writer import Writer
 
 _MOST_FAMILIES = 24
 """Beyond so many, a query that fires is varied only if it took a new branch."""
+_SHARE_WRITTEN_ANEW = 0.5
 _SHARES = (4, 5, 2)
 """Of the given queries, of those that fired, and of the leads."""
 
@@ -41,6 +42,9 @@ class Variations:
         [pool] = choices.choices(pools, [share * bool(pool) for share, pool in zip(_SHARES, pools, strict=True)])
         # The later a find, the rarer the branch that it took.
         parent = choices.choice(list(pool.values())[max(choices.randrange(len(pool)) for _ in range(2))])
+        if parent.shape and choices.random() < _SHARE_WRITTEN_ANEW:
+            writer = Writer(choices, choices.choice(self._words))
+            return Seed(parent.shape(writer), settings=parent.settings, shape=parent.shape)
         seed = replace(parent, ancestor=parent.family, is_suspect=False, rows=parent.rows if parent.home else None)
         tree = seed.tree
         inner = [node for node in tree.walk() if self._peels and node is not tree and node.sql.startswith("SELECT ")]
