@@ -65,11 +65,17 @@ def with_rows(case: Case, tree: Node) -> st.SearchStrategy[Example]:
     return generated(lambda choices: example_of(case, tree, choices))
 
 
-def example_of(case: Case, tree: Node, choices: Choices) -> Example:
-    constants = [(term.value, term.type) for term in tree.terms if term.value is not None]
-    constants += [(text, STRING) for word, texts in DOCUMENTS.items() if word in case.query for text in texts]
+def needs_several_rows(case: Case, tree: Node) -> bool:
     is_stack = any(isinstance(node, Scan) and node.alias for node in tree.walk())
-    bags = is_stack or any(word in case.query.upper() for word in _BAG_WORDS)
+    return is_stack or any(word in case.query.upper() for word in _BAG_WORDS)
+
+
+def example_of(case: Case, tree: Node, choices: Choices) -> Example:
+    constants = [
+        *tree.constants,
+        *((text, STRING) for word, texts in DOCUMENTS.items() if word in case.query for text in texts),
+    ]
+    bags = needs_several_rows(case, tree)
     count = 12 if bags or len(case.tables) > 1 else 24
     return Example(case, small_databases(case.tables, choices, constants, count=count, bags=bags), tree=tree)
 

@@ -14,7 +14,7 @@ from verifier.ir.types import DataType
 from verifier.ir.values import Row, Value
 from verifier.strategies.cells import Cells
 from verifier.strategies.choices import generated
-from verifier.strategies.edges import different_values, edge_values, has_twins, twin_of, values_near
+from verifier.strategies.edges import different_values, edge_values, has_twins, plain_values, twin_of, values_near
 
 Constants = Sequence[tuple[Value, DataType]]
 
@@ -35,6 +35,24 @@ def small_databases(
     if sum(len(table.columns) for table in tables) > _MOST_DRAWN_COLUMNS:
         random = Random(random.getrandbits(32))
     return _Filler(random, tables, constants).databases(count, bags=bags)
+
+
+def dense_databases(tables: Sequence[Table], random: Random, constants: Constants, *, count: int) -> list[Database]:
+    """A few rows of two or three values for each type, so that rows tie, match and repeat in every way."""
+    types = dict.fromkeys(column.type for table in tables for column in table.columns)
+    listed = {type: [*plain_values(type)[:4], *values_near(constants, type)[:8]] for type in types}
+
+    def database() -> Database:
+        values = {type: random.choices(options, k=random.choice((2, 2, 3))) for type, options in listed.items()}
+        nulls = random.choice((0, 0, 0.25))
+
+        def cell(column: Column) -> Value:
+            return None if column.nullable and random.random() < nulls else random.choice(values[column.type])
+
+        sizes = {table.name: range(random.choice((2, 3, 3, 4))) for table in tables}
+        return conforming({t.name: tuple(tuple(map(cell, t.columns)) for _ in sizes[t.name]) for t in tables}, tables)
+
+    return [database() for _ in range(count)] if tables else []
 
 
 def databases_near(database: Database, tables: Sequence[Table], random: Random, *, count: int) -> list[Database]:

@@ -50,6 +50,10 @@ class Node:
     def terms(self) -> list[Term]:
         return [node for node in self.walk() if isinstance(node, Term)]
 
+    @property
+    def constants(self) -> list[tuple[Value, DataType]]:
+        return [(term.value, term.type) for term in self.terms if term.value is not None]
+
     @cached_property
     def is_nondeterministic(self) -> bool:
         return any(term.is_nondeterministic_call for term in self.terms)

@@ -2,6 +2,8 @@
 
 import time
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from random import Random
 
@@ -116,12 +118,16 @@ def test_a_kept_case_that_cannot_be_read_is_named(tmp_path, text, message):
 
 
 @pytest.mark.slow
-def test_a_corpus_dir_gives_a_later_run_the_branches_of_an_earlier_one(run, tmp_path):
-    def taken(examples, seed, folder):
-        request = Request(("EliminateLimits",), extent=Extent(examples), corpus_dir=folder)
-        return run(check, request, seed=seed, shrink_seconds=0).rules[0].branches_taken
+def test_a_later_run_starts_from_the_corpus_dir(run, spark, tmp_path):
+    run(check, Request(("OptimizeIn",), extent=Extent(4), corpus_dir=tmp_path))
+    earlier, subject = kept.read(tmp_path), rule_subject(Loaded(spark, ()), "OptimizeIn", Setup())
+    source = QuerySearch(replace(subject, cover=subject.watch), kept=earlier)
+    later = {example.case.query for example in source(spark, Order(1, subject.name, 0, 0, 4, [()], Question()))}
+    assert later & {case.tree.sql for case in earlier}
 
-    assert taken(50, 0, tmp_path) <= taken(16, 1, tmp_path) > taken(16, 1, None)
+    run(check, Request(("OptimizeIn",), extent=Extent(4), corpus_dir=tmp_path), seed=1)
+    taken = [bits for case in kept.read(tmp_path) for bits in case.branches.values()]
+    assert sum(taken) == reduce(or_, taken), "a branch is kept only once"
 
 
 @pytest.mark.thorough

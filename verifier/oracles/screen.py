@@ -43,21 +43,23 @@ class Screen:
     def clears_query(self) -> bool:
         return all(self._agree(self.as_written, run, whole=True) for run in self._wholes)
 
-    def suspect(self) -> str | None:
-        """If the optimized plan gives other rows: the first rule after which it does. If it crashes, that kind."""
+    def suspect(self) -> tuple[str, int] | None:
+        """A database on which the optimized plan goes wrong, with the first rule after which it does, if one shows."""
         comparator, executor, [planned] = self._comparator, self._comparator.executor, self._plans
         optimized = by_reference(planned.handle)
         got = executor.run(optimized).outcomes
         # Errors that only come of another order of evaluation are common, and ordinary cases meet enough of them.
         differing = differing_databases(executor, planned)
-        errors = [got[i].error for i in differing] if executor.run(optimized).planned else [got[0].error]
-        if self.can_run(self.as_written) and any(e and e.is_internal and _UNKNOWN not in e.message for e in errors):
-            return Kind.NEW_ERROR
-        index = next(
-            (i for i in differing if not got[i].error and comparator.differs(self.as_written, optimized, i)), None
-        )
-        if index is None:
-            return None
+        for index in differing if executor.run(optimized).planned else [0]:
+            error = got[index].error
+            if error and error.is_internal and _UNKNOWN not in error.message and self.can_run(self.as_written):
+                return Kind.NEW_ERROR, index
+        wrong_rows = (i for i in differing if not got[i].error and comparator.differs(self.as_written, optimized, i))
+        first = next(wrong_rows, None)
+        return None if first is None else (self._first_wrong_rule(first), first)
+
+    def _first_wrong_rule(self, index: int) -> str:
+        comparator, executor, [planned] = self._comparator, self._comparator.executor, self._plans
         steps = [step for step in planned.steps if not step.nested]
         afters = executor.run_once(index, *(by_reference(step.after_handle) for step in steps))
         wrong = (

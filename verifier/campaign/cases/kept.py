@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -54,6 +55,7 @@ class KeptCase:
 class Keeper:
     def __init__(self, earlier: Sequence[KeptCase]) -> None:
         self.added: list[KeptCase] = []
+        self._keys: set[str] = set()
         self._branches: dict[str, int] = defaultdict(int)
         self._shapes: set[tuple[str, int]] = set()
         self._shapes_of: Counter[str] = Counter()
@@ -64,11 +66,12 @@ class Keeper:
         new = {rule: fresh for rule, bits in branches.items() if (fresh := bits & ~self._branches[rule])}
         shapes = {r: s for r, s in shapes.items() if (r, s) not in self._shapes and self._shapes_of[r] < _MOST_SHAPES}
         # A variation of a user's query reads the user's tables, which are not ours to keep.
-        if example.tree is not None and example.tree.tables and (new or shapes):
+        if example.tree is not None and example.tree.tables and (new or shapes) and key not in self._keys:
             self.added.append(KeptCase(key, flattened(example.tree), example.case.settings, new, {} if new else shapes))
             self._note(self.added[-1])
 
     def _note(self, case: KeptCase) -> None:
+        self._keys.add(case.key)
         for rule, bits in case.branches.items():
             self._branches[rule] |= bits
         self._shapes.update(case.shapes.items())
@@ -103,8 +106,8 @@ def parse(text: str, source: object) -> KeptCase:
 def write(folder: Path, cases: Iterable[KeptCase]) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for case in cases:
-            draft = folder / f"{case.key}.part"
+        for case in (case for case in cases if not (folder / f"{case.key}{_SUFFIX}").exists()):
+            draft = folder / f"{case.key}.{os.getpid()}.part"
             draft.write_text(case.text, encoding="utf-8")
             draft.replace(folder / f"{case.key}{_SUFFIX}")
     except OSError as error:

@@ -20,11 +20,13 @@ from verifier.spark.executor import EVERY_RULE, Executor
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.results import Planned
 from verifier.spark.session import Pending, Spark
-from verifier.strategies.cases import Example, example_of
+from verifier.strategies.cases import Example, example_of, needs_several_rows
 from verifier.strategies.choices import Choices
+from verifier.strategies.databases import dense_databases
 from verifier.strategies.tables import tables_of
 
 _FIRST_SUSPECTS = 4
+_DENSE_FOR_THE_RULE, _DENSE_FOR_ANY = 32, 6
 
 
 class HangError(Exception):
@@ -148,22 +150,21 @@ class Prober:
 
     def _screened(self, found: Sequence[tuple[Executor, Probe]]) -> list[Probe]:
         """Running one in the reference interpreter costs less than planning it did."""
-        subject, screens = self.subject, dict[Probe, Screen]()
+        subject, started = self.subject, dict[Probe, tuple[Screen, list[Database]]]()
         for executor, probe in found:
             if probe.outline and self.hook is None and (probe.wanted or subject.scope is Scope.OPTIMIZER):
-                executor.use(_databases(probe.seed, probe.case, self.choices))
+                own = _databases(probe.seed, probe.case, self.choices)
+                executor.use([*own, *self._dense_databases(probe)])
                 planned = executor.optimized(subject.on, self._traced).value
-                screens[probe] = Screen(Comparator(executor), [planned], [], generates_code=False)
-        probes = []
-        for executor, probe in found:
-            try:
-                suspicion = screens[probe].suspect() if probe in screens else probe.suspicion
-            except RequestError:
-                suspicion = Component.UNKNOWN
-            except SparkDiedError:
-                raise HangError(Example(probe.case, executor.databases)) from None
-            probes.append(replace(probe, databases=executor.databases, suspicion=suspicion))
-        return probes
+                started[probe] = Screen(Comparator(executor), [planned], [], generates_code=False), own
+        return [_judged(probe, executor, *started[probe]) if probe in started else probe for executor, probe in found]
+
+    def _dense_databases(self, probe: Probe) -> list[Database]:
+        """One row at a time is the solver's work. Most faults of plans need rows that tie and match."""
+        if not needs_several_rows(probe.case, probe.seed.tree) and len(probe.case.tables) < 2:
+            return []
+        count = _DENSE_FOR_THE_RULE if probe.wanted and self.watch != EVERY_RULE else _DENSE_FOR_ANY
+        return dense_databases(probe.case.tables, self.choices, probe.seed.tree.constants, count=count)
 
     def _case(self, seed: Seed, mode: Settings) -> Case:
         home = seed.home or Case("", tables_of(seed.tree))
@@ -192,6 +193,20 @@ class Prober:
             ]
         except SparkDiedError:
             return [replace(probe, wanted=True) for probe in probes]  # The gate will meet the same end.
+
+
+def _judged(probe: Probe, executor: Executor, screen: Screen, own: list[Database]) -> Probe:
+    """Of the dense databases, it keeps only one that it went wrong on."""
+    try:
+        suspect = screen.suspect()
+    except RequestError:
+        suspect = Component.UNKNOWN, 0
+    except SparkDiedError:
+        raise HangError(Example(probe.case, own)) from None
+    if suspect is None:
+        return replace(probe, databases=own)
+    suspicion, index = suspect
+    return replace(probe, databases=own + [executor.databases[index]] * (index >= len(own)), suspicion=suspicion)
 
 
 def _is_accepted(plan: Pending[Planned]) -> bool:

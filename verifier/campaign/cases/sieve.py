@@ -104,9 +104,8 @@ class Sieve:
             for witness in prove_step(before, after, self.question).witnesses:
                 databases.append(conforming(witness, tables))
                 databases += databases_near(databases[-1], tables, self.random, count=_ROWS_NEAR_A_WITNESS)
-        constants = [(term.value, term.type) for term in query.terms if term.value is not None]
         databases += edge_databases(tables, size=1)
-        databases += small_databases(tables, self.random, constants, count=_RANDOM_ROWS, bags=False)
+        databases += small_databases(tables, self.random, query.constants, count=_RANDOM_ROWS, bags=False)
         return tuple(row for database in databases for row in database.get("t", ()))
 
 

@@ -28,7 +28,13 @@ object SourceTests {
     // A pattern on a sequence asks whether there is one.
     case (_, call: MethodInsnNode) if call.owner.contains("UnapplySeqWrapper") && !call.name.startsWith("lengthCompare") => true
     case (IFNULL, call: MethodInsnNode) if call.owner == "scala/Option" && call.name == "get" => true
-    case (_, field: FieldInsnNode) => field.name.startsWith("bitmap$")
+    // What is lazy asks whether it is there yet.
+    case (_, field: FieldInsnNode) => field.name.startsWith("bitmap$") || field.name.endsWith("$module")
+    case (_, call: MethodInsnNode) if call.owner.startsWith("scala/runtime/Lazy") => true
+    case (_, mask) if mask.getOpcode == IAND || mask.getOpcode == I2B => Iterator.iterate(mask)(_.getPrevious).takeWhile(_ != null).take(5).exists {
+      case field: FieldInsnNode => field.name.startsWith("bitmap$")
+      case _ => false
+    }
     case _ => false
   }
 
