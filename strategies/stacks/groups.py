@@ -11,7 +11,7 @@ from verifier.ir.forms import Form
 from verifier.ir.types import BIGINT, BOOLEAN, INT, TINYINT, DataType
 from verifier.strategies.relations import Item, Select, Written
 from verifier.strategies.stacks.rows import DIRECTIONS
-from verifier.strategies.stacks.stack import Input, Stack, named
+from verifier.strategies.stacks.stack import Input, Stack
 from verifier.strategies.terms import Term, compose, constant, extended, listed
 from verifier.strategies.vocabulary import Vocabulary
 
@@ -89,7 +89,7 @@ def grouped(stack: Stack, below: Input) -> Input:
         keys.insert(stack.pick((0, len(keys))), stack.value(below, plain=0.2))
     calls = [result(stack, below) for _ in range(stack.pick((0, 1, 1, 1, 2, 2, 3)) or not keys)]
     having = stack.against_constant(aggregate(stack, below)) if stack.chance(0.15) else None
-    query = Select(named([*keys, *calls]), below.source, having=having, keys=len(keys))
+    query = Select(stack.named([*keys, *calls]), below.source, having=having, keys=len(keys))
     above = stack.over(query)
     if len(above.columns) > 1 and stack.chance(0.2):
         return stack.select(stack.some(above.columns[::-1], len(above.columns) - 1), above)
@@ -100,7 +100,7 @@ def grouped_in_sets(stack: Stack, below: Input) -> Input:
     keys = stack.some(below.comparable, stack.pick((1, 2, 2)))
     markers = [compose("grouping({0})", TINYINT, keys[0]), Term("grouping_id()", BIGINT)]
     calls = [result(stack, below) for _ in range(stack.pick((0, 1, 1, 2)))] + [stack.pick(markers)] * stack.chance(0.3)
-    query = Select(named([*keys, *calls]), below.source)
+    query = Select(stack.named([*keys, *calls]), below.source)
     sets = compose(stack.pick(_GROUPING_SETS), BOOLEAN, listed(keys), keys[0])
     if stack.chance(0.2):
         having = stack.against_constant(stack.pick([*keys, *calls]))
@@ -109,7 +109,7 @@ def grouped_in_sets(stack: Stack, below: Input) -> Input:
 
 
 def pivoted(stack: Stack, below: Input) -> Input:
-    three = stack.select([stack.column(below) for _ in range(3)], below)
+    three = stack.as_abc([stack.column(below) for _ in range(3)], below)
     key, pivot, measure = (replace(column, template=column.sql.split(".")[1]) for column in three.columns)
     call = _applied(stack, Input(three.source, (measure,)))
     values = [stack.writer.literal(pivot.type, nulls=0.1) for _ in range(2)]
@@ -154,7 +154,7 @@ def windowed(stack: Stack, below: Input) -> Input:
         ways = "ORDER BY " + ", ".join(f"{{}} {random.choice(DIRECTIONS)}".rstrip() for _ in order)
         calls.append(_window_call(stack, below, partition, order, ways))
     kept = below.comparable[:3] if stack.chance(0.6) else stack.some(below.comparable, stack.pick((1, 2)))
-    above = stack.over(Select(named([*kept, *calls[::-1]]), below.source))
+    above = stack.over(Select(stack.named([*kept, *calls[::-1]]), below.source))
     if above.columns[-1].type == INT and stack.chance(0.4):
         top = stack.compared(above.columns[-1], constant(stack.pick((1, 1, 2, 2, 3, 0)), INT))
         return stack.over(Select(tuple[Item](), above.source, top))

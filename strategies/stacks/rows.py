@@ -6,17 +6,17 @@ from dataclasses import replace
 
 from verifier.ir import types
 from verifier.ir.types import BOOLEAN, INT, STRING
-from verifier.strategies.relations import Limited, Query, Select, Sorted, SortKey, Written, WrittenSource
-from verifier.strategies.stacks.stack import Input, Stack, all_of, named
+from verifier.strategies.relations import Join, Limited, Query, Select, Sorted, SortKey, Written, WrittenSource
+from verifier.strategies.stacks.stack import Input, Stack, all_of
 from verifier.strategies.terms import Term, compose, listed
 
 _LAYOUT_HINTS = (
     ("REPARTITION(2)", 1, "Repartition"),
     ("COALESCE(1)", 2, "Repartition"),
     ("REPARTITION(1)", 2, "Repartition"),
-    ("REPARTITION(a)", 2, "RepartitionByExpression"),
-    ("REPARTITION_BY_RANGE(1, a)", 1, "RepartitionByExpression"),
-    ("REBALANCE(a)", 1, "RebalancePartitions"),
+    ("REPARTITION({})", 2, "RepartitionByExpression"),
+    ("REPARTITION_BY_RANGE(1, {})", 1, "RepartitionByExpression"),
+    ("REBALANCE({})", 1, "RebalancePartitions"),
     ("REBALANCE", 1, "RebalancePartitions"),
 )
 DIRECTIONS = ("", "", "", "DESC", "DESC", "NULLS LAST", "DESC NULLS FIRST")
@@ -77,13 +77,15 @@ def limited(stack: Stack, below: Input) -> Input:
 def distinct(stack: Stack, below: Input) -> Input:
     if stack.chance(0.4):
         return stack.over(replace(stack.everything(below), distinct=True))
-    return stack.over(Select(named(stack.some(below.comparable, stack.pick((1, 2, 2)))), below.source, distinct=True))
+    return stack.over(
+        Select(stack.named(stack.some(below.comparable, stack.pick((1, 2, 2)))), below.source, distinct=True)
+    )
 
 
 def redistributed(stack: Stack, below: Input) -> Input:
     if stack.chance(0.75):
-        whole = below if not stack.everything(below).items else stack.over(stack.everything(below))
-        return stack.over(replace(stack.everything(whole), hint=stack.favouring(_LAYOUT_HINTS)))
+        whole = stack.everything(stack.over(stack.everything(below)) if isinstance(below.source, Join) else below)
+        return stack.over(replace(whole, hint=stack.favouring(_LAYOUT_HINTS).format(whole.columns[0])))
     query = stack.everything(below)
     key = stack.pick((query.columns[0].sql, query.columns[0].sql, "'k'"))
     return stack.over(
@@ -124,12 +126,12 @@ def generated(stack: Stack, below: Input) -> Input:
         compose("{0}.x", type, column) if column.type.labels == ("x", "y") != type.labels else column for column in made
     ]
     kept = [*stack.some(below.comparable, stack.pick((1, 2))), *made[stack.pick((0, 0, 0, 1)) :]]
-    return stack.over(Select(named(kept), WrittenSource(view, (below.source, call))))
+    return stack.over(Select(stack.named(kept), WrittenSource(view, (below.source, call))))
 
 
 def unpivoted(stack: Stack, below: Input) -> Input:
     first = stack.column(below)
-    three = stack.select([stack.column(below), first, stack.typed(below, first.type, 0)], below)
+    three = stack.as_abc([stack.column(below), first, stack.typed(below, first.type, 0)], below)
     clause = f"SELECT * FROM {{0}} UNPIVOT {'INCLUDE NULLS ' * stack.chance(0.5)}(v FOR n IN (b, c))"
     columns = (("a", three.columns[0].type), ("n", STRING), ("v", first.type))
     unpivot = Written(clause, (three.source,), tuple(Term(name, type, is_input=True) for name, type in columns))

@@ -21,7 +21,7 @@ from verifier.strategies.relations import (
     WrittenSource,
 )
 from verifier.strategies.stacks import groups
-from verifier.strategies.stacks.stack import Input, Stack, all_of, named
+from verifier.strategies.stacks.stack import Input, Stack, all_of
 from verifier.strategies.terms import Term, compose, constant, listed
 
 _JOINS = (
@@ -69,14 +69,16 @@ def joined(stack: Stack, below: Input, other: Input | None = None) -> Input:
 def combined(stack: Stack, below: Input, other: Input | None = None) -> Input:
     left = stack.everything(below)
     if stack.chance(0.6):
-        left = Select(named([stack.value(below, plain=0.8) for _ in range(stack.pick((1, 2, 2, 3)))]), below.source)
+        left = Select(
+            stack.named([stack.value(below, plain=0.8) for _ in range(stack.pick((1, 2, 2, 3)))]), below.source
+        )
     right: Query
     if other is None and stack.chance(0.25):
         right = replace(left, where=stack.condition(below))
     else:
         other = other or stack.side()
         right = Select(
-            named(
+            stack.named(
                 [
                     stack.exactly(other, column.type) if stack.chance(0.9) else stack.writer.literal(column.type)
                     for column in left.columns
@@ -122,10 +124,10 @@ def scalar_subquery(stack: Stack, outer: Input, inner: Input | None = None) -> T
     inner = inner or _correlated(stack, outer, 0.75)
     query: Query
     if stack.chance(0.12):
-        query = Limited(Sorted(Select(named([stack.column(inner)]), inner.source), (SortKey(0),)), 1)
+        query = Limited(Sorted(Select(stack.named([stack.column(inner)]), inner.source), (SortKey(0),)), 1)
     else:
         having = stack.against_constant(groups.aggregate(stack, inner)) if stack.chance(0.15) else None
-        query = Select(named([groups.result(stack, inner)]), inner.source, having=having)
+        query = Select(stack.named([groups.result(stack, inner)]), inner.source, having=having)
     return compose("({0})", query.columns[0].type, query)
 
 
@@ -146,7 +148,7 @@ def subquery_test(stack: Stack, outer: Input) -> Term:
     sought = listed(
         [stack.column(outer, m.type) if stack.chance(0.85) else stack.typed(outer, m.type, 1) for m in members]
     )
-    return compose(f"(({{0}}) {negation}IN ({{1}}))", BOOLEAN, sought, Select(named(members), inner.source))
+    return compose(f"(({{0}}) {negation}IN ({{1}}))", BOOLEAN, sought, Select(stack.named(members), inner.source))
 
 
 def with_subquery(stack: Stack, below: Input) -> Input:
@@ -164,7 +166,7 @@ def with_subquery(stack: Stack, below: Input) -> Input:
         if place == "select":
             return stack.select([*kept, term], below)
         values = [*kept, compose("max({0})", term.type, term)]
-        return stack.over(Select(named(values), below.source, keys=len(kept)))
+        return stack.over(Select(stack.named(values), below.source, keys=len(kept)))
     test = subquery_test(stack, below)
     if place == "or":
         wrapper = stack.pick(("({0} OR {1})", "({0} OR {1})", "(NOT ({0} AND {1}))", "(({0}) IS NULL OR {1})"))
@@ -187,4 +189,4 @@ def lateral(stack: Stack, below: Input) -> Input:
     )
     kind = stack.pick(("JOIN", "LEFT JOIN"))
     source = WrittenSource(f"{{0}} {kind} LATERAL {{1}} ON {{2}}", (below.source, side.source, condition))
-    return stack.over(Select(named([*stack.some(below.comparable, 2), *side.comparable[-2:]]), source))
+    return stack.over(Select(stack.named([*stack.some(below.comparable, 2), *side.comparable[-2:]]), source))

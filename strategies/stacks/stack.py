@@ -36,7 +36,7 @@ _COMPARISONS = (
     *(("=", 3, "EqualTo"), ("<>", 1, "Not"), ("<=>", 1, "EqualNullSafe")),
     *(("<", 1, "LessThan"), ("<=", 1, "LessThanOrEqual"), (">", 1, "GreaterThan"), (">=", 1, "GreaterThanOrEqual")),
 )
-_FAVOUR = 0.6
+_FAVOUR, _KEEPS_NAMES = 0.6, 0.7
 
 
 @dataclass(frozen=True)
@@ -52,11 +52,6 @@ class Input:
 
 
 Operator: TypeAlias = Callable[["Stack", Input], Input]
-
-
-def named(values: Sequence[Term]) -> tuple[Item, ...]:
-    """By position, so a name often means another column above a SELECT than below it."""
-    return tuple(map(Item, values, ascii_lowercase))
 
 
 class Stack:
@@ -109,13 +104,33 @@ class Stack:
     def over(self, query: Query) -> Input:
         return self.aliased(Derived(query))
 
+    def named(self, values: Sequence[Term]) -> tuple[Item, ...]:
+        """Columns mostly keep their names, which leaves no alias between two operators. Others take theirs."""
+        names = [""] * len(values)
+        for i, value in enumerate(values) if self.chance(_KEEPS_NAMES) else ():
+            own = value.sql.partition(".")[2]
+            names[i] = own if value.is_input and own not in names else ""
+        free = (letter for letter in ascii_lowercase if letter not in names)
+        return tuple(Item(value, name or next(free)) for value, name in zip(values, names, strict=True))
+
     def select(self, values: Sequence[Term], below: Input, where: Term | None = None) -> Input:
-        return self.over(Select(named(values), below.source, where))
+        return self.over(Select(self.named(values), below.source, where))
+
+    def as_abc(self, values: Sequence[Term], below: Input) -> Input:
+        """For a clause that takes only bare names."""
+        return self.over(Select(tuple(map(Item, values, "abc")), below.source))
 
     def everything(self, below: Input) -> Select:
         """With no Project of its own where it can, so that the operator above stands right on the one below."""
         is_whole = isinstance(below.source, Scan | Derived) and len(below.comparable) == len(below.columns)
-        return Select(() if is_whole else named(self.some(below.comparable, 4)), below.source)
+        if is_whole:
+            return Select((), below.source)
+        columns = self.some(below.comparable, 4)
+        by_name = {
+            column.sql.partition(".")[2]: column
+            for column in self.writer.random.sample(below.comparable, len(below.comparable))
+        }
+        return Select(self.named(list(by_name.values())[:4] if self.chance(0.6) else columns), below.source)
 
     def query(self, below: Input) -> Query:
         return below.source.query if isinstance(below.source, Derived) else self.everything(below)
