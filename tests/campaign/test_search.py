@@ -142,8 +142,8 @@ def test_shards_leave_the_corpus_dir_to_merge_and_add_up_to_the_whole(run, tmp_p
 
 
 def test_batches_cover_each_case_once():
-    for grows in (False, True):
-        numbers = [number for batch in range(14) for number in batch_span(batch, grows=grows)]
+    for largest in (50, 200, 800):
+        numbers = [number for batch in range(14) for number in batch_span(batch, largest)]
         assert numbers == list(range(len(numbers)))
 
 

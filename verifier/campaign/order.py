@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from verifier.ir.case import Settings
 from verifier.smt.prove.prover import Question
 
-SMALL_BATCH = 50
+SMALL_BATCH, BATCH_OF_ALL, LARGE_BATCH = 50, 200, 800
+"""What a batch learns ends with it, so a long run is best served by large ones. But its findings wait for its end."""
 _GROWING = (50, 50, 100, 100, 200, 200, 400, 400, 800)
-"""What a batch learns ends with it, so a long run is best served by large ones."""
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class Order:
         return repr((self.seed, self.subject, self.number))
 
 
-def batch_span(number: int, *, grows: bool) -> range:
+def batch_span(number: int, largest: int) -> range:
     """The numbers of a batch's cases."""
-    sizes = _GROWING if grows else (SMALL_BATCH,)
+    sizes = [min(size, largest) for size in _GROWING]
     start = sum(sizes[:number]) + max(number - len(sizes), 0) * sizes[-1]
     return range(start, start + sizes[min(number, len(sizes) - 1)])

@@ -13,7 +13,7 @@ from verifier.campaign.batches import CheckedCase, Runner
 from verifier.campaign.cases.kept import Keeper
 from verifier.campaign.coverage import by_rule
 from verifier.campaign.options import Options
-from verifier.campaign.order import SMALL_BATCH, batch_span
+from verifier.campaign.order import BATCH_OF_ALL, LARGE_BATCH, SMALL_BATCH, batch_span
 from verifier.campaign.records import REPLAY, BatchRecord, SubjectRecord
 from verifier.campaign.replay import stored_examples
 from verifier.campaign.totals import CampaignResult, Totals
@@ -150,7 +150,8 @@ class Campaign:
     def _span(self, subject: int, number: int) -> range:
         """By default a named rule may stop at any batch, so those stay small."""
         is_default = self._extent.examples is None and self._extent.budget is None
-        return batch_span(number, grows=not (is_default and self._targets[subject].is_named))
+        of_a_rule = SMALL_BATCH if is_default else LARGE_BATCH
+        return batch_span(number, of_a_rule if self._targets[subject].is_named else BATCH_OF_ALL)
 
     def _after(self, subject: int, number: int) -> list[Batch]:
         """The batches that are likely to follow."""
@@ -174,11 +175,9 @@ class Campaign:
 
     def _size(self, subject: int, number: int) -> int:
         target, examples, budget = self._targets[subject], self._extent.examples, self._extent.budget
-        span, has_begun = (
-            self._span(subject, number),
-            self._workers and self._workers.has_begun((target.subject.name, number)),
-        )
-        if subject in self._totals.given_up or (number and time.time() > self._deadline and not has_begun):
+        span, key = self._span(subject, number), (target.subject.name, number)
+        is_late = number > 0 and time.time() > self._deadline and not (self._workers and self._workers.has_begun(key))
+        if subject in self._totals.given_up or is_late:
             return 0
         if budget and not examples:
             return len(span)
