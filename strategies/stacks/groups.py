@@ -87,6 +87,7 @@ def grouped(stack: Stack, below: Input) -> Input:
     keys = stack.some(below.comparable, stack.pick((0, 0, 1, 1, 1, 2, 2)))
     if keys and stack.chance(0.2):
         keys.insert(stack.pick((0, len(keys))), stack.value(below, plain=0.2))
+    keys = [stack.coarser(key) if stack.chance(0.08) else key for key in keys]
     calls = [result(stack, below) for _ in range(stack.pick((0, 1, 1, 1, 2, 2, 3)) or not keys)]
     having = stack.against_constant(aggregate(stack, below)) if stack.chance(0.15) else None
     query = Select(stack.named([*keys, *calls]), below.source, having=having, keys=len(keys))
@@ -144,14 +145,16 @@ def windowed(stack: Stack, below: Input) -> Input:
         below = stack.select(stack.some(below.comparable, 3), below)
     calls: list[Term] = []
     for _ in range(stack.pick((1, 1, 2, 2, 3))):
-        # The windows of one query are often the same, also in its subqueries.
+        # The windows of one query are often the same or nearly so, also in its subqueries.
         random = Random(stack.habit if stack.chance(0.6) else stack.writer.random.getrandbits(16))
         first = below.comparable[:3]
         columns = [*random.sample(first, len(first)), *below.comparable[3:]]
-        partition = columns[: random.choice((0, 1, 1, 2))] + [constant(1, INT)] * stack.chance(0.08)
+        partition = [stack.coarser(key) if stack.chance(0.2) else key for key in columns[: random.choice((0, 1, 1, 2))]]
+        partition += [constant(1, INT)] * stack.chance(0.08)
         rest = [column for column in columns if column not in partition] or columns
         order = random.choice((rest, rest, rest[:1], rest[:1], []))
-        ways = "ORDER BY " + ", ".join(f"{{}} {random.choice(DIRECTIONS)}".rstrip() for _ in order)
+        directions = [stack.pick(DIRECTIONS) if stack.chance(0.3) else random.choice(DIRECTIONS) for _ in order]
+        ways = "ORDER BY " + ", ".join(f"{{}} {direction}".rstrip() for direction in directions)
         calls.append(_window_call(stack, below, partition, order, ways))
     kept = below.comparable[:3] if stack.chance(0.6) else stack.some(below.comparable, stack.pick((1, 2)))
     above = stack.over(Select(stack.named([*kept, *calls[::-1]]), below.source))

@@ -178,6 +178,12 @@ class Stack:
             term = self.writer.interesting(self.pick((1, 1, 2)))
         return term if term.type.is_comparable else compose("({0} IS NULL)", BOOLEAN, term)
 
+    def coarser(self, column: Term) -> Term:
+        """A key that several of the column's values share."""
+        if column.type.is_integral and self.chance(0.6):
+            return compose("({0} % 2Y)", column.type, column)
+        return self.against_constant(column)
+
     def compared(self, left: Term, right: Term) -> Term:
         return compose(f"({{0}} {self.favouring(_COMPARISONS)} {{1}})", BOOLEAN, left, right)
 
