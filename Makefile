@@ -55,6 +55,6 @@ bench: install
 # Both runs find bugs in Spark, so they exit 1. Only what a person reads is kept.
 reports: install
 	rm -rf reports/bugs reports/functions
-	$(BIN)/verifier check --all --no-seed-corpus --budget 10m --out reports/bugs; test $$? = 1
+	$(BIN)/verifier check --all --budget 10m --out reports/bugs; test $$? = 1
 	$(BIN)/verifier audit --out reports/functions; test $$? = 1
 	rm $(foreach file,report.json junit.xml .written,reports/bugs/$(file) reports/functions/$(file))

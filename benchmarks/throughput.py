@@ -18,7 +18,7 @@ from verifier.spark.install import find_spark
 from verifier.strategies.databases import databases
 from verifier.strategies.sampling import sample
 
-SECONDS = int(os.environ.get("SECONDS_EACH", "300"))
+SECONDS = int(os.environ.get("SECONDS_EACH", "120"))
 _ROWS = 64
 
 

@@ -8,7 +8,7 @@ from verifier.campaign.cases.vocabulary import vocabulary
 from verifier.ir.case import ANSI, Case, Column, Table
 from verifier.ir.types import DOUBLE, INT
 from verifier.oracles.compare.comparator import Comparator
-from verifier.spark.executor import Executor, by_reference
+from verifier.spark.executor import Executor, by_reference, interpreted
 from verifier.spark.session import Setup
 from verifier.strategies.cases import example_of
 from verifier.strategies.choices import Choices
@@ -88,3 +88,10 @@ def test_it_answers_as_spark_does_on_generated_queries(spark):
                 wrong += [example.case.text(example.databases[index]) for index in (found or {}).values()]
     print(f"{compared} of {count} compared")
     assert (wrong, compared > 0.7 * count) == ([], True)
+
+
+@pytest.mark.parametrize("by", [by_reference, interpreted])
+def test_two_reorderings_above_one_another_do_not_cancel_out(spark, by):
+    case = Case("SELECT DISTINCT * FROM (SELECT * FROM t ORDER BY 1) LIMIT 1", TABLES)
+    with Executor(spark, case, [{"t": ((0, 0, 0.0), (1, 0, 0.0))}], Setup()) as executor:
+        assert not Comparator(executor).determinism(by(executor.unoptimized.plan), 0).rows

@@ -22,7 +22,7 @@ class Reference(plan: LogicalPlan) extends Direct(plan) with Subqueries with Gro
 
   override protected def compile(node: LogicalPlan): () => Rows = node match {
     case _: RepartitionOperation | _: RebalancePartitions => compile(node.children.head)
-    case Shuffled(number, child) => over(child)(ShuffledRows.reordered(_, number, child.output.map(_.name).hashCode, child.output.map(_.dataType)))
+    case node @ Shuffled(number, child) => over(child)(ShuffledRows.reordered(_, number, node.salt, child.output.map(_.dataType)))
     case sort: Sort => over(sort.child)(sorted(sort.order, sort.child.output))
     case GlobalLimit(count, child) => over(child)(_.take(amount(count)))
     case LocalLimit(count, child) => over(child)(_.take(amount(count)))

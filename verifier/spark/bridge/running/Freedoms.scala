@@ -71,9 +71,9 @@ object Freedoms extends PredicateHelper {
 
   object Strategy extends SparkStrategy {
     override def apply(plan: LogicalPlan): Seq[SparkPlan] = plan match {
-      case Shuffled(number, child) => Seq(ShuffledExec(number, planLater(child)))
+      case node @ Shuffled(number, child) => Seq(ShuffledExec(number, node.salt, planLater(child)))
       case Spread(child) => Seq(SpreadExec(planLater(child)))
-      case Stored(_, child) => Seq(ShuffledExec(ShuffledRows.InOrder, planLater(child)))
+      case Stored(_, child) => Seq(ShuffledExec(ShuffledRows.InOrder, 0, planLater(child)))
       case _ => Nil
     }
   }
@@ -100,15 +100,17 @@ case class Eager(children: Seq[Expression], hidden: Hidden) extends Expression w
 }
 
 case class Shuffled(number: Int, child: LogicalPlan) extends UnaryNode {
+  /** Two of these above one another must differ in it, or the second would undo the first on two rows. */
+  def salt: Int = (child.output.map(_.name), child.collect { case below: Shuffled => below }.size).hashCode
   override def output: Seq[Attribute] = child.output
   override protected def withNewChildInternal(newChild: LogicalPlan): LogicalPlan = copy(child = newChild)
 }
 
-case class ShuffledExec(number: Int, child: SparkPlan) extends UnaryExecNode {
+case class ShuffledExec(number: Int, salt: Int, child: SparkPlan) extends UnaryExecNode {
   override def output: Seq[Attribute] = child.output
   override def outputPartitioning: Partitioning = SinglePartition
   override protected def doExecute(): RDD[InternalRow] =
-    new ShuffledRows(GatherExec(SinglePartition, child).execute(), number, output.map(_.name).hashCode, output.map(_.dataType))
+    new ShuffledRows(GatherExec(SinglePartition, child).execute(), number, salt, output.map(_.dataType))
   override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
 }
 
