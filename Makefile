@@ -4,8 +4,8 @@ INSTALLED := .venv/.installed
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 RELEASES ?= 3.5.0 4.0.0 4.1.0 4.2.0 4.3.0
-COMPAT_TESTS ?= tests/smt tests/commands/test_query.py tests/commands/test_check.py \
-	-k 'conformance or test_fields or known_bug or everyday or both_bugs or by_name'
+COMPAT_TESTS ?= tests/smt tests/commands/test_query.py tests/commands/test_check.py tests/strategies/test_stacks.py \
+	-k 'conformance or test_fields or known_bug or everyday or lazily or both_bugs or by_name'
 
 .PHONY: install check test slow thorough lint compat docs bench reports
 

@@ -6,7 +6,7 @@ from random import Random
 
 from verifier.campaign.cases.vocabulary import vocabulary
 from verifier.ir.case import Case, Column, Table
-from verifier.ir.types import BIGINT, DOUBLE, INT, SMALLINT
+from verifier.ir.types import BIGINT, DOUBLE, INT, SMALLINT, STRING
 from verifier.smt.encode.operators import FORMS
 from verifier.spark import registry
 from verifier.spark.errors import RejectedError
@@ -68,3 +68,12 @@ def test_enumeration_reaches_each_pair_of_types():
         (arg.args[0].type, arg.type) for tree in trees for arg in tree.args if arg.sql.startswith("CAST(") and arg.args
     }
     assert casts >= {(source, target) for source, target in product(types, repeat=2) if source != target}
+
+
+def test_a_step_whose_nodes_hold_their_children_lazily_is_exported(spark):
+    """Spark 3.5 builds this struct's fields as a Stream."""
+    parsed = "from_json(s, 'x INT, y STRING')"
+    case = Case(f"SELECT named_struct('x', {parsed}.x, 'y', {parsed}.y) FROM t", (Table("t", (Column("s", STRING),)),))
+    with spark.scope() as scope:
+        steps = spark.plan(f"{scope}/q", case, Setup(), optimize=True, watch=["*"]).value.steps
+    assert any(step.rule.endswith("OptimizeCsvJsonExprs") and step.after for step in steps)

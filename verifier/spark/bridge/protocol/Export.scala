@@ -25,6 +25,7 @@ class Export {
 
   def result: Map[String, Any] = Map("nodes" -> nodes, "types" -> types.keys.toList.map(Values.typeOf))
 
+  // Under Scala 2.12 a node may hold its children in a lazy Stream, so each list is forced before it is numbered.
   private def once(key: AnyRef)(node: => Map[String, Any]): Int = {
     if (!numbers.containsKey(key)) {
       val built = node
@@ -57,8 +58,8 @@ class Export {
       })
       case _ => Nil
     }
-    Map("plan" -> nameOf(p), "children" -> p.children.map(plan), "fields" -> fields.toMap,
-      "parts" -> parts, "output" -> p.output.map(expression), "rows" -> rows)
+    Map("plan" -> nameOf(p), "children" -> p.children.toList.map(plan), "fields" -> fields.toMap,
+      "parts" -> parts, "output" -> p.output.toList.map(expression), "rows" -> rows)
   }
 
   private def expression(e: Expression): Int = e match {
@@ -77,7 +78,7 @@ class Export {
         case InSet(child, set) =>
           val members = set.toList.sortBy(v => Json.write(Values.write(v, child.dataType)))
           Map("args" -> (child :: members.map(Literal(_, child.dataType))).map(expression), "fields" -> emptyList(set))
-        case In(value, list) => Map("args" -> (value +: list).map(expression), "fields" -> emptyList(list))
+        case In(value, list) => Map("args" -> (value :: list.toList).map(expression), "fields" -> emptyList(list))
         // Each call has an id of its own, but the same pickled code is the same function.
         case udf: PythonUDF => call(udf.copy(func = null, resultId = ExprId(0)), "code" -> digest(udf.func.command))
         case _ => call(e)
@@ -127,7 +128,7 @@ class Export {
       if (e.isInstanceOf[Multiply] && e.dataType.isInstanceOf[DecimalType] && RoundsProducts) Some("productDigits" -> "38") else None,
       if (Compat.declaresNullIntolerance(e)) Some("nullIntolerant" -> "true") else None,
       context.map("context" -> _))
-    Map("args" -> e.children.map(expression), "fields" -> (fields ++ layout ++ derived.flatten ++ more).toMap,
+    Map("args" -> e.children.toList.map(expression), "fields" -> (fields ++ layout ++ derived.flatten ++ more).toMap,
       "value" -> constant.flatMap(_.toOption), "plans" -> plans.toList.map(plan), "name" -> Errors.attempt(e.prettyName).getOrElse(""))
   }
 
