@@ -26,7 +26,7 @@ object DropsFiltersInMemory extends Rule[LogicalPlan] {
 /** Wrong for one INT in four billion, which neither the generator nor the solver can name. */
 object NoHashIsSeven extends Rule[LogicalPlan] {
   override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions {
-    case EqualTo(hash: Murmur3Hash, IntegerLiteral(_)) if !hash.foldable => Literal(false)
+    case EqualTo(hash: Murmur3Hash, IntegerLiteral(7)) if !hash.foldable => Literal(false)
   }
 }
 
