@@ -7,7 +7,7 @@ from dataclasses import replace
 from verifier.ir import types
 from verifier.ir.types import BOOLEAN, INT, STRING
 from verifier.strategies.relations import Join, Limited, Query, Select, Sorted, SortKey, Written, WrittenSource
-from verifier.strategies.stacks.stack import Input, Stack, all_of
+from verifier.strategies.stacks.stack import Input, Stack
 from verifier.strategies.terms import Term, compose, listed
 
 _LAYOUT_HINTS = (
@@ -159,5 +159,5 @@ def constant_rows(stack: Stack, below: Input) -> Input:
 
 def emptied(stack: Stack, below: Input) -> Input:
     query = stack.everything(below)
-    never = all_of([Term("false", BOOLEAN)])
+    never = Term("false", BOOLEAN)
     return stack.over(Limited(query, 0) if stack.chance(0.3) else replace(query, where=never))

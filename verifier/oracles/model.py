@@ -91,8 +91,8 @@ def _worth_asking(trial: Trial) -> list[int]:
     executor, screen = trial.executor, trial.screen
     if trial.is_cleared:
         return []
-    if screen and screen.can_run(screen.as_written):
-        differences = trial.comparator.first_differences(screen.as_written, executor.unoptimized)
+    if screen and screen.can_run(screen.unoptimized):
+        differences = trial.comparator.first_differences(screen.unoptimized, executor.unoptimized)
         return [differences[Kind.WRONG_RESULT]] if Kind.WRONG_RESULT in differences else []
     non_excludable = executor.spark.catalogue(trial.setup).non_excludable
     unproved = [p for step, p in trial.proofs if step.rule in non_excludable and p.verdict is Verdict.UNKNOWN]

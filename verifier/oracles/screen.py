@@ -32,16 +32,16 @@ class Screen:
     ) -> None:
         """It starts the runs."""
         self._comparator, executor = comparator, comparator.executor
-        self.as_written = by_reference(executor.unoptimized.plan)
+        self.unoptimized = by_reference(executor.unoptimized.plan)
         self._plans = plans
         stride = _STRIDE if sparingly and comparator.tolerance.reshaped else 1
         self._wholes = [by_reference(plan.handle) for plan in plans]
         self._wholes += [replace(generated(plan.handle), stride=stride) for plan in plans if generates_code]
-        executor.start(self.as_written, *self._wholes, *(run for step in steps for run in _around(step)))
+        executor.start(self.unoptimized, *self._wholes, *(run for step in steps for run in _around(step)))
 
     @property
     def clears_query(self) -> bool:
-        return all(self._agree(self.as_written, run, whole=True) for run in self._wholes)
+        return all(self._agree(self.unoptimized, run, whole=True) for run in self._wholes)
 
     def suspect(self) -> tuple[str, int] | None:
         """A database on which the optimized plan goes wrong, with the first rule after which it does, if one shows."""
@@ -52,9 +52,9 @@ class Screen:
         differing = differing_databases(executor, planned)
         for index in differing if executor.run(optimized).planned else [0]:
             error = got[index].error
-            if error and error.is_internal and _UNKNOWN not in error.message and self.can_run(self.as_written):
+            if error and error.is_internal and _UNKNOWN not in error.message and self.can_run(self.unoptimized):
                 return Kind.NEW_ERROR, index
-        wrong_rows = (i for i in differing if not got[i].error and comparator.differs(self.as_written, optimized, i))
+        wrong_rows = (i for i in differing if not got[i].error and comparator.differs(self.unoptimized, optimized, i))
         first = next(wrong_rows, None)
         return None if first is None else (self._first_wrong_rule(first), first)
 
@@ -65,7 +65,7 @@ class Screen:
         wrong = (
             s.rule
             for s, after in zip(steps, afters, strict=True)
-            if not after.error and comparator.differs(self.as_written, after, index)
+            if not after.error and comparator.differs(self.unoptimized, after, index)
         )
         return next(wrong, Component.UNKNOWN)
 

@@ -25,7 +25,7 @@ from verifier.spark.outcomes import Job, Outcome
 from verifier.spark.results import Planned, Step
 from verifier.spark.session import Spark
 
-_FIRST_LOOK = "the case was written for another rule, so the solver took only its first look"
+_OTHER_AIM = "the case was written for another rule, so this step was only tried expression by expression"
 
 
 class Trial:
@@ -173,7 +173,7 @@ class Trial:
         if self.is_in_focus(step):
             return prove_step(step.before, step.after, self.question)
         glance = prove_expressions(step.before, step.after, self.question)
-        return glance or Proof(Verdict.UNKNOWN, reason=_FIRST_LOOK)
+        return glance or Proof(Verdict.UNKNOWN, reason=_OTHER_AIM)
 
     @property
     def objections(self) -> list[tuple[Step, Proof]]:
