@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cache
-from itertools import chain, count, zip_longest
+from itertools import chain, zip_longest
 from random import Random
 from typing import NamedTuple
 
@@ -19,12 +18,18 @@ from verifier.strategies.vocabulary import Vocabulary
 
 _ANY_OPERAND = 0.15
 """The share of trees whose inner operator may be any. Rules also ask of an operand whether it is nullable or cheap."""
+_RELATIVES = 0.7
+"""The share of trees that are like one on which the rule fired, once there is one."""
 
 
 class Skeleton(NamedTuple):
     outer: Form
     position: int = 0
     inner: Form | None = None
+
+    @property
+    def operators(self) -> tuple[str, str]:
+        return self.outer.op, self.inner.op if self.inner else ""
 
 
 @cache
@@ -45,11 +50,43 @@ def skeletons(vocabulary: Vocabulary, seed: int) -> list[Skeleton]:
     return [skeleton for skeleton in chain.from_iterable(zip_longest(*shuffled)) if skeleton]
 
 
-def enumerated(vocabulary: Vocabulary, seed: int, start: int) -> Iterator[Term]:
+@cache
+def _related(vocabulary: Vocabulary, seed: int) -> dict[object, list[Skeleton]]:
+    """The skeletons by their pair of operators, and by their inner form."""
+    related: dict[object, list[Skeleton]] = defaultdict(list)
+    for skeleton in skeletons(vocabulary, seed):
+        for key in filter(None, (skeleton.operators, skeleton.inner)):
+            related[key].append(skeleton)
+    return related
+
+
+class Enumeration:
     """From the skeleton numbered `start`, without end. Each gets other leaves when its turn comes again."""
-    listed = skeletons(vocabulary, seed)
-    for number in count(start) if listed else ():
-        yield _Leaves(vocabulary, Random(f"{seed} {number}")).filled(listed[number % len(listed)])
+
+    def __init__(self, vocabulary: Vocabulary, seed: int, start: int) -> None:
+        self._vocabulary, self._random = vocabulary, Random(f"{seed} {start}")
+        self._listed, self._related, self._next = skeletons(vocabulary, seed), _related(vocabulary, seed), start
+        self._origins: dict[Term, Skeleton] = {}
+        self._favoured: dict[tuple[str, str], list[Skeleton]] = defaultdict(list)
+
+    def take(self, count: int) -> list[Term]:
+        chosen = [self._skeleton() for _ in range(count if self._listed else 0)]
+        self._origins = {_Leaves(self._vocabulary, self._random).filled(each): each for each in chosen}
+        return list(self._origins)
+
+    def favour(self, term: Term) -> None:
+        """One of those last taken. A rule looks for few of the pairs that it mentions."""
+        skeleton = self._origins[term]
+        self._favoured[skeleton.operators].append(skeleton)
+
+    def _skeleton(self) -> Skeleton:
+        random = self._random
+        if self._favoured and random.random() < _RELATIVES:
+            like = random.choice(random.choice(list(self._favoured.values())))
+            other_types, other_outer = self._related[like.operators], self._related[like.inner or like.operators]
+            return random.choice(random.choice(([like], other_types, other_outer)))
+        self._next += 1
+        return self._listed[(self._next - 1) % len(self._listed)]
 
 
 def _column(type: DataType, number: int) -> Term:

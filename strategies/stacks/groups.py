@@ -83,12 +83,18 @@ def result(stack: Stack, below: Input) -> Term:
     return stack.against_constant(call) if kind == "test" else call
 
 
+def _distinct_calls(stack: Stack, below: Input) -> list[Term]:
+    """Two sets of distinct values take an Expand."""
+    return [compose("count(DISTINCT {0})", BIGINT, value) for value in (stack.column(below), stack.value(below))]
+
+
 def grouped(stack: Stack, below: Input) -> Input:
     keys = stack.some(below.comparable, stack.pick((0, 0, 1, 1, 1, 2, 2)))
     if keys and stack.chance(0.2):
         keys.insert(stack.pick((0, len(keys))), stack.value(below, plain=0.2))
     keys = [stack.coarser(key) if stack.chance(0.08) else key for key in keys]
     calls = [result(stack, below) for _ in range(stack.pick((0, 1, 1, 1, 2, 2, 3)) or not keys)]
+    calls = [*_distinct_calls(stack, below), *calls[: stack.pick((0, 1))]] if stack.leans_to("Expand", 0.06) else calls
     having = stack.against_constant(aggregate(stack, below)) if stack.chance(0.15) else None
     query = Select(stack.named([*keys, *calls]), below.source, having=having, keys=len(keys))
     above = stack.over(query)

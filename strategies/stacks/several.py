@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from verifier.ir.types import BOOLEAN, INT
+from verifier.ir.types import BOOLEAN
 from verifier.strategies.relations import (
     FILTERING_JOINS,
     Combined,
@@ -22,7 +22,7 @@ from verifier.strategies.relations import (
 )
 from verifier.strategies.stacks import groups
 from verifier.strategies.stacks.stack import Input, Stack, all_of
-from verifier.strategies.terms import Term, compose, constant, listed
+from verifier.strategies.terms import Term, compose, listed
 
 _JOINS = (
     ("JOIN", 3, "Inner InnerLike"),
@@ -38,6 +38,12 @@ _SET_OPERATIONS = (
     *(("UNION ALL", 4, "Union"), ("UNION", 2, "Distinct")),
     *(("EXCEPT", 1, "Except"), ("EXCEPT ALL", 0.7, "Except")),
     *(("INTERSECT", 0.7, "Intersect"), ("INTERSECT ALL", 0.7, "Intersect")),
+)
+_OF_ONE_ROW = (
+    "SELECT {0} AS a",
+    "SELECT explode(array({0}, {0})) AS a",
+    "SELECT * FROM explode(array({0}, {0})) AS v(a)",
+    "SELECT a FROM (SELECT {0} AS a)",
 )
 
 
@@ -56,6 +62,7 @@ def joined(stack: Stack, below: Input, other: Input | None = None) -> Input:
     kind, both = stack.favouring(_JOINS), _both(left, right)
     tests = [stack.link(left, right) for _ in range(stack.pick((0, 1, 1, 1, 1, 1, 2)))]
     tests += [stack.test(stack.pick((left, right, both)))] * stack.chance(0.35)
+    tests += [stack.either_pair(left, right)] if stack.chance(0.08) else []
     if stack.chance(0.04):
         tests.append(subquery_test(stack, stack.pick((left, right))))
     join = Join(left.source, kind, right.source, all_of(tests) if tests else Term("true", BOOLEAN))
@@ -175,18 +182,18 @@ def with_subquery(stack: Stack, below: Input) -> Input:
 
 
 def lateral(stack: Stack, below: Input) -> Input:
-    if stack.chance(0.15):
+    if stack.leans_to("OneRowRelation", 0.18):
         value = stack.value(below, plain=0.3)
-        template = stack.pick(("SELECT {0} AS a", "SELECT explode(array({0}, {0})) AS a"))
+        template = stack.pick(_OF_ONE_ROW)
         side = stack.over(Written(template, (value,), (Term("a", value.type, is_input=True),)))
     else:
         inner = _correlated(stack, below, 0.9)
         side = groups.grouped(stack, inner) if stack.chance(0.4) else inner
         side = stack.select([stack.value(_both(side, below)), side.comparable[-1]], side) if stack.chance(0.3) else side
         side = side if isinstance(side.source, Derived) else stack.over(stack.everything(side))
-    condition = (
-        stack.test(_both(below, side)) if stack.chance(0.25) else compose("({0} = 1)", BOOLEAN, constant(1, INT))
-    )
     kind = stack.pick(("JOIN", "LEFT JOIN"))
-    source = WrittenSource(f"{{0}} {kind} LATERAL {{1}} ON {{2}}", (below.source, side.source, condition))
+    source = WrittenSource(f"{{0}} {kind} LATERAL {{1}}", (below.source, side.source))
+    if stack.chance(0.5):
+        condition = stack.test(_both(below, side)) if stack.chance(0.5) else Term("(1 = 1)", BOOLEAN)
+        source = WrittenSource(f"{source.template} ON {{2}}", (below.source, side.source, condition))
     return stack.over(Select(stack.named([*stack.some(below.comparable, 2), *side.comparable[-2:]]), source))

@@ -185,6 +185,7 @@ class Stack:
         return self.against_constant(column)
 
     def compared(self, left: Term, right: Term) -> Term:
+        left, right = (right, left) if self.chance(0.2) else (left, right)
         return compose(f"({{0}} {self.favouring(_COMPARISONS)} {{1}})", BOOLEAN, left, right)
 
     def against_constant(self, term: Term) -> Term:
@@ -216,9 +217,20 @@ class Stack:
         """A test of a column of each, and mostly an equality."""
         left = self.value(one, plain=0.9)
         right = self.column(other, left.type)
-        if self.chance(0.06):
-            return compose("({0} = {1} OR ({0} IS NULL AND {1} IS NULL))", BOOLEAN, left, right)
+        if self.chance(0.25 if {"IsNull", "Or"} <= self.writer.vocabulary.mentioned else 0.06):
+            return self._equal_or_null(left, right, self.column(other))
         return compose("({0} = {1})", BOOLEAN, left, right) if self.chance(0.55) else self.compared(left, right)
+
+    def _equal_or_null(self, left: Term, right: Term, stranger: Term) -> Term:
+        """Null-safe equality as people spell it, or nearly that."""
+        tested = self.writer.random.sample([left, stranger if self.chance(0.2) else right], 2)
+        parts = [compose("{0} = {1}", BOOLEAN, left, right), compose("({0} IS NULL AND {1} IS NULL)", BOOLEAN, *tested)]
+        return compose("({0} OR {1})", BOOLEAN, *self.writer.random.sample(parts, 2))
+
+    def either_pair(self, one: Input, other: Input) -> Term:
+        """A disjunction, from which a test of each input follows."""
+        pairs = [all_of([self.against_constant(self.column(side)) for side in (one, other)]) for _ in range(2)]
+        return compose("({0} OR {1})", BOOLEAN, *pairs)
 
 
 def all_of(tests: Sequence[Term]) -> Term:

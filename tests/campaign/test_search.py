@@ -91,7 +91,7 @@ def test_one_expression_s_error_hides_no_other_s_wrong_value(spark):
         compose("concat({0})", STRING, s),
     ]
     sieve = Sieve(spark, every_rule(spark, Setup()), EVERY_RULE, Question(), Random(0))
-    found = {each.query.items[0].value: each.interest for each in sieve(terms, ((ANSI, "true"),))}
+    found = {each.term: each.interest for each in sieve(terms, ((ANSI, "true"),))}
     assert [found[term] for term in terms] == [Interest.FIRED, Interest.WRONG_VALUE, Interest.UNTRIED, Interest.NONE]
 
 

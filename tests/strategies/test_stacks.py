@@ -12,7 +12,7 @@ from verifier.spark import registry
 from verifier.spark.errors import RejectedError
 from verifier.spark.session import Setup
 from verifier.strategies.choices import Choices
-from verifier.strategies.enumeration import enumerated, skeletons
+from verifier.strategies.enumeration import Enumeration, skeletons
 from verifier.strategies.mutation import flattened
 from verifier.strategies.stacks import groups, several
 from verifier.strategies.stacks.queries import matched_operators, nestings, stacked
@@ -63,7 +63,7 @@ def test_the_nodes_that_a_rule_matches_are_nested_in_each_order():
 def test_enumeration_reaches_each_pair_of_types():
     types = (SMALLINT, INT, BIGINT, DOUBLE)
     words = Vocabulary(FORMS, types, weights={"LessThan": 25})
-    trees = islice(enumerated(words, 0, 0), 3 * len(skeletons(words, 0)))
+    trees = Enumeration(words, 0, 0).take(3 * len(skeletons(words, 0)))
     casts = {
         (arg.args[0].type, arg.type) for tree in trees for arg in tree.args if arg.sql.startswith("CAST(") and arg.args
     }

@@ -22,6 +22,8 @@ from verifier.progress import silent
 from verifier.spark.session import Spark
 from verifier.strategies.cases import Example
 
+_SEARCHES = 3
+
 
 class Source(Protocol):
     def __call__(self, spark: Spark, order: Order) -> Iterable[Example]: ...
@@ -43,7 +45,11 @@ class Batch:
 
     def run(self, spark: Spark, options: Options) -> Iterator[CheckedCase]:
         runner = Runner(spark, self.subject, options.modes, options.question, self._economy)
-        return runner.run(self._examples(spark, options))
+        deaths: list[str] = []
+        for checked in runner.run(self._examples(spark, options, deaths)):
+            checked.record.warnings += deaths
+            deaths.clear()
+            yield checked
 
     @property
     def _economy(self) -> Economy:
@@ -51,17 +57,24 @@ class Batch:
         share = min(SMALL_BATCH / self.size, 1)
         return Economy(share, spares_code=share < 1 or self.subject.scope is not Scope.RULE)
 
-    def _examples(self, spark: Spark, options: Options) -> Iterator[Example]:
+    def _examples(self, spark: Spark, options: Options, deaths: list[str]) -> Iterator[Example]:
+        """A query that takes Spark down during the search becomes a case, and another search makes up the number."""
         if self.start and time.time() > self.deadline:
             return
         order = Order(options.seed, *self.key, self.start, self.size, options.modes, options.question)
-        try:
-            for example in self.source(spark, order):
-                yield example
-                if time.time() > self.deadline:
-                    return
-        except HangError as error:
-            yield error.example
+        left = self.size
+        for attempt in range(_SEARCHES):
+            try:
+                for example in self.source(spark, replace(order, size=left, attempt=attempt)) if left else ():
+                    left -= 1
+                    yield example
+                    if time.time() > self.deadline:
+                        break
+                return
+            except HangError as error:
+                deaths.append(f"{error}. It was restarted at this case: {error.example.case.query}")
+                left -= 1
+                yield error.example
 
     def run_whole(self, spark: Spark, options: Options) -> list[CheckedCase]:
         return list(self.run(spark, options))

@@ -6,6 +6,7 @@ from verifier.oracles.oracle import Oracle
 ORACLES: tuple[type[Oracle], ...] = (
     crash.AnalysisCrashOracle,
     validation.ValidationOracle,
+    crash.PlanningCrashOracle,
     step.StepOracle,
     toggle.ToggleOracle,
     codegen.CodegenOracle,

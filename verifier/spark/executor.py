@@ -10,9 +10,10 @@ from verifier.ir.case import Case, Database, Settings
 from verifier.ir.trees import Plan
 from verifier.spark import wire
 from verifier.spark.errors import RejectedError
+from verifier.spark.jvm import SparkDiedError
 from verifier.spark.outcomes import ColumnDifferences, Outcome, Run
 from verifier.spark.results import Planned, Step
-from verifier.spark.session import Build, Execution, Pending, Setup, Spark
+from verifier.spark.session import Build, Execution, Pending, Setup, Spark, write_setup
 from verifier.spark.switches import NO_ELIMINATION
 
 EVERY_RULE = ("*",)
@@ -42,7 +43,7 @@ class Executor:
     """A database is named by its index. `reference` is the setup under which the unoptimized query is analyzed."""
 
     def __init__(self, spark: Spark, case: Case, databases: Sequence[Database], reference: Setup) -> None:
-        self.spark = spark
+        self._spark, self._jvm = spark, spark.start()
         self.case = case
         self.databases = list(databases)
         self.reference = reference
@@ -53,6 +54,13 @@ class Executor:
         self.unoptimized = interpreted(self.new_handle())
         self._analyzed = spark.plan(self.unoptimized.plan, case, reference, optimize=False)
 
+    @property
+    def spark(self) -> Spark:
+        """Its plans die with the JVM that holds them, even if another has been started since."""
+        if self._jvm.closed:
+            raise SparkDiedError(self._jvm.end)
+        return self._spark
+
     def __enter__(self) -> Executor:
         return self
 
@@ -60,7 +68,7 @@ class Executor:
         self.close()
 
     def close(self) -> None:
-        self.spark.forget(self._scope)
+        self._spark.forget(self._scope)
         for other in self._others.values():
             other.close()
 
@@ -136,6 +144,16 @@ class Executor:
             actual=planned.handle,
             tables=wire.write_tables(tables),
             database=wire.write_databases([database], tables)[0],
+        ).value
+
+    def branches_by_column(self, setup: Setup, cover: Sequence[str]) -> list[int]:
+        """For a select list over one table: those of the rules in `cover` that each column takes by itself."""
+        return self.spark.request(
+            "columnBranches",
+            lambda json: [int(bits, 16) for bits in json],
+            name=self.analyze().handle,
+            setup=write_setup(setup, self.case.settings),
+            cover=list(cover),
         ).value
 
     def rewritten_by(self, step: Step) -> str | None:

@@ -78,7 +78,7 @@ class Jvm:
 
     def __init__(self, java: Path, classpath: Sequence[Path], *, patience: float, flags: Sequence[str] = ()) -> None:
         self.patience = patience
-        self.closed = False
+        self.closed, self.end = False, ""
         self._waiting: deque[Reply] = deque()
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         with _starting:
@@ -146,7 +146,7 @@ class Jvm:
         return self.process.wait(self.patience)
 
     def close(self, reason: str = "Spark was stopped") -> None:
-        self.closed = True
+        self.closed, self.end = True, self.end or reason
         self.kill()
         assert self.process.stdin is not None
         with contextlib.suppress(OSError):

@@ -4,27 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import count, islice
 from random import Random
 
 from verifier.campaign.cases.corpus import Seed
-from verifier.campaign.cases.settings import settings_for
-from verifier.campaign.cases.sieve import Interest, Sieve
+from verifier.campaign.cases.settings import read_by, settings_for, zone_for
+from verifier.campaign.cases.sieve import Interest, Sieve, Sifted, select_list
 from verifier.ir.case import Settings
 from verifier.strategies import general, pipelines
 from verifier.strategies.cases import Shape
 from verifier.strategies.choices import Choices
-from verifier.strategies.enumeration import enumerated
+from verifier.strategies.enumeration import Enumeration
 from verifier.strategies.shapes.known_bugs import SEED_CORPUS
 from verifier.strategies.stacks.queries import matched_operators, nestings, stacked
-from verifier.strategies.terms import Term
 from verifier.strategies.vocabulary import Vocabulary
 from verifier.strategies.writer import Writer
 
 _SELECT_LIST = 30
-_MOST_SUSPECTS, _MOST_OTHERS = 3, 8
+_MOST_SUSPECTS, _MOST_OTHERS = 3, 6
 """Of one select list."""
+_PIONEERS_A_QUERY, _PATIENCE = 3, 2
+"""Lists follow one another until so many in a row have taken no new branch."""
 _SEEDS_A_LIST = 6
 """So many other queries come after each select list."""
 _STRIDE = 240
@@ -53,13 +54,16 @@ class FreshQueries:
 
     def __iter__(self) -> Iterator[Seed]:
         shapes, share = self._shapes(), self._share_of_plans
-        terms = enumerated(self.words, self.seed, self.turn * _STRIDE)
+        terms = Enumeration(self.words, self.seed, self.turn * _STRIDE)
+        unused = list(self._own_settings)
         for number in count():
             if self.words.focus and (share < 0.5 or number % 3 == 2):
-                yield from self._sifted(list(islice(terms, _SELECT_LIST)), self.modes[number % len(self.modes)])
+                # A setting may open much of a rule, so each gets lists of its own.
+                settings = unused.pop() if unused and number % 2 else self._settings()
+                yield from self._from_lists(terms, settings, _PATIENCE if share < 0.5 else 1)
             for shape in islice(shapes, _SEEDS_A_LIST):
                 query = shape(Writer(self.choices, self.words))
-                yield Seed(query, settings=self._settings(query.sql), shape=shape)
+                yield Seed(query, settings=self._settings() + zone_for(query.sql, self.choices), shape=shape)
 
     @property
     def _share_of_plans(self) -> float:
@@ -68,16 +72,27 @@ class FreshQueries:
         operators = sum(forms[0].op != "And" for forms in self.words.focus)
         return min(max(nodes / (nodes + 0.25 * operators), 0.15), 0.92) if nodes or operators else 0.7
 
-    def _settings(self, sql: str) -> Settings:
-        return settings_for(sql, self.read_settings, self.sieve.spark.defaults, self.choices)
+    @cached_property
+    def _own_settings(self) -> list[Settings]:
+        own = read_by(self.read_settings, self.sieve.spark.defaults)
+        return self.choices.sample(own, len(own))
 
-    def _sifted(self, terms: Sequence[Term], mode: Settings) -> Iterator[Seed]:
-        settings = (*mode, *self._settings(" ".join(term.sql for term in terms)))
-        sifted = self.sieve(terms, settings)
-        suspects = [each for each in sifted if each.interest >= Interest.OTHER_ERROR][:_MOST_SUSPECTS]
-        others = [each for each in sifted if Interest.NONE < each.interest < Interest.OTHER_ERROR][:_MOST_OTHERS]
-        yield from (Seed(each.query, rows=each.rows, settings=settings, is_suspect=True) for each in suspects)
-        yield from (Seed(each.query, settings=settings) for each in others)
+    def _settings(self) -> Settings:
+        return settings_for(self._own_settings, self.sieve.spark.defaults, self.choices)
+
+    def _from_lists(self, terms: Enumeration, settings: Settings, patience: int) -> Iterator[Seed]:
+        """One select list, and more for as long as they take new branches."""
+        lists_left = 1
+        while lists_left:
+            known, listed = self.sieve.branches, terms.take(_SELECT_LIST)
+            zone = zone_for(" ".join(term.sql for term in listed), self.choices)
+            all_settings = (*self.choices.choice(self.modes), *settings, *zone)
+            sifted = self.sieve(listed, all_settings)
+            for each in sifted:
+                if each.interest >= Interest.FIRED:
+                    terms.favour(each.term)
+            lists_left = patience if self.sieve.branches != known else lists_left - 1
+            yield from _seeds(sifted, all_settings, others=1 if lists_left else _MOST_OTHERS)
 
     def _shapes(self) -> Iterator[Shape]:
         choices, share = self.choices, self._share_of_plans
@@ -99,3 +114,13 @@ class FreshQueries:
             if self.choices.random() < ((0.4 if node == "With" else 0.08) if node in self.words.mentioned else 0.01):
                 return shape
         return None
+
+
+def _seeds(sifted: Sequence[Sifted], settings: Settings, *, others: int) -> Iterator[Seed]:
+    for each in [each for each in sifted if each.interest >= Interest.OTHER_ERROR][:_MOST_SUSPECTS]:
+        yield Seed(select_list([each.term]), rows=each.rows, settings=settings, is_suspect=True)
+    pioneers = [each.term for each in sifted if each.interest is Interest.NEW_BRANCH]
+    for start in range(0, len(pioneers), _PIONEERS_A_QUERY):
+        yield Seed(select_list(pioneers[start : start + _PIONEERS_A_QUERY]), settings=settings)
+    for each in [each for each in sifted if each.interest in (Interest.FIRED, Interest.UNTRIED)][:others]:
+        yield Seed(select_list([each.term]), settings=settings)

@@ -32,7 +32,8 @@ _DENSE_FOR_THE_RULE, _DENSE_FOR_ANY = 32, 6
 class HangError(Exception):
     """Spark died or hung while it planned this example."""
 
-    def __init__(self, example: Example) -> None:
+    def __init__(self, example: Example, death: SparkDiedError) -> None:
+        super().__init__(str(death))
         self.example = example
 
 
@@ -144,9 +145,9 @@ class Prober:
                 if not (old and _is_accepted(old)) and not executor.is_accepted:
                     return None
             return crashed
-        except SparkDiedError:
+        except SparkDiedError as death:
             # The gate will meet the same end, and knows what to make of it.
-            raise HangError(Example(case, [{}])) from None
+            raise HangError(Example(case, [{}]), death) from None
 
     def _screened(self, found: Sequence[tuple[Executor, Probe]]) -> list[Probe]:
         """Running one in the reference interpreter costs less than planning it did."""
@@ -201,8 +202,8 @@ def _judged(probe: Probe, executor: Executor, screen: Screen, own: list[Database
         suspect = screen.suspect()
     except RequestError:
         suspect = Component.UNKNOWN, 0
-    except SparkDiedError:
-        raise HangError(Example(probe.case, own)) from None
+    except SparkDiedError as death:
+        raise HangError(Example(probe.case, executor.databases), death) from None
     if suspect is None:
         return replace(probe, databases=own)
     suspicion, index = suspect

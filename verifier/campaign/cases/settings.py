@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from random import Random
 
 from verifier.ir.case import Settings
@@ -14,6 +14,8 @@ _HARMLESS = (
     sql_settings("optimizer.inSetConversionThreshold=1"),
     sql_settings("optimizer.collapseProjectAlwaysInline=true"),
     sql_settings("optimizer.windowGroupLimitThreshold=1"),
+    sql_settings("optimizer.windowGroupLimitThreshold=-1"),
+    sql_settings("optimizer.runtime.bloomFilter.enabled=false"),
     sql_settings("optimizer.pushDownJoinThroughUnion.enabled=true", "autoBroadcastJoinThreshold=4g"),
     sql_settings("optimizer.optimizeExpandRatio=1"),
     sql_settings("optimizer.getJsonObjectSharedParsing.enabled=true"),
@@ -35,18 +37,28 @@ _HARMLESS = (
     sql_settings("useCommonExprIdForAlias=false"),
     sql_settings("caseSensitive=true"),
 )
+_SHARE_OF_OWN, _SHARE_OF_OTHERS = 0.35, 0.04
 _ZONE = "spark.sql.session.timeZone"
 _ZONES = ("America/Los_Angeles", "America/Los_Angeles", "America/Sao_Paulo", "Asia/Kathmandu")
 """Sao Paulo's clocks changed at midnight."""
 _READS_TIME = re.compile(r"(?i)timestamp|date|\b(ts|tt)\d?\b")
 
 
-def settings_for(sql: str, read: Collection[str], defaults: Mapping[str, object], random: Random) -> Settings:
-    """`read` has the keys that the rule's code reads, and `defaults` all that this Spark has."""
-    known = [group for group in _HARMLESS if all(key in defaults for key, _ in group)]
-    own = [group for group in known if group[0][0] in read]
-    chosen = (
-        random.choice(own) if own and random.random() < 0.3 else random.choice(known) if random.random() < 0.04 else ()
-    )
-    in_zone = _READS_TIME.search(sql) and random.random() < 0.5
-    return (*chosen, (_ZONE, random.choice(_ZONES))) if in_zone else chosen
+def read_by(read: Collection[str], defaults: Mapping[str, object]) -> list[Settings]:
+    """Those that are worth trying on a rule whose code reads these keys. `defaults` has all that this Spark has."""
+    return [group for group in _known(defaults) if group[0][0] in read]
+
+
+def settings_for(own: Sequence[Settings], defaults: Mapping[str, object], random: Random) -> Settings:
+    """Mostly none. Otherwise some that the rule reads, or seldom any."""
+    if own and random.random() < _SHARE_OF_OWN:
+        return random.choice(own)
+    return random.choice(_known(defaults)) if random.random() < _SHARE_OF_OTHERS else ()
+
+
+def zone_for(sql: str, random: Random) -> Settings:
+    return ((_ZONE, random.choice(_ZONES)),) if _READS_TIME.search(sql) and random.random() < 0.5 else ()
+
+
+def _known(defaults: Mapping[str, object]) -> list[Settings]:
+    return [group for group in _HARMLESS if all(key in defaults for key, _ in group)]

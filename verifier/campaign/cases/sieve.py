@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from random import Random
 
+from verifier.campaign.cases.probes import HangError
+from verifier.campaign.coverage import few_that_take
 from verifier.ir.case import Case, Database, Settings
 from verifier.ir.constraints import conforming
 from verifier.ir.trees import Plan, project
@@ -22,6 +24,7 @@ from verifier.spark.executor import Executor
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.results import Planned
 from verifier.spark.session import Spark
+from verifier.strategies.cases import Example
 from verifier.strategies.databases import databases_near, edge_databases, small_databases
 from verifier.strategies.relations import Query, Scan, select
 from verifier.strategies.tables import tables_of
@@ -36,66 +39,85 @@ class Interest(IntEnum):
     NONE = 0
     UNTRIED = 1
     FIRED = 2
-    OTHER_ERROR = 3
-    WRONG_VALUE = 4
+    NEW_BRANCH = 3
+    OTHER_ERROR = 4
+    WRONG_VALUE = 5
 
 
 @dataclass(frozen=True)
 class Sifted:
-    query: Query
+    term: Term
     interest: Interest
     rows: Database | None = None
     """Those on which it went wrong."""
 
 
-def _query(terms: Sequence[Term]) -> Query:
+def select_list(terms: Sequence[Term]) -> Query:
     columns = (term for root in terms for term in root.terms if term.column)
     return select(terms, Scan("t", tuple(dict.fromkeys(columns))))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sieve:
     spark: Spark
     subject: Subject
     watch: Sequence[str]
     question: Question
     random: Random
+    branches: int = 0
+    """Those of the watched rules that its lists have taken."""
 
     def __call__(self, terms: Sequence[Term], settings: Settings) -> list[Sifted]:
         """The most interesting first."""
         alone = [term for term in terms if any(word in term.sql for word in _HOISTED)]
         sifted = self._sifted([term for term in terms if term not in alone], settings)
-        untried = (Sifted(_query([term]), Interest.UNTRIED) for term in alone)
+        untried = (Sifted(term, Interest.UNTRIED) for term in alone)
         return sorted([*sifted, *untried], key=lambda each: -each.interest)
 
     def _sifted(self, terms: Sequence[Term], settings: Settings) -> list[Sifted]:
         """If Spark does not take them together, each half is tried."""
         try:
             return self._together(terms, settings) if terms else []
-        except SparkDiedError:
-            return [Sifted(_query([term]), Interest.OTHER_ERROR) for term in terms]
         except RequestError:
             if len(terms) == 1:
-                return [Sifted(_query(terms), Interest.UNTRIED)]
+                return [Sifted(terms[0], Interest.UNTRIED)]
         return self._sifted(terms[::2], settings) + self._sifted(terms[1::2], settings)
 
     def _together(self, terms: Sequence[Term], settings: Settings) -> list[Sifted]:
-        query = _query(terms)
+        query = select_list(terms)
         case = Case(query.sql, tables_of(query), settings)
-        with Executor(self.spark, case, [], self.subject.reference) as executor:
-            planned = executor.optimized(self.subject.on, self.watch, trees=True).value
-            rewrites = list(_rewrites(planned, len(terms)))
-            rows = self._rows(case, query, rewrites)
-            differences = executor.compare_columns(planned, {"t": rows})
+        rows: tuple[Row, ...] = ()
+        try:
+            with Executor(self.spark, case, [], self.subject.reference) as executor:
+                planned = executor.optimized(self.subject.on, self.watch, trees=True, cover=self._cover).value
+                rewrites = list(_rewrites(planned, len(terms)))
+                rows = self._rows(case, query, rewrites)
+                differences = executor.compare_columns(planned, {"t": rows})
+                pioneers = self._pioneers(executor, planned)
+        except SparkDiedError as death:
+            raise HangError(Example(case, [{}, *({"t": (row,)} for row in rows)]), death) from None
         fired, sifted = {column for column, _, _ in rewrites}, []
         for column, (term, found) in enumerate(zip(terms, differences, strict=True)):
             errors = [*found.new_errors, *(found.lost_errors if self.question.keep_errors else ())]
             if wrong := found.wrong_values or errors:
                 interest = Interest.WRONG_VALUE if found.wrong_values else Interest.OTHER_ERROR
-                sifted.append(Sifted(_query([term]), interest, _narrowed(rows[wrong[0]], case, term)))
+                sifted.append(Sifted(term, interest, _narrowed(rows[wrong[0]], case, term)))
+            elif column in pioneers:
+                sifted.append(Sifted(term, Interest.NEW_BRANCH))
             else:
-                sifted.append(Sifted(_query([term]), Interest.FIRED if column in fired else Interest.NONE))
+                sifted.append(Sifted(term, Interest.FIRED if column in fired else Interest.NONE))
         return sifted
+
+    @property
+    def _cover(self) -> list[str]:
+        return [rule for rule in self.watch if rule in self.subject.cover]
+
+    def _pioneers(self, executor: Executor, planned: Planned) -> list[int]:
+        """A few columns that between them take the list's new branches."""
+        known, self.branches = self.branches, self.branches | planned.branches
+        if known == self.branches:
+            return []
+        return few_that_take(dict(enumerate(executor.branches_by_column(self.subject.on, self._cover))), ~known)
 
     def _rows(self, case: Case, query: Query, rewrites: Sequence[tuple[int, Plan, Plan]]) -> tuple[Row, ...]:
         """The solver's, some near those, each column's edges, and some near the constants."""

@@ -45,6 +45,7 @@ object Main {
     case "simplify" => Errors.inBridge(Plans.simplify(request))
     case "run" => Errors.inBridge(Plans.run(request))
     case "compareColumns" => Errors.inBridge(Plans.compareColumns(request))
+    case "columnBranches" => Errors.inBridge(Plans.columnBranches(request))
     case "rewritten" => Errors.inBridge(Plans.rewritten(request))
     case "forget" => Plans.forget(request)
     case "query" => EndToEnd.query(request)

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode
 
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
-import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Subquery}
+import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Project, Subquery}
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils
 import org.apache.spark.sql.execution.QueryExecution
 import org.apache.spark.sql.internal.SQLConf
@@ -166,6 +166,16 @@ object Plans {
     Sessions.configure(actual.open, actual.settings)
     val Seq(rows) = Slots.database(request.get("database"), Slots.schemas(request.get("tables"))).values.toList
     Columns.compare(expected.executable, actual.executable, rows)
+  }
+
+  /** For an analyzed select list: the branches that each column takes, optimized by itself. */
+  def columnBranches(request: JsonNode): Seq[String] = {
+    val open = Sessions.enter(request)
+    held(request.get("name").asText).plan.toOption.toSeq.collect { case Project(columns, child) =>
+      columns.map { column =>
+        Branches.during(Json.strings(request.get("cover")))(Tracer.steps(open.tracer.execute(Project(Seq(column), child).clone())))._2
+      }
+    }.flatten
   }
 
   /** Where the smallest expression that a step took away is written: its first and its last character. */
