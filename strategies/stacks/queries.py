@@ -34,6 +34,8 @@ _OPERATORS: Sequence[tuple[Operator, float, str]] = (
     (several.lateral, 0.8, "LateralJoin LateralSubquery"),
 )
 _LENGTHS = (2, 1, 3, 2, 2, 3)
+_LONG, _RETRIES = 600, 2
+"""A query of more characters costs as much as several others, and seldom gives rows. So a shorter one is sought."""
 
 
 def _any_operator(stack: Stack) -> Operator:
@@ -54,6 +56,14 @@ def nestings(operators: Sequence[Operator], random: Random, start: int) -> Itera
 
 def stacked(writer: Writer, order: Sequence[Operator] = ()) -> Query:
     """With these operators right on one another, the first lowest. Others may stand below and above them."""
+    query = _stacked(writer, order)
+    for _ in range(_RETRIES):
+        if len(query.sql) > _LONG:
+            query = min(query, _stacked(writer, order), key=lambda each: len(each.sql))
+    return query
+
+
+def _stacked(writer: Writer, order: Sequence[Operator]) -> Query:
     stack = Stack(writer, _any_operator)
     below = stack.perhaps_more(stack.table(), 0.25 if order else 0)
     for operator in order or [_any_operator(stack) for _ in range(writer.pick((1, 2, 2, 2, 2, 3, 3, 3)))]:

@@ -135,6 +135,8 @@ def scalar_subquery(stack: Stack, outer: Input, inner: Input | None = None) -> T
     else:
         having = stack.against_constant(groups.aggregate(stack, inner)) if stack.chance(0.15) else None
         query = Select(stack.named([groups.result(stack, inner)]), inner.source, having=having)
+        if having is None and stack.chance(0.15):
+            query = Written("{0} GROUP BY {1}", (query, stack.column(inner)), tuple(query.columns))
     return compose("({0})", query.columns[0].type, query)
 
 
@@ -158,10 +160,22 @@ def subquery_test(stack: Stack, outer: Input) -> Term:
     return compose(f"(({{0}}) {negation}IN ({{1}}))", BOOLEAN, sought, Select(stack.named(members), inner.source))
 
 
+def _on_aggregate(stack: Stack, below: Input, keys: list[Term]) -> Input:
+    """A subquery beside an aggregate, in the select list or in HAVING."""
+    call, inner = groups.aggregate(stack, below), stack.perhaps_more(stack.table(), 0.3)
+    members = Select(stack.named([stack.column(inner, call.type)]), inner.source)
+    test = compose(f"({{0}} {'NOT ' * stack.chance(0.4)}IN ({{1}}))", BOOLEAN, call, members)
+    if stack.chance(0.5):
+        return stack.over(Select(stack.named([*keys, call]), below.source, having=test, keys=len(keys)))
+    return stack.over(Select(stack.named([*keys, test]), below.source, keys=len(keys)))
+
+
 def with_subquery(stack: Stack, below: Input) -> Input:
     kept = stack.some(below.comparable, stack.pick((1, 2)))
     places = ("where", 6, "Filter"), ("or", 2, "ExistenceJoin"), ("select", 3, "Project"), ("grouped", 1, "Aggregate")
-    place = stack.favouring((*places, ("alike", 1, "PlanMerger")))
+    place = stack.favouring((*places, ("alike", 1, "PlanMerger"), ("of groups", 0.7, "Aggregate")))
+    if place == "of groups":
+        return _on_aggregate(stack, below, kept[:1])
     if place == "alike":
         inner = _correlated(stack, below, 0.3)
         sides = (

@@ -13,7 +13,7 @@ from verifier.campaign.batches import CheckedCase, Runner
 from verifier.campaign.cases.kept import Keeper
 from verifier.campaign.coverage import by_rule
 from verifier.campaign.options import Options
-from verifier.campaign.order import BATCH_OF_ALL, LARGE_BATCH, SMALL_BATCH, batch_span
+from verifier.campaign.order import BATCH_OF_ALL, SMALL_BATCH, batch_span, largest_batch
 from verifier.campaign.records import REPLAY, BatchRecord, SubjectRecord
 from verifier.campaign.replay import stored_examples
 from verifier.campaign.totals import CampaignResult, Totals
@@ -150,7 +150,7 @@ class Campaign:
     def _span(self, subject: int, number: int) -> range:
         """By default a named rule may stop at any batch, so those stay small."""
         is_default = self._extent.examples is None and self._extent.budget is None
-        of_a_rule = SMALL_BATCH if is_default else LARGE_BATCH
+        of_a_rule = SMALL_BATCH if is_default else largest_batch(self._extent.budget)
         return batch_span(number, of_a_rule if self._targets[subject].is_named else BATCH_OF_ALL)
 
     def _after(self, subject: int, number: int) -> list[Batch]:

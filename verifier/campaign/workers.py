@@ -22,7 +22,7 @@ from verifier.progress import silent
 from verifier.spark.session import Spark
 from verifier.strategies.cases import Example
 
-_SEARCHES = 3
+_SEARCHES, _LEAST_SHARE = 3, 1 / 16
 
 
 class Source(Protocol):
@@ -54,7 +54,7 @@ class Batch:
     @property
     def _economy(self) -> Economy:
         """A named rule's small batches, which are all that it gets by default, all get generated code."""
-        share = min(SMALL_BATCH / self.size, 1)
+        share = min(max(SMALL_BATCH / self.size, _LEAST_SHARE), 1)
         return Economy(share, spares_code=share < 1 or self.subject.scope is not Scope.RULE)
 
     def _examples(self, spark: Spark, options: Options, deaths: list[str]) -> Iterator[Example]:

@@ -94,7 +94,10 @@ class PlanningCrashOracle(Oracle):
         if executor.run(executor.unoptimized).planned:
             return None
         planned = executor.optimized(setup, EVERY_RULE).value
-        final, expected = executor.run(interpreted(planned.handle)), executor.outcome(self.right_answer(comparator), index)
+        final, expected = (
+            executor.run(interpreted(planned.handle)),
+            executor.outcome(self.right_answer(comparator), index),
+        )
         actual = final.outcomes[index]
         if final.planned or expected.error or not (actual.error and actual.error.is_internal):
             return None

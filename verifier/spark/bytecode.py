@@ -34,7 +34,8 @@ def mentions(spark: Spark, rule: str) -> Mentions:
     return spark.request("mentions", lambda json: Mentions(**json), name=rule).value
 
 
-def branches(spark: Spark, rules: Sequence[str]) -> tuple[RuleBranches, ...]:
+@cache
+def branches(spark: Spark, rules: tuple[str, ...]) -> tuple[RuleBranches, ...]:
     """In the order of the bits of `Planned.branches`."""
     found = spark.request("branches", list, names=list(rules)).value
     pairs = zip(rules, found, strict=True)

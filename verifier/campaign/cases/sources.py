@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice, takewhile
+from itertools import chain, islice
 from random import Random
 
 from verifier.campaign.cases.corpus import Seed
 from verifier.campaign.cases.fresh import FreshQueries, of_shape
 from verifier.campaign.cases.kept import KeptCase
 from verifier.campaign.cases.probes import Probe, Prober, Reached
-from verifier.campaign.cases.search import Search
+from verifier.campaign.cases.search import Search, Turn
 from verifier.campaign.cases.sieve import Sieve
 from verifier.campaign.cases.vocabulary import plans_vocabulary, vocabulary
+from verifier.campaign.coverage import bits_of
 from verifier.campaign.order import Order
 from verifier.oracles.subject import Scope, Subject
-from verifier.spark.bytecode import mentions
+from verifier.spark.bytecode import branches, mentions
 from verifier.spark.executor import EVERY_RULE
 from verifier.spark.results import short_name
 from verifier.spark.session import Setup, Spark
@@ -30,10 +31,11 @@ _CASES_A_ROUND = 2
 """A search for a named rule may take a round for so many of its cases."""
 _ROUNDS_FOR_A_HOOK, _ROUNDS_OF_JOBS = 32, 6
 """A case that a hook leaves alone wastes its real jobs, so a long search pays."""
-_CASES_A_TURN, _AIMED_CASES, _AIMED_ROUNDS = 20, 40, 8
+_CASES_A_TURN, _ROUNDS_A_TURN, _KEPT_FOR_A_TURN = 30, 12, 10
 """Under `--all`, rules take turns. The cases that a turn has left are aimed at no rule."""
+_MANY_BRANCHES = 50
 _MOST_KEPT, _FIRST_ROUND = 8, 6
-_TAKEN = 0.2
+_TAKEN, _TAKEN_UNDER_ALL = 0.2, 0.45
 
 
 @dataclass(frozen=True)
@@ -66,12 +68,7 @@ class _Batch:
                     min(len(corpus) + self._left // 8, self._left),
                 )
                 yield from self._examples(search.run(share, rounds=share, fill=False))
-            for rule, turn in takewhile(lambda _: self._left > 0, self._turns()):
-                search = replace(
-                    self._search((rule,), [self._words(rule)], turn), takes_any_branch=True, ends_when_stale=True
-                )
-                share = min(_AIMED_CASES, self._left)
-                yield from self._examples(search.run(share, rounds=_AIMED_ROUNDS, fill=False), rule)
+            yield from self._turn_by_turn()
             search = self._search(EVERY_RULE, [self._words()], self._order.number)
             yield from self._examples(search.run(self._left, rounds=self._left, fill=True))
         elif subject.watch or not subject.untraced:
@@ -86,6 +83,15 @@ class _Batch:
             search = replace(search, first_round=_FIRST_ROUND) if self._order.number == 0 else search
             rounds = max(self._left // _CASES_A_ROUND, 16) if subject.watch else 3 + self._left // 16
             yield from self._examples(search.run(self._left, rounds=rounds, fill=True))
+
+    def _turn_by_turn(self) -> Iterator[Example]:
+        turns, covered = list(self._turns()), branches(self._spark, self._subject.cover)
+        for position, (rule, earlier) in enumerate(turns):
+            # A rule with much to explore must leave something to those after it.
+            most = max(self._left - _KEPT_FOR_A_TURN * (len(turns) - position - 1), min(self._left, _KEPT_FOR_A_TURN))
+            search = self._search((rule,), [self._words(rule)], earlier)
+            search = replace(search, turn=Turn(bits_of(rule, covered), _CASES_A_TURN))
+            yield from self._examples(search.run(most, rounds=_ROUNDS_A_TURN, fill=False), rule)
 
     def _examples(self, probes: Iterator[Probe], aim: str | None = None) -> Iterator[Example]:
         for probe in probes:
@@ -124,19 +130,22 @@ class _Batch:
             choices,
             self._reached,
             given,
-            share=_TAKEN,
+            share=_TAKEN_UNDER_ALL if subject.scope is Scope.OPTIMIZER else _TAKEN,
         )
 
     def _turns(self) -> Iterator[tuple[str, int]]:
-        """The rules that this batch aims at, each with the number of its earlier turns."""
+        """The rules that this batch aims at, each with the number of its earlier turns. A large one has more."""
         order, catalogue = self._order, self._spark.catalogue(self._subject.on)
         rules = [rule for rule in catalogue.batches if _has_hints(self._words(rule))]
         Random(order.seed).shuffle(rules)
+        sizes = {each.rule: len(each.places) for each in branches(self._spark, self._subject.cover)}
+        rules += [rule for rule in rules if sizes.get(rule, 0) >= _MANY_BRANCHES]
         # What a patch changed, and the user's own rules, get every other turn.
         first = [*self._source.first, *(rule for rule in catalogue.traced if rule not in self._source.first)]
         for number in range(-(-order.start // _CASES_A_TURN), -(-(order.start + order.size) // _CASES_A_TURN)):
             turn, listed = (number // 2, rules if number % 2 else first) if first else (number, rules)
-            yield listed[turn % len(listed)], turn // len(listed)
+            rounds, place = divmod(turn, len(listed))
+            yield listed[place], rounds * listed.count(listed[place]) + listed[:place].count(listed[place])
 
     def _for_hooks(self) -> Iterator[Probe]:
         """Each hook that is not traced gets an equal share, and the traced rules get one together."""
