@@ -9,6 +9,7 @@ from random import Random
 
 from verifier.ir.forms import Form
 from verifier.ir.types import BIGINT, BOOLEAN, INT, TINYINT, DataType
+from verifier.strategies.edges import has_twins
 from verifier.strategies.relations import Item, Select, Written
 from verifier.strategies.stacks.rows import DIRECTIONS
 from verifier.strategies.stacks.stack import Input, Stack
@@ -93,6 +94,7 @@ def grouped(stack: Stack, below: Input) -> Input:
     if keys and stack.chance(0.2):
         keys.insert(stack.pick((0, len(keys))), stack.value(below, plain=0.2))
     keys = [stack.coarser(key) if stack.chance(0.08) else key for key in keys]
+    keys = [stack.wrapped(key) if has_twins(key.type) and stack.chance(0.15) else key for key in keys]
     calls = [result(stack, below) for _ in range(stack.pick((0, 1, 1, 1, 2, 2, 3)) or not keys)]
     calls = [*_distinct_calls(stack, below), *calls[: stack.pick((0, 1))]] if stack.leans_to("Expand", 0.06) else calls
     having = stack.against_constant(aggregate(stack, below)) if stack.chance(0.15) else None

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 
 from verifier.ir import types
-from verifier.ir.types import BOOLEAN, INT, STRING
+from verifier.ir.types import BOOLEAN, INT, STRING, DataType
 from verifier.strategies.relations import Join, Limited, Query, Select, Sorted, SortKey, Written, WrittenSource
-from verifier.strategies.stacks.stack import Input, Stack
+from verifier.strategies.stacks.stack import Input, Stack, all_of
 from verifier.strategies.terms import Term, compose, listed
 
 _LAYOUT_HINTS = (
@@ -22,14 +22,22 @@ _LAYOUT_HINTS = (
 DIRECTIONS = ("", "", "", "DESC", "DESC", "NULLS LAST", "DESC NULLS FIRST")
 
 
+def _nondeterministic(stack: Stack, type: DataType) -> list[Term]:
+    """Now and then one such term, since most rules that move a node must leave it in place."""
+    is_allowed = stack.writer.nondeterminism and not stack.outer
+    return [stack.writer.nondeterministic(type)] if is_allowed and stack.chance(0.05) else []
+
+
 def filtered(stack: Stack, below: Input) -> Input:
-    return stack.over(replace(stack.everything(below), where=stack.condition(below)))
+    tests = [stack.condition(below), *_nondeterministic(stack, BOOLEAN)]
+    return stack.over(replace(stack.everything(below), where=all_of(stack.writer.random.sample(tests, len(tests)))))
 
 
 def projected(stack: Stack, below: Input) -> Input:
     values = [stack.value(below, plain=0.5) for _ in range(stack.pick((1, 2, 2, 3, 3)))]
     if stack.chance(0.15):
         values.append(stack.pick(values))
+    values += _nondeterministic(stack, INT)
     return stack.select(values, below, stack.condition(below) if stack.chance(0.15) else None)
 
 

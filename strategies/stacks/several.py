@@ -98,13 +98,13 @@ def combined(stack: Stack, below: Input, other: Input | None = None) -> Input:
 
 
 def used_twice(stack: Stack, below: Input) -> Input:
-    """Spark inlines a CTE unless it is nondeterministic. This one is so only in name."""
+    """Spark inlines a CTE unless it is nondeterministic. This one is so only in name. A few are used less."""
     name, definition = f"w{stack.alias()}", stack.everything(below)
     if stack.leans_to("CTERelationDef", 0.3):
         definition = replace(definition, where=Term("(spark_partition_id() >= 0)", BOOLEAN))
     uses = [stack.aliased(Scan(name, tuple(definition.columns))) for _ in range(2)]
     uses = [stack.over(Select((), use.source, stack.test(use))) if stack.chance(0.6) else use for use in uses]
-    body = stack.pick((joined, combined))(stack, *uses)
+    body = stack.pick((joined, combined))(stack, *uses) if stack.chance(0.85) else stack.pick((uses[0], stack.table()))
     return stack.over(With(name, definition, stack.query(stack.perhaps_more(body, 0.2))))
 
 

@@ -11,6 +11,7 @@ from typing import TypeAlias, TypeVar
 from verifier.ir import types
 from verifier.ir.case import Column
 from verifier.ir.types import BIGINT, BOOLEAN, DOUBLE, INT, STRING, DataType
+from verifier.strategies.edges import has_twins
 from verifier.strategies.relations import Derived, Item, Query, Scan, Select, Source
 from verifier.strategies.terms import Term, compose, listed, reference
 from verifier.strategies.writer import Writer
@@ -184,6 +185,19 @@ class Stack:
             return compose("({0} % 2Y)", column.type, column)
         return self.against_constant(column)
 
+    def wrapped(self, column: Term) -> Term:
+        """A key that holds the column's value, where rules must look for it to normalize or to collate it."""
+        template, type = self.pick(
+            (
+                ("array({0})", types.array(column.type)),
+                ("named_struct('x', {0})", types.struct(x=column.type)),
+                ("IF({0} IS NULL, NULL, named_struct('x', {0}))", types.struct(x=column.type)),
+                ("CASE WHEN {0} IS NOT NULL THEN array({0}) END", types.array(column.type)),
+                ("coalesce({0}, {0})", column.type),
+            )
+        )
+        return compose(template, type, column)
+
     def compared(self, left: Term, right: Term) -> Term:
         left, right = (right, left) if self.chance(0.2) else (left, right)
         return compose(f"({{0}} {self.favouring(_COMPARISONS)} {{1}})", BOOLEAN, left, right)
@@ -217,6 +231,9 @@ class Stack:
         """A test of a column of each, and mostly an equality."""
         left = self.value(one, plain=0.9)
         right = self.column(other, left.type)
+        if has_twins(left.type) and left.type == right.type and self.chance(0.15):
+            key = self.wrapped(left)
+            return compose("({0} = {1})", BOOLEAN, key, compose(key.template, key.type, right))
         if self.chance(0.25 if {"IsNull", "Or"} <= self.writer.vocabulary.mentioned else 0.06):
             return self._equal_or_null(left, right, self.column(other))
         return compose("({0} = {1})", BOOLEAN, left, right) if self.chance(0.55) else self.compared(left, right)

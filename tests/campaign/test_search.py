@@ -10,12 +10,14 @@ from random import Random
 import pytest
 
 from verifier.campaign import shard_file
+from verifier.campaign.batches import Runner
 from verifier.campaign.cases import kept
 from verifier.campaign.cases.corpus import Seed
 from verifier.campaign.cases.probes import Prober
 from verifier.campaign.cases.sieve import Interest, Sieve
 from verifier.campaign.cases.sources import QuerySearch
 from verifier.campaign.cases.vocabulary import vocabulary
+from verifier.campaign.coverage import few_that_take
 from verifier.campaign.order import Order, batch_span
 from verifier.campaign.schedule import Extent
 from verifier.campaign.subjects.selection import every_rule, rule_subject
@@ -23,12 +25,13 @@ from verifier.campaign.subjects.user_code import Loaded, UserCode, load
 from verifier.commands.check import Request, check, keep_cases_of, merge
 from verifier.errors import VerifierError
 from verifier.ir.case import ANSI, Case, Column, Table
-from verifier.ir.types import INT, STRING, VOID
+from verifier.ir.types import BOOLEAN, INT, STRING, VOID
 from verifier.oracles.kinds import Kind
 from verifier.report import wording
 from verifier.smt.prove.prover import Question
-from verifier.spark.executor import EVERY_RULE
-from verifier.spark.session import Setup
+from verifier.spark.executor import EVERY_RULE, Executor
+from verifier.spark.jvm import SparkDiedError
+from verifier.spark.session import Build, Setup, Spark
 from verifier.strategies.cases import Example
 from verifier.strategies.choices import Choices
 from verifier.strategies.databases import databases_near
@@ -93,6 +96,45 @@ def test_one_expression_s_error_hides_no_other_s_wrong_value(spark):
     sieve = Sieve(spark, every_rule(spark, Setup()), EVERY_RULE, Question(), Random(0))
     found = {each.term: each.interest for each in sieve(terms, ((ANSI, "true"),))}
     assert [found[term] for term in terms] == [Interest.FIRED, Interest.WRONG_VALUE, Interest.UNTRIED, Interest.NONE]
+
+
+def test_the_sieve_picks_the_few_expressions_that_take_new_branches(spark):
+    rule = "org.apache.spark.sql.catalyst.optimizer.LikeSimplification"
+    s, patterns = reference("t", Column("s", STRING)), ("a%", "b%", "%a", "%b", "%a%")
+    terms = [compose(f"({{0}} LIKE '{pattern}')", BOOLEAN, s) for pattern in patterns]
+    sieve = Sieve(spark, replace(every_rule(spark, Setup()), cover=(rule,)), [rule], Question(), Random(0))
+    picked = [{each.term for each in sieve(terms, ()) if each.interest is Interest.NEW_BRANCH} for _ in range(2)]
+    assert picked == [{terms[0], terms[2], terms[4]}, set()]
+
+
+def test_few_queries_are_chosen_to_take_the_wanted_branches():
+    branches = {"low": 0b00011, "wide": 0b01110, "within": 0b00110, "unwanted": 0b10000}
+    assert few_that_take(branches, 0b01111) == ["wide", "low"]
+
+
+@pytest.mark.slow
+def test_a_plan_does_not_outlive_its_jvm(pool):
+    with Spark(Build(pool.installation)) as own, Executor(own, Case("SELECT 1"), [{}], Setup()) as executor:
+        executor.analyze()
+        own.close()
+        with pytest.raises(SparkDiedError):
+            executor.run(executor.unoptimized)
+
+
+def test_the_rules_that_a_patch_changed_get_the_first_turn(spark):
+    rule, subject = "org.apache.spark.sql.catalyst.optimizer.OptimizeIn", every_rule(spark, Setup())
+    source = QuerySearch(replace(subject, cover=(rule,)), first=(rule,))
+    assert next(source(spark, Order(0, subject.name, 0, 0, 50, [()], Question()))).aim == rule
+
+
+@pytest.mark.slow
+def test_rows_near_a_witness_that_spark_runs_right_are_tried(pool):
+    loaded = load(pool, UserCode((NARROW.parents[1] / "elusive",)))
+    subject = rule_subject(loaded, "elusive.FactorialIsNeverNull", Setup())
+    case = Case("SELECT factorial(a) IS NULL FROM t", (Table("t", (Column("a", INT),)),))
+    [checked] = Runner(loaded.spark, subject, [()], Question()).run([Example(case, [{}])])
+    assert checked.record.trials[0].unreproduced == ["elusive.FactorialIsNeverNull"]
+    assert [candidate.mismatch.kind for candidate in checked.candidates] == [Kind.WRONG_RESULT]
 
 
 def test_kept_cases_come_back_as_they_were(spark, tmp_path):

@@ -7,8 +7,12 @@ import pytest
 from verifier.campaign.batches import Runner
 from verifier.campaign.cases.vocabulary import plans_vocabulary, vocabulary
 from verifier.campaign.options import Options
+from verifier.ir.case import Case, Column, Table
+from verifier.ir.types import INT
 from verifier.oracles.budget import JobBudget
+from verifier.oracles.compare.comparator import Comparator
 from verifier.oracles.subject import Scope, Subject
+from verifier.spark.executor import EVERY_RULE, Executor
 from verifier.spark.session import Setup
 from verifier.strategies import general, pipelines
 from verifier.strategies.cases import examples
@@ -44,3 +48,11 @@ def test_real_jobs_and_identities_raise_no_false_alarm(spark, shape, words):
                         doubts.append(resolution.doubt or finding.sql)
     print(f"{len(found)} queries, {jobs} real jobs")
     assert (doubts, jobs > len(found)) == ([], True)
+
+
+def test_a_join_that_reads_one_side_twice_is_no_rule_s_extra_evaluation(spark):
+    side, tables = "(SELECT a FROM t WHERE rand(1) >= -a)", (Table("t", (Column("a", INT),)),)
+    case = Case(f"SELECT * FROM {side} x FULL JOIN {side} y ON x.a = y.a AND false", tables)
+    with Executor(spark, case, [{"t": ((1,),)}], Setup()) as executor:
+        steps = executor.optimized(Setup(), EVERY_RULE).value.steps
+        assert {Comparator(executor).step_differs(step, 0) for step in steps} == {None}

@@ -16,7 +16,11 @@ from verifier.triage.baseline import Known
 ROOT = Path(__file__).parents[2]
 CODE = UserCode((ROOT / "tests/cases/rules", ROOT / "examples/wrong-rule"))
 PLANTED = re.findall(r"object ((?:Wrong|Right)\w+)", (ROOT / "tests/cases/rules/Planted.scala").read_text())
-ON_PLANS = re.findall(r"object ((?:Wrong|Right)\w+)", (ROOT / "tests/cases/rules/Plans.scala").read_text())
+ON_PLANS = [
+    f"{file.lower()}.{name}"
+    for file in ("Plans", "MorePlans")
+    for name in re.findall(r"object ((?:Wrong|Right)\w+)", (ROOT / f"tests/cases/rules/{file}.scala").read_text())
+]
 BEYOND_THE_MODEL = "RightDoubleReverse"
 
 
@@ -38,13 +42,13 @@ def test_a_planted_wrong_rule_is_caught(run, name):
 @pytest.mark.thorough
 @pytest.mark.parametrize("name", [name for name in ON_PLANS if "Wrong" in name])
 def test_a_planted_wrong_rule_on_plans_is_caught(run, name):
-    assert name in {finding.blame for finding in new(gate(run, f"plans.{name}"))}
+    assert name.partition(".")[2] in {finding.blame for finding in new(gate(run, name))}
 
 
 @pytest.mark.thorough
 @pytest.mark.parametrize("name", [name for name in ON_PLANS if "Right" in name])
 def test_a_planted_right_rule_on_plans_passes(run, name):
-    assert gate(run, f"plans.{name}").outcome == "passed"
+    assert gate(run, name).outcome == "passed"
 
 
 @pytest.mark.thorough
@@ -99,6 +103,24 @@ def test_a_rule_that_throws_is_a_finding(run, tmp_path):
     request = Request(("unruly.Throws",), code=CODE, corpus=(tmp_path / "corpus.sql",), extent=Extent(1))
     [finding] = new(run(check, request, shrink_seconds=1))
     assert (finding.blame, finding.actual.error) == ("Throws", "java.lang.IllegalStateException")
+
+
+@pytest.mark.slow
+def test_a_rule_that_leaves_a_plan_with_no_columns_is_a_finding(run, tmp_path):
+    (tmp_path / "corpus.sql").write_text("CREATE TABLE t (a INT); SELECT a FROM t UNION ALL SELECT a + 1 FROM t")
+    request = Request(("unruly.BreaksUnions",), code=CODE, corpus=(tmp_path / "corpus.sql",), extent=Extent(1))
+    report = run(check, request, shrink_seconds=1)
+    assert ({finding.blame for finding in new(report)}, report.doubts) == ({"BreaksUnions"}, [])
+
+
+@pytest.mark.slow
+def test_a_death_that_does_not_repeat_is_told_and_costs_no_case(pool, tmp_path):
+    (fuse := tmp_path / "fuse").touch()
+    with SparkPool(pool.installation) as own:
+        request = Request(("unruly.DiesOnce",), code=CODE, extent=Extent(8))
+        report = check(own, request, Options(conf=(("spark.unruly.fuse", str(fuse)),)))
+    assert (fuse.exists(), report.rules[0].cases, list(report.doubts)) == (False, 8, [])
+    assert any("ended with status 9" in warning for warning in report.warnings)
 
 
 @pytest.mark.thorough

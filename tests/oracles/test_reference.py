@@ -61,6 +61,15 @@ def test_it_answers_as_spark_does_before_and_after_the_optimizer(spark, query):
         assert all(outcome.result for outcome in executor.run(by_reference(plans[0])).outcomes)
 
 
+@pytest.mark.parametrize("call", ["6 DIV a", "sum(6 DIV a)", "max(6 DIV a) OVER ()", "(SELECT max(6 DIV a) FROM t)"])
+def test_it_raises_where_spark_does(spark, call):
+    databases = [{"t": ((a, None, None),)} for a in (0, 2, None)]
+    with Executor(spark, Case(f"SELECT {call} FROM t", TABLES, ((ANSI, "true"),)), databases, Setup()) as executor:
+        outcomes = executor.run(by_reference(executor.unoptimized.plan)).outcomes
+        assert [o.error.name if o.error else o.rows for o in outcomes] == ["DIVIDE_BY_ZERO", [(3,)], [(None,)]]
+        assert differences(executor, executor.unoptimized.plan) == {}
+
+
 def test_it_takes_no_rule_on_trust(spark):
     case, nulls = Case("SELECT 1 IN (SELECT a FROM t)", TABLES), {"t": ((None, None, None),)}
     with Executor(spark, case, [nulls], Setup()) as executor:

@@ -70,6 +70,18 @@ def test_enumeration_reaches_each_pair_of_types():
     assert casts >= {(source, target) for source, target in product(types, repeat=2) if source != target}
 
 
+def test_enumeration_turns_to_the_trees_on_which_a_rule_fired():
+    words = Vocabulary(FORMS, (SMALLINT, INT, BIGINT), weights=dict.fromkeys(("LessThan", "Add", "Abs", "If"), 25))
+
+    def is_wanted(tree):
+        return tree.sql.startswith("abs(abs(")
+
+    enumeration = Enumeration(words, 0, 0)
+    before = list(filter(is_wanted, enumeration.take(200)))
+    enumeration.favour(before[0])
+    assert sum(map(is_wanted, enumeration.take(200))) > len(before)
+
+
 def test_a_step_whose_nodes_hold_their_children_lazily_is_exported(spark):
     """Spark 3.5 builds this struct's fields as a Stream."""
     parsed = "from_json(s, 'x INT, y STRING')"

@@ -24,6 +24,7 @@ from verifier.progress import Activity
 from verifier.spark.bytecode import RuleBranches
 from verifier.spark.results import short_name
 from verifier.spark.session import Spark
+from verifier.spark.warm_up import warm_up
 from verifier.triage.allowance import Allowance
 from verifier.triage.baseline import Known
 from verifier.triage.candidate import Candidate
@@ -96,6 +97,8 @@ class Campaign:
 
     def run(self) -> None:
         subjects = range(len(self._targets))
+        if self._options.jobs > 1 and self._begins_alone:
+            warm_up(self._spark)
         for subject in subjects:
             self._replay(subject)
         with closing(Workers(self._spark, self._options)) as self._workers:
@@ -155,13 +158,17 @@ class Campaign:
 
     def _after(self, subject: int, number: int) -> list[Batch]:
         """The batches that are likely to follow."""
-        # Most wrong rules fail within their first cases, which a worker that starts beside them would slow down.
-        if self._stops_early(subject) and number == 0 and len(self._targets) == 1:
+        if self._begins_alone and number == 0:
             return []
         width = len(self._targets)
         turns = range(subject + 1, subject + 1 + _AHEAD * self._options.jobs * self._shards)
         places = ((turn % width, number + turn // width) for turn in turns)
         return self._own(place for place in places if not self._will_have_enough(*place))
+
+    @property
+    def _begins_alone(self) -> bool:
+        """Most wrong rules fail within their first cases, which a worker that starts beside them would slow down."""
+        return len(self._targets) == 1 and self._stops_early(0)
 
     def _stops_early(self, subject: int) -> bool:
         return self._extent == Extent() and self._targets[subject].is_named

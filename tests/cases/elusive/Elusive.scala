@@ -109,3 +109,8 @@ class CrashesInAFunction extends (SparkSessionExtensions => Unit) {
     new ExpressionInfo(getClass.getName, "half_built"),
     _ => throw new IllegalStateException("unexpected")))
 }
+
+/** The model does not know that there is no factorial of -1 or of 21, so its witness holds any number. */
+object FactorialIsNeverNull extends Rule[LogicalPlan] {
+  override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions { case IsNull(Factorial(n)) => IsNull(n) }
+}

@@ -2,7 +2,7 @@
 package unruly {
   import org.apache.spark.sql.{SparkSession, SparkSessionExtensions}
   import org.apache.spark.sql.catalyst.expressions._
-  import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+  import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Project, Union}
   import org.apache.spark.sql.catalyst.rules.Rule
   import org.apache.spark.sql.execution.{ColumnarRule, FilterExec, SparkPlan}
 
@@ -21,6 +21,22 @@ package unruly {
   object Hoards extends Rule[LogicalPlan] {
     override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions {
       case e: BitwiseNot => if (List.fill(1000)(new Array[Long](1 << 25)).isEmpty) e.child else e
+    }
+  }
+
+  /** Leaves a union whose sides have no type in common. */
+  object BreaksUnions extends Rule[LogicalPlan] {
+    override def apply(plan: LogicalPlan): LogicalPlan = plan.transformUp {
+      case union: Union => union.copy(children = Seq(union.children.head, Project(Seq(Alias(Literal("a"), "a")()), union.children.last)))
+    }
+  }
+
+  /** Takes the JVM down if it can delete the file that a setting names. So it does so once, as a machine that runs out of memory might. */
+  object DiesOnce extends Rule[LogicalPlan] {
+    override def apply(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions {
+      case BitwiseNot(BitwiseNot(operand)) =>
+        if (new java.io.File(conf.getConfString("spark.unruly.fuse")).delete()) Runtime.getRuntime.halt(9)
+        operand
     }
   }
 

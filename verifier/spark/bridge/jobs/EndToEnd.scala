@@ -17,6 +17,7 @@ object EndToEnd {
 
   /** Gives nothing if the physical plan is one of those `seen`. */
   def query(request: JsonNode): Option[Map[String, Any]] = {
+    WarmUp.await()
     val open = Sessions.enter(request)
     val spark = open.spark
     try {

@@ -49,6 +49,7 @@ object Main {
     case "rewritten" => Errors.inBridge(Plans.rewritten(request))
     case "forget" => Plans.forget(request)
     case "query" => EndToEnd.query(request)
+    case "warmUp" => WarmUp.start(request)
     case "columns" => Language.columns(request)
     case "expression" => Language.checkExpression(request)
     case "settings" => Language.checkSettings(request)

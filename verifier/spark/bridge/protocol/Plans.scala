@@ -55,7 +55,7 @@ object Plans {
     val validated = if (detailed) watched(late).map(open.tracer.validate) else watched(late)
     val steps = (watched(early) ++ validated).flatMap(narrow(_, request))
     val trees = new Export
-    def tree(plan: LogicalPlan) = if (detailed) Some(trees.plan(plan, None)) else None
+    def tree(plan: LogicalPlan) = if (detailed) unlessBroken(plan)(trees.plan(plan, None)) else None
     val described = steps.zipWithIndex.map { case (step, i) =>
       hold(s"$name/$i/before", Right(step.before), optimized = false)
       hold(s"$name/$i/after", step.after, optimized = false)
@@ -66,6 +66,12 @@ object Plans {
     Map("steps" -> described, "tree" -> (if (optimize) None else tree(analyzed)), "trees" -> trees.result,
       "columns" -> columns(analyzed.output), "digest" -> result.fold(_ => 0, digest(open, _, optimize)),
       "outline" -> result.fold(_ => 0, Shape.outline), "hooks" -> (if (request.get("hooks").asBoolean) Hooks.likelyToChange(open, analyzed) else Nil))
+  }
+
+  /** A rule can leave a node that cannot even name its columns. That is the rule's fault, which validation reports. */
+  private def unlessBroken[T](plan: LogicalPlan)(exported: => T): Option[T] = Errors.attempt(exported) match {
+    case Left(_) if Errors.attempt(plan.collectWithSubqueries { case node => node.output }).isLeft => None
+    case result => result.fold(throw _, Some(_))
   }
 
   private def digest(open: Sessions.Open, plan: LogicalPlan, optimized: Boolean): Int =
@@ -114,7 +120,7 @@ object Plans {
       val target = held(name)
       // Constants are folded under the plan's own settings.
       Sessions.configure(target.open, target.settings)
-      target.plan.toOption.map(trees.plan(_, Option(request.get("contexts").get(name)).map(_.asText)))
+      target.plan.toOption.flatMap(plan => unlessBroken(plan)(trees.plan(plan, Option(request.get("contexts").get(name)).map(_.asText))))
     }
     Map("roots" -> roots, "trees" -> trees.result)
   }
@@ -205,6 +211,7 @@ object Plans {
       val lenient = if (spec.get("lenient").asBoolean) Freedoms.lenient(eager) else eager
       val unlimited = if (spec.get("unlimited").asBoolean) Freedoms.unlimited(lenient) else lenient
       val spread = if (spec.get("spread").asBoolean) Freedoms.spread(unlimited) else unlimited
+      spread.output // Throws for a broken plan.
       if (spec.get("shuffle").asInt != 0) Freedoms.shuffled(spread, spec.get("shuffle").asInt) else spread
     }
     val direct = spec.get("interpret").asBoolean && plan.exists(Direct.supports)

@@ -13,11 +13,12 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, InterpretedOrdering, SortOrder}
 import org.apache.spark.sql.catalyst.expressions.codegen.{CodeAndComment, CodeGenerator, GeneratedClass}
+import org.apache.spark.sql.catalyst.plans.FullOuter
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.catalyst.plans.physical.{BroadcastMode, BroadcastPartitioning, Partitioning}
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
-import org.apache.spark.sql.execution.joins.SortMergeJoinExec
+import org.apache.spark.sql.execution.joins.{BroadcastNestedLoopJoinExec, SortMergeJoinExec}
 
 /** Runs one plan on the database in `Slots.rows`. */
 trait Engine {
@@ -45,11 +46,17 @@ class Physical(spark: Compat.Session, logical: LogicalPlan) extends Engine {
       GatherExec(shuffle.outputPartitioning, shuffle.child)
     case broadcast: BroadcastExchangeExec => ShareExec(broadcast.mode, broadcast.child)
     case join: SortMergeJoinExec => join.mapChildren(sortedInMemory)
+    case join: BroadcastNestedLoopJoinExec if join.joinType == FullOuter => join.mapChildren(readOnce)
     case stage: WholeStageCodegenExec => StageExec(stage.codegenStageId, stage.child)
     case node => node.transformExpressionsUp {
       case subquery: ExecSubqueryExpression => subquery.withNewPlan(CallExec(subquery.plan.name, local(subquery.plan.child.clone())))
     }
   }
+
+  // Such a join reads its streamed side twice, with the same seeds. No rule answers for the evaluations that this adds.
+  private def readOnce(side: SparkPlan): SparkPlan =
+    if (side.outputPartitioning.isInstanceOf[BroadcastPartitioning] || !side.exists(_.expressions.exists(!_.deterministic))) side
+    else OnceExec(side)
 
   // Setting up Spark's spilling sorter costs more than all the rest of a join on a few rows.
   private def sortedInMemory(side: SparkPlan): SparkPlan = side match {
@@ -159,6 +166,14 @@ case class SortedExec(override val outputOrdering: Seq[SortOrder], child: SparkP
     val ordering = new InterpretedOrdering(outputOrdering, output)
     child.execute().mapPartitionsInternal(_.map(_.copy()).toVector.sorted(ordering).iterator)
   }
+  override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
+}
+
+case class OnceExec(child: SparkPlan) extends UnaryExecNode {
+  private lazy val rows = Physical.collectAhead(child).toSeq
+
+  override def output: Seq[Attribute] = child.output
+  override protected def doExecute(): RDD[InternalRow] = sparkContext.parallelize(rows, 1)
   override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
 }
 

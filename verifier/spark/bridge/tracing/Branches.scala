@@ -18,6 +18,8 @@ object Branches {
   private var instrumentation: Instrumentation = _
   private var taken = new Array[Boolean](1 << 14)
   private var count = 0
+  /** A real job may be optimized on another. */
+  private var counted: Thread = _
   private val switches = mutable.Map.empty[Int, Map[Int, Int]]
   private val byClass = mutable.Map.empty[String, Seq[Branch]]
   private val layouts = mutable.Map.empty[Seq[String], Array[Int]]
@@ -44,6 +46,7 @@ object Branches {
   /** With a number in hexadecimal, which has a bit for each branch of the rules in turn. */
   def during[T](rules: Seq[String])(body: => T): (T, String) = if (rules.isEmpty) (body, "0") else {
     val ids = layouts.getOrElseUpdate(rules, of(rules).flatten.map(_.id).toArray)
+    counted = Thread.currentThread
     java.util.Arrays.fill(taken, false)
     val result = body
     val digits = Array.fill((ids.length + 4) / 4)(0)
@@ -63,9 +66,10 @@ object Branches {
 
   def identical(a: AnyRef, b: AnyRef, opcode: Int, first: Int): Unit = note(first, (a eq b) == (opcode == IFNULL || opcode == IF_ACMPEQ))
 
-  def switched(key: Int, opcode: Int, first: Int): Unit = taken(first + switches(first).getOrElse(key, 0)) = true
+  def switched(key: Int, opcode: Int, first: Int): Unit =
+    if (Thread.currentThread eq counted) taken(first + switches(first).getOrElse(key, 0)) = true
 
-  private def note(first: Int, jumps: Boolean): Unit = taken(if (jumps) first + 1 else first) = true
+  private def note(first: Int, jumps: Boolean): Unit = if (Thread.currentThread eq counted) taken(if (jumps) first + 1 else first) = true
 
   private def instrument(owner: ClassNode): Seq[Branch] = for {
     method <- Bytecode.methods(owner) if !SourceTests.isGenerated(method)
