@@ -36,7 +36,7 @@ from verifier.triage.signature import key_of
 from verifier.version import __version__
 
 _MOST_BUILT_IN, _MOST_NAMED, _MOST_OF_ALL = 500, 200, 1000
-_LONG, _LONG_WITH_NO_SPARE_CORE, _CASES_A_SECOND = 90, 1800, 20
+_LONG, _LONG_WITH_NO_SPARE_CORE, _CASES_A_SECOND = 90, 480, 20
 
 _Laws = dict[str, tuple[int, int]]
 """For each built-in rule, how many of its laws are proved, and how many it has."""

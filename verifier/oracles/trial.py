@@ -18,6 +18,7 @@ from verifier.oracles.job_rows import pooled
 from verifier.oracles.screen import Screen
 from verifier.oracles.subject import Scope, Subject
 from verifier.smt.prove.prover import Proof, Question
+from verifier.smt.prove.solver import BRIEF
 from verifier.smt.prove.steps import prove_expressions, prove_step
 from verifier.spark.errors import AnalyzerCrashError, RefusedError, RejectedError
 from verifier.spark.executor import Executor, around, both_backends, by_reference, generated
@@ -162,22 +163,26 @@ class Trial:
         return self.executor.run(by_reference(handle) if self.is_cleared else generated(handle)).outcomes
 
     def is_in_focus(self, step: Step) -> bool:
-        """Under `--all` a query has a dozen steps. The solver's whole effort goes to one rule, and to the user's."""
-        if self.subject.scope is not Scope.OPTIMIZER or self.economy is None:
-            return True
-        return step.rule == self.aim or any(hook.name == step.rule for hook in self.subject.hooks)
+        """Under `--all` a query has a dozen steps. Only those of one rule, and the user's, are proved as a whole."""
+        return step.rule == self.aim or not self._is_one_of_many(step)
+
+    def _is_one_of_many(self, step: Step) -> bool:
+        """A step of Spark's own, in a case that was generated under `--all`."""
+        is_users = any(hook.name == step.rule for hook in self.subject.hooks)
+        return self.subject.scope is Scope.OPTIMIZER and self.economy is not None and not is_users
 
     def _prove(self, step: Step) -> Proof:
         if step.before is None or step.after is None:
             return Proof(Verdict.UNKNOWN, reason="the rule threw")
+        question = replace(self.question, effort=BRIEF) if self._is_one_of_many(step) else self.question
         if self.is_in_focus(step):
-            return prove_step(step.before, step.after, self.question)
-        glance = prove_expressions(step.before, step.after, self.question)
+            return prove_step(step.before, step.after, question)
+        glance = prove_expressions(step.before, step.after, question)
         return glance or Proof(Verdict.UNKNOWN, reason=_OTHER_AIM)
 
     @property
     def objections(self) -> list[tuple[Step, Proof]]:
-        """The steps against which the solver, with its whole effort, has a witness."""
+        """The steps against which the solver, taking them as a whole, has a witness."""
         return [(s, p) for s, p in self.proofs if p.verdict is Verdict.UNKNOWN and p.witnesses and self.is_in_focus(s)]
 
     def witnesses_of(self, proof: Proof) -> list[Database]:

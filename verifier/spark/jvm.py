@@ -51,7 +51,11 @@ _FLAGS = (
     # The JVM would otherwise drop the message of an exception once it has been thrown often.
     "-XX:-OmitStackTraceInFastThrow",
 )
-FOR_A_LONG_RUN = ("-XX:TieredStopAtLevel=4",)
+# With less inlining and fewer passes, the optimizing compiler takes half the time, and keeps most of its gain.
+FOR_A_LONG_RUN = (
+    *("-XX:TieredStopAtLevel=4", "-XX:MaxInlineLevel=5", "-XX:FreqInlineSize=100", "-XX:InlineSmallCode=1000"),
+    *("-XX:-DoEscapeAnalysis", "-XX:LoopOptsCount=5", "-XX:-UseLoopPredicate", "-XX:LoopUnrollLimit=0"),
+)
 
 
 class SparkDiedError(Exception):

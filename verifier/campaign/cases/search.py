@@ -94,7 +94,11 @@ class Search:
         is_by_plans_of_hook = self.prober.hook is not None and not self.prober.by_jobs
         size = self.first_round if number == 0 else ROUND
         varied = 0 if not variations else size // 6 if is_by_plans_of_hook else size // 2
-        seeds = [*(self.given if number == 0 else ()), *islice(self.fresh, size - varied)]
+        seeds = list(self.given if number == 0 else ())
+        for seed in islice(self.fresh, size - varied):
+            seeds.append(seed)
+            if seed.is_suspect and size < ROUND:
+                break  # It may end the run, and each further select list would keep it waiting.
         seeds += [variations.next() for _ in range(varied)]
         return sorted(
             self.prober(seeds), key=lambda probe: (not probe.is_suspect, not probe.wanted, not probe.seed.is_users_own)

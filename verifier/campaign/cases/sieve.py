@@ -6,7 +6,7 @@ It passes nothing. It only picks the expressions that are worth a case of their 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from random import Random
 
@@ -18,6 +18,7 @@ from verifier.ir.trees import Plan, project
 from verifier.ir.values import Row
 from verifier.oracles.subject import Subject
 from verifier.smt.prove.prover import Question
+from verifier.smt.prove.solver import BRIEF
 from verifier.smt.prove.steps import prove_step
 from verifier.spark.errors import RequestError
 from verifier.spark.executor import Executor
@@ -66,6 +67,8 @@ class Sieve:
     random: Random
     branches: int = 0
     """Those of the watched rules that its lists have taken."""
+    too_hard: set[frozenset[str]] = field(default_factory=set)
+    """The types of each expression on which the exact model ran out of time. Others of those types would too."""
 
     def __call__(self, terms: Sequence[Term], settings: Settings) -> list[Sifted]:
         """The most interesting first."""
@@ -119,11 +122,18 @@ class Sieve:
             return []
         return few_that_take(dict(enumerate(executor.branches_by_column(self.subject.on, self._cover))), ~known)
 
+    def _witnesses(self, before: Plan, after: Plan) -> Sequence[Database]:
+        types = frozenset(node.type.name for root in before.expressions for node in root.walk())
+        proof = prove_step(before, after, replace(self.question, effort=BRIEF, exact=types not in self.too_hard))
+        if proof.timed_out:
+            self.too_hard.add(types)
+        return proof.witnesses
+
     def _rows(self, case: Case, query: Query, rewrites: Sequence[tuple[int, Plan, Plan]]) -> tuple[Row, ...]:
         """The solver's, some near those, each column's edges, and some near the constants."""
         tables, databases = case.tables, list[Database]()
         for _, before, after in rewrites:
-            for witness in prove_step(before, after, self.question).witnesses:
+            for witness in self._witnesses(before, after):
                 databases.append(conforming(witness, tables))
                 databases += databases_near(databases[-1], tables, self.random, count=_ROWS_NEAR_A_WITNESS)
         databases += edge_databases(tables, size=1)

@@ -23,6 +23,10 @@ class Effort:
     seconds: float = _BACKSTOP_SECONDS
 
 
+BRIEF = Effort(150_000, 1.5)
+"""For a search, where the next problem is worth more than a hard one."""
+
+
 class Model:
     def __init__(self, model: z3.ModelRef) -> None:
         self._model = model
