@@ -41,9 +41,13 @@ def dense_databases(tables: Sequence[Table], random: Random, constants: Constant
     """A few rows of two or three values for each type, so that rows tie, match and repeat in every way."""
     types = dict.fromkeys(column.type for table in tables for column in table.columns)
     listed = {type: [*plain_values(type)[:4], *values_near(constants, type)[:8]] for type in types}
+    twins = {type: pair for type in types if (pair := _plainest_twins(type))}
 
     def database() -> Database:
         values = {type: random.choices(options, k=random.choice((2, 2, 3))) for type, options in listed.items()}
+        for type, pair in twins.items():
+            if random.random() < 0.5:
+                values[type][:2] = pair
         nulls = random.choice((0, 0, 0.25))
 
         def cell(column: Column) -> Value:
@@ -53,6 +57,11 @@ def dense_databases(tables: Sequence[Table], random: Random, constants: Constant
         return conforming({t.name: tuple(tuple(map(cell, t.columns)) for _ in sizes[t.name]) for t in tables}, tables)
 
     return [database() for _ in range(count)] if tables else []
+
+
+def _plainest_twins(type: DataType) -> list[Value]:
+    pairs = ([value, twin_of(value, type)] for value in plain_values(type))
+    return next((pair for pair in pairs if repr(pair[0]) != repr(pair[1])), [])
 
 
 def databases_near(database: Database, tables: Sequence[Table], random: Random, *, count: int) -> list[Database]:

@@ -39,6 +39,7 @@ _STRINGS = (
 )
 _NUMERALS = ("0", "01", "1.0", "-1", "true", "NaN", "2020-01-01", '{"a":1}', "\uffff")
 
+_LEAP_DAY = 18321
 _HOUR = _DAY // 24
 _AROUND_CLOCK_CHANGES = (18329 * _DAY + 10 * _HOUR, 18567 * _DAY + 17 * _HOUR // 2, 18567 * _DAY + 19 * _HOUR // 2)
 """In Los Angeles: the end of the hour that 2020 skipped, and half past one on the day that had it twice."""
@@ -98,10 +99,10 @@ def odd_values(type: DataType) -> tuple[Value, ...]:
     if type.name == "string":
         return _STRINGS + _NUMERALS
     if type.name == "date":
-        return -1, 11016, 18321, 18627, -25567, 2932896, 17839, 18329
+        return -1, 11016, _LEAP_DAY, 18627, -25567, 2932896, 17839, 18329
     if type.is_instant:
         ends = -25567 * _DAY, 2932897 * _DAY - 1
-        return -1, 1, 18262 * _DAY + _DAY // 2, 18263 * _DAY - 1, *ends, *_AROUND_CLOCK_CHANGES
+        return -1, 1, 18262 * _DAY + _DAY // 2, 18263 * _DAY - 1, _LEAP_DAY * _DAY, *ends, *_AROUND_CLOCK_CHANGES
     if type.parts:
         return _nested(type, [(None, *odd_values(part)[:2]) for part in type.parts])
     return (b"\xff", b"abc") if type.name == "binary" else ()

@@ -119,7 +119,7 @@ def _correlated(stack: Stack, outer: Input, probability: float) -> Input:
         tests = [stack.link(inner, level) if stack.chance(0.9) else stack.test(level) for level in levels]
         tests += [stack.test(inner)] * stack.chance(0.25)
         inner = stack.over(replace(stack.everything(inner), where=all_of(tests)))
-    inner = stack.perhaps_more(inner, 0.4)
+    inner = stack.perhaps_more(inner, 0.5)
     stack.outer.pop()
     return inner
 

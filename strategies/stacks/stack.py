@@ -203,6 +203,10 @@ class Stack:
         return compose(f"({{0}} {self.favouring(_COMPARISONS)} {{1}})", BOOLEAN, left, right)
 
     def against_constant(self, term: Term) -> Term:
+        if has_twins(term.type) and not term.type.parts and self.chance(0.25):
+            # A rule may take equal values for identical ones. These tests tell -0.0 from 0.0, and 'a' from 'A'.
+            test = "(ascii({0}) = 97)" if term.type.collation else "(CAST({0} AS STRING) = '0.0')"
+            return compose(test.replace("=", self.pick(("=", "=", "<>"))), BOOLEAN, term)
         if self.chance(0.25):
             return compose(self.pick(("({0} IS NULL)", "({0} IS NOT NULL)")), BOOLEAN, term)
         if term.type == BOOLEAN and self.chance(0.7):

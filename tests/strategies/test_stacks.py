@@ -4,14 +4,17 @@ from collections import Counter
 from itertools import islice, product
 from random import Random
 
+import pytest
+
 from verifier.campaign.cases.vocabulary import vocabulary
 from verifier.ir.case import Case, Column, Table
-from verifier.ir.types import BIGINT, DOUBLE, INT, SMALLINT, STRING
+from verifier.ir.types import BIGINT, DOUBLE, INT, LOWERCASE_STRING, SMALLINT, STRING
 from verifier.smt.encode.operators import FORMS
 from verifier.spark import registry
 from verifier.spark.errors import RejectedError
 from verifier.spark.session import Setup
 from verifier.strategies.choices import Choices
+from verifier.strategies.databases import dense_databases
 from verifier.strategies.enumeration import Enumeration, skeletons
 from verifier.strategies.mutation import flattened
 from verifier.strategies.stacks import groups, several
@@ -89,3 +92,9 @@ def test_a_step_whose_nodes_hold_their_children_lazily_is_exported(spark):
     with spark.scope() as scope:
         steps = spark.plan(f"{scope}/q", case, Setup(), optimize=True, watch=["*"]).value.steps
     assert any(step.rule.endswith("OptimizeCsvJsonExprs") and step.after for step in steps)
+
+
+@pytest.mark.parametrize(("type", "twins"), [(DOUBLE, {"0.0", "-0.0"}), (LOWERCASE_STRING, {"'a'", "'A'"})])
+def test_dense_tables_often_hold_equal_values_that_are_not_identical(type, twins):
+    found = dense_databases([Table("t", (Column("a", type),))], Random(0), (), count=100)
+    assert sum({repr(value) for (value,) in database["t"]} >= twins for database in found) > 15
