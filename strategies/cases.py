@@ -51,6 +51,8 @@ class Example:
     """The rule that it was written for."""
     is_suspect: bool = False
     """It was seen to go wrong already."""
+    death: str | None = None
+    """How Spark ended, if it did so when a search tried this."""
 
 
 def trees(query: Shape, vocabularies: Sequence[Vocabulary]) -> st.SearchStrategy[Query]:

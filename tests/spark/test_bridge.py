@@ -8,10 +8,10 @@ from verifier.campaign.subjects.builtins import shapes_of
 from verifier.campaign.subjects.selection import every_rule
 from verifier.errors import VerifierError
 from verifier.ir.case import Case, Column, Table
-from verifier.ir.types import INT
+from verifier.ir.types import INT, INT_ARRAY
 from verifier.smt.prove.prover import Question
 from verifier.spark.errors import RejectedError
-from verifier.spark.executor import generated, interpreted
+from verifier.spark.executor import Executor, generated, interpreted
 from verifier.spark.install import find_spark
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.session import Execution, Setup
@@ -116,3 +116,14 @@ def test_a_table_that_a_real_job_left_is_no_table_of_a_later_case(spark):
     spark.query(Case("SELECT 1", (Table("left_over", (Column("a", INT),)),)), {}, Setup())
     with spark.scope() as scope, pytest.raises(RejectedError, match="TABLE_OR_VIEW_NOT_FOUND"):
         spark.plan(f"{scope}/q", Case("SELECT a FROM left_over"), Setup(), optimize=False).wait()
+
+
+def test_the_least_index_into_an_array_does_not_end_the_jvm(spark):
+    case = Case("SELECT try_element_at(xs, a) FROM t", (Table("t", (Column("xs", INT_ARRAY), Column("a", INT))),))
+    with Executor(spark, case, [{"t": (((7,), index),)} for index in (-(2**31), -1)], Setup()) as executor:
+        least, last = executor.run(executor.unoptimized).outcomes
+    assert (least.error.is_too_large if least.error else least.rows == [(None,)], last.rows) == (True, [(7,)])
+
+
+def test_spark_logs_nothing(spark):
+    assert "INFO" not in (spark.start().scratch / "stderr").read_text()

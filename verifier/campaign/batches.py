@@ -85,7 +85,8 @@ class Runner:
                 if not under_way:
                     raise
                 # Any of those under way may be the cause, so each is tried alone.
-                warnings = [f"{error}. It was restarted at this case: {under_way[0].case.query}"]
+                is_told = any(example.death for example in under_way)
+                warnings = [] if is_told else [_restarted(str(error), under_way[0])]
                 while under_way:
                     checked = self._alone(under_way.popleft())
                     checked.record.warnings, warnings = warnings + checked.record.warnings, []
@@ -133,7 +134,9 @@ class Runner:
 
         try:
             for example in examples:
-                planning.append((example, self._trials(example), CheckedCase(CaseRecord(case_key(example.case)))))
+                record = CaseRecord(case_key(example.case))
+                record.warnings += [_restarted(example.death, example)] if example.death else []
+                planning.append((example, self._trials(example), CheckedCase(record)))
                 # A suspect may end the run, so it waits for no later case.
                 yield from advanced(0 if example.is_suspect else _AHEAD)
             yield from advanced(0)
@@ -186,6 +189,10 @@ class Runner:
 def is_fatal(signature: Signature) -> bool:
     """The subject takes Spark down. Each further case would cost a JVM, and say nothing new."""
     return signature.changes == (DEATH,) and signature.status is Status.NEW
+
+
+def _restarted(death: str, example: Example) -> str:
+    return f"{death}. It was restarted at this case: {example.case.query}"
 
 
 def _prepared(trial: Trial, record: CaseRecord) -> bool:

@@ -27,12 +27,10 @@ class Order:
     size: int
     modes: Sequence[Settings]
     question: Question
-    attempt: int = 0
-    """How many searches for this batch Spark's death has cut short."""
 
     @property
     def batch_seed(self) -> str:
-        return repr((self.seed, self.subject, self.number, *filter(None, [self.attempt])))
+        return repr((self.seed, self.subject, self.number))
 
 
 def batch_span(number: int, largest: int) -> range:

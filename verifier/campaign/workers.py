@@ -12,7 +12,6 @@ from queue import SimpleQueue
 from typing import Protocol
 
 from verifier.campaign.batches import CheckedCase, Runner
-from verifier.campaign.cases.probes import HangError
 from verifier.campaign.options import Options
 from verifier.campaign.order import SMALL_BATCH, Order
 from verifier.campaign.worker_process import WorkerProcess
@@ -22,7 +21,7 @@ from verifier.progress import silent
 from verifier.spark.session import Spark
 from verifier.strategies.cases import Example
 
-_SEARCHES, _LEAST_SHARE = 3, 1 / 16
+_LEAST_SHARE = 1 / 16
 
 
 class Source(Protocol):
@@ -45,11 +44,7 @@ class Batch:
 
     def run(self, spark: Spark, options: Options) -> Iterator[CheckedCase]:
         runner = Runner(spark, self.subject, options.modes, options.question, self._economy)
-        deaths: list[str] = []
-        for checked in runner.run(self._examples(spark, options, deaths)):
-            checked.record.warnings += deaths
-            deaths.clear()
-            yield checked
+        return runner.run(self._examples(spark, options))
 
     @property
     def _economy(self) -> Economy:
@@ -57,24 +52,14 @@ class Batch:
         share = min(max(SMALL_BATCH / self.size, _LEAST_SHARE), 1)
         return Economy(share, spares_code=share < 1 or self.subject.scope is not Scope.RULE)
 
-    def _examples(self, spark: Spark, options: Options, deaths: list[str]) -> Iterator[Example]:
-        """A query that takes Spark down during the search becomes a case, and another search makes up the number."""
+    def _examples(self, spark: Spark, options: Options) -> Iterator[Example]:
         if self.start and time.time() > self.deadline:
             return
         order = Order(options.seed, *self.key, self.start, self.size, options.modes, options.question)
-        left = self.size
-        for attempt in range(_SEARCHES):
-            try:
-                for example in self.source(spark, replace(order, size=left, attempt=attempt)) if left else ():
-                    left -= 1
-                    yield example
-                    if time.time() > self.deadline:
-                        break
+        for example in self.source(spark, order):
+            yield example
+            if time.time() > self.deadline:
                 return
-            except HangError as error:
-                deaths.append(f"{error}. It was restarted at this case: {error.example.case.query}")
-                left -= 1
-                yield error.example
 
     def run_whole(self, spark: Spark, options: Options) -> list[CheckedCase]:
         return list(self.run(spark, options))

@@ -33,7 +33,11 @@ def _shapes(plan: Plan) -> Iterator[Hashable]:
         yield from ((node.op, node.fields.get("joinType"), c.op) for c in node.children if c.op not in _ROW_BY_ROW)
         yield from ((node.op, key.type.name, key.type.collation) for name in _KEYS for key in node.parts.get(name, ()))
         if node.op == "Join" and "HintInfo" in node.fields.get("hint", ""):
-            yield node.fields["joinType"], node.fields["hint"], node.condition is not None and node.condition.op == "And"
+            yield (
+                node.fields["joinType"],
+                node.fields["hint"],
+                node.condition is not None and node.condition.op == "And",
+            )
     is_cheap = all(node.op in (*_ROW_BY_ROW, "Join") for node in nodes)
     calls = [e for e in plan.nodes() if e.args and (is_cheap or (not e.is_scalar and e.op not in _WRAPPERS))]
     uses = Counter(arg for e in calls for arg in e.args if arg.args)

@@ -33,8 +33,7 @@ class HangError(Exception):
     """Spark died or hung while it planned this example."""
 
     def __init__(self, example: Example, death: SparkDiedError) -> None:
-        super().__init__(str(death))
-        self.example = example
+        self.example = replace(example, is_suspect=True, death=str(death))
 
 
 @dataclass(frozen=True, eq=False)

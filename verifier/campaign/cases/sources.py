@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from random import Random
 
 from verifier.campaign.cases.corpus import Seed
 from verifier.campaign.cases.fresh import FreshQueries, of_shape
 from verifier.campaign.cases.kept import KeptCase
-from verifier.campaign.cases.probes import Probe, Prober, Reached
-from verifier.campaign.cases.search import Search, Turn
+from verifier.campaign.cases.probes import HangError, Probe, Prober, Reached
+from verifier.campaign.cases.search import ROUND, Search, Turn
 from verifier.campaign.cases.sieve import Sieve
 from verifier.campaign.cases.vocabulary import plans_vocabulary, vocabulary
 from verifier.campaign.coverage import bits_of
@@ -34,7 +35,7 @@ _ROUNDS_FOR_A_HOOK, _ROUNDS_OF_JOBS = 32, 6
 _CASES_A_TURN, _ROUNDS_A_TURN, _KEPT_FOR_A_TURN = 30, 12, 10
 """Under `--all`, rules take turns. The cases that a turn has left are aimed at no rule."""
 _MANY_BRANCHES = 50
-_MOST_KEPT, _FIRST_ROUND = 8, 6
+_MOST_KEPT, _FIRST_ROUND, _SEARCHES = 8, 6, 3
 _TAKEN, _TAKEN_UNDER_ALL = 0.2, 0.45
 
 
@@ -69,20 +70,17 @@ class _Batch:
                 )
                 yield from self._examples(search.run(share, rounds=share, fill=False))
             yield from self._turn_by_turn()
-            search = self._search(EVERY_RULE, [self._words()], self._order.number)
-            yield from self._examples(search.run(self._left, rounds=self._left, fill=True))
+            yield from self._filled(partial(self._search, EVERY_RULE, [self._words()], self._order.number), self._left)
         elif subject.watch or not subject.untraced:
             hinted = [words for rule in subject.watch if _has_hints(words := self._words(rule))]
             if base := subject.base:
                 edits = (vocabulary(self._spark, self._setup, rule, base) for rule in subject.watch)
                 hinted += filter(_has_hints, edits)
-            search = self._search(
-                subject.watch, hinted or [self._words()], self._order.start // 50, self._source.corpus
-            )
-            # A cold JVM is slow, and a wrong rule often shows at once.
-            search = replace(search, first_round=_FIRST_ROUND) if self._order.number == 0 else search
+            turn, vocabularies = self._order.start // 50, hinted or [self._words()]
             rounds = max(self._left // _CASES_A_ROUND, 16) if subject.watch else 3 + self._left // 16
-            yield from self._examples(search.run(self._left, rounds=rounds, fill=True))
+            yield from self._filled(
+                partial(self._search, subject.watch, vocabularies, turn, self._source.corpus), rounds
+            )
 
     def _turn_by_turn(self) -> Iterator[Example]:
         turns, covered = list(self._turns()), branches(self._spark, self._subject.cover)
@@ -94,9 +92,23 @@ class _Batch:
             yield from self._examples(search.run(most, rounds=_ROUNDS_A_TURN, fill=False), rule)
 
     def _examples(self, probes: Iterator[Probe], aim: str | None = None) -> Iterator[Example]:
-        for probe in probes:
+        """A query that takes Spark down ends its search, and is a case."""
+        try:
+            for probe in probes:
+                self._left -= 1
+                yield probe.example(self._choices, aim)
+        except HangError as error:
             self._left -= 1
-            yield probe.example(self._choices, aim)
+            yield error.example
+
+    def _filled(self, search: Callable[[], Search], rounds: int) -> Iterator[Example]:
+        """The rest of the batch. If Spark's death cuts a search short, another takes over."""
+        for _ in range(_SEARCHES):
+            last = None
+            for last in self._examples(search().run(self._left, rounds=rounds, fill=True)):
+                yield last
+            if last is None or last.death is None:
+                return
 
     def _words(self, rule: str | None = None) -> Vocabulary:
         return vocabulary(self._spark, self._setup, rule)
@@ -131,6 +143,8 @@ class _Batch:
             self._reached,
             given,
             share=_TAKEN_UNDER_ALL if subject.scope is Scope.OPTIMIZER else _TAKEN,
+            # A cold JVM is slow, and a wrong rule often shows at once.
+            first_round=_FIRST_ROUND if subject.scope is Scope.RULE and order.number == 0 else ROUND,
         )
 
     def _turns(self) -> Iterator[tuple[str, int]]:

@@ -16,7 +16,7 @@ from verifier.oracles.compare.possible import breaks_what_stays
 from verifier.oracles.compare.tolerance import Tolerance
 from verifier.oracles.kinds import Kind, Visibility
 from verifier.spark.executor import Executor, around, both_backends, by_reference
-from verifier.spark.outcomes import Outcome, ResultSet
+from verifier.spark.outcomes import Failure, Outcome, ResultSet
 from verifier.spark.results import Planned, Step
 from verifier.spark.session import Execution
 
@@ -56,6 +56,7 @@ class Comparator:
         self._trees: dict[str, Plan | None] = {}
         self._modelled: dict[tuple[str, int], Outcome] = {}
         self._samples: dict[tuple[Execution, int, bool], list[Outcome]] = {}
+        self._on_no_rows: dict[Execution, Failure | None] = {}
         self._seen: dict[int, Database] = {}
 
     @cached_property
@@ -98,7 +99,19 @@ class Comparator:
         kind = self._difference(want, got, index, ordered=whole)
         if kind is Kind.WRONG_RESULT and isinstance(actual, Execution) and self._is_mended(expected, actual, index):
             return None
+        if kind is Kind.NEW_ERROR and isinstance(actual, Execution) and self._crashes_on_no_rows(actual, got):
+            return kind
         return kind and self._unless_possible(kind, expected, got, index, whole=whole, thorough=False)
+
+    def _crashes_on_no_rows(self, execution: Execution, outcome: Outcome) -> bool:
+        """In the same way. Then no order of the rows explains it, and none need be tried."""
+        if not (self.tolerance.order_sensitive and outcome.error and outcome.error.is_internal):
+            return False
+        if execution not in self._on_no_rows:
+            [run] = self.executor.spark.run(self.executor.case, [execution], [{}]).value
+            self._on_no_rows[execution] = run.outcomes[0].error
+        error = self._on_no_rows[execution]
+        return error is not None and error.name == outcome.error.name
 
     def _unless_possible(
         self, kind: Kind, expected: Execution, actual: Outcome, index: int, *, whole: bool, thorough: bool

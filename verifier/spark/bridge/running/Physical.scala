@@ -13,7 +13,7 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, InterpretedOrdering, SortOrder}
 import org.apache.spark.sql.catalyst.expressions.codegen.{CodeAndComment, CodeGenerator, GeneratedClass}
-import org.apache.spark.sql.catalyst.plans.FullOuter
+import org.apache.spark.sql.catalyst.plans.InnerLike
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.catalyst.plans.physical.{BroadcastMode, BroadcastPartitioning, Partitioning}
 import org.apache.spark.sql.execution._
@@ -46,14 +46,14 @@ class Physical(spark: Compat.Session, logical: LogicalPlan) extends Engine {
       GatherExec(shuffle.outputPartitioning, shuffle.child)
     case broadcast: BroadcastExchangeExec => ShareExec(broadcast.mode, broadcast.child)
     case join: SortMergeJoinExec => join.mapChildren(sortedInMemory)
-    case join: BroadcastNestedLoopJoinExec if join.joinType == FullOuter => join.mapChildren(readOnce)
+    case join: BroadcastNestedLoopJoinExec if !join.joinType.isInstanceOf[InnerLike] => join.mapChildren(readOnce)
     case stage: WholeStageCodegenExec => StageExec(stage.codegenStageId, stage.child)
     case node => node.transformExpressionsUp {
       case subquery: ExecSubqueryExpression => subquery.withNewPlan(CallExec(subquery.plan.name, local(subquery.plan.child.clone())))
     }
   }
 
-  // Such a join reads its streamed side twice, with the same seeds. No rule answers for the evaluations that this adds.
+  // Such a join may read its streamed side twice, with the same seeds. No rule answers for the evaluations that this adds.
   private def readOnce(side: SparkPlan): SparkPlan =
     if (side.outputPartitioning.isInstanceOf[BroadcastPartitioning] || !side.exists(_.expressions.exists(!_.deterministic))) side
     else OnceExec(side)

@@ -1,5 +1,6 @@
 package org.apache.spark.sql.catalyst.verifier
 
+import org.apache.spark.SPARK_VERSION
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.codegen.{CodegenContext, CodeGenerator, ExprCode}
@@ -13,7 +14,7 @@ import org.apache.spark.unsafe.types.CalendarInterval
 class TooLarge extends Error("A value would be too large to compute here")
 
 /** An argument that sets the size of a result: `children.head`. For a sequence, its start and step come after. */
-case class Capped(children: Seq[Expression]) extends Expression {
+case class Capped(children: Seq[Expression], most: Int = Sizes.Most) extends Expression {
   override def dataType: DataType = children.head.dataType
   override def nullable: Boolean = children.head.nullable
 
@@ -38,7 +39,7 @@ case class Capped(children: Seq[Expression]) extends Expression {
     val amounts = values.toSeq.zip(children).map { case (value, e) => Sizes.amount(value, e.dataType) }
     val default = Sizes.amount(1, if (dataType.isInstanceOf[IntegralType]) IntegerType else DateType)
     val size = if (amounts.size == 1) amounts.head else ((amounts.head - amounts(1)) / amounts.lift(2).filter(_ != 0).getOrElse(default)).abs
-    if (size > Sizes.Most) throw new TooLarge
+    if (size > most) throw new TooLarge
   }
 
   override protected def withNewChildrenInternal(fresh: IndexedSeq[Expression]): Expression = copy(children = fresh)
@@ -61,6 +62,9 @@ object Sizes {
     // A position counts from either end.
     case insert: ArrayInsert if insert.posExpr.deterministic && !insert.posExpr.foldable =>
       insert.copy(posExpr = Capped(Seq(insert.posExpr, Literal(0))))
+    // Given the least INT, these releases read far outside the array, which ends the JVM.
+    case at: ElementAt if SPARK_VERSION < "4.3" && at.left.dataType.isInstanceOf[ArrayType] && at.right.deterministic =>
+      at.copy(right = Capped(Seq(at.right, Literal(0)), most = Int.MaxValue))
     case e if size(e).exists(arg => arg.dataType == IntegerType && !arg.foldable) =>
       e.withNewChildren(e.children.updated(SizeArgument(name(e)), Capped(size(e).toSeq)))
   }
