@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import time
+from collections.abc import Iterator
 from itertools import count
 
 from pyspark.sql import SparkSession
@@ -18,7 +19,8 @@ from verifier.spark.install import find_spark
 from verifier.strategies.databases import databases
 from verifier.strategies.sampling import sample
 
-SECONDS = int(os.environ.get("SECONDS_EACH", "120"))
+SECONDS = int(os.environ.get("SECONDS_EACH", "480"))
+_LOOP_WARM_UP, _LOOP_SECONDS = 90, 90
 _ROWS = 64
 
 
@@ -41,27 +43,31 @@ def _outcome(spark: SparkSession, query: str) -> list[str] | None:
         return None
 
 
+def _loop(spark: SparkSession, turns: Iterator[int], seconds: float) -> float:
+    release, seen, differing, started = find_spark().release, set[str](), 0, time.monotonic()
+    while (spent := time.monotonic() - started) < seconds:
+        turn = next(turns)
+        spark.conf.set(ANSI, turn % 3 < 2)
+        for rule in BUILT_IN.values():
+            for example in sample(shapes_of(rule.name, release), seed=turn, count=5):
+                outcomes = []
+                for switch in (False, True):
+                    spark.conf.set(rule.switch, switch)
+                    outcomes.append(_outcome(spark, example.case.query))
+                differing += outcomes[0] != outcomes[1]
+                seen.add(example.case.query)
+    print(f"plain loop: {len(seen)} cases in {spent:.0f} s, {len(seen) / spent:.1f} a second; {differing} differ")
+    return len(seen) / spent
+
+
 def plain_loop() -> float:
-    """Distinct cases a second, its start-up left out."""
+    """Distinct cases a second, once its JVM is warm."""
     logging.disable()
-    release, seen, differing = find_spark().release, set[str](), 0
     with session_with_rules() as (spark, _):
         _cache_tables(spark)
-        started = time.monotonic()
-        for turn in count():
-            spark.conf.set(ANSI, turn % 3 < 2)
-            for rule in BUILT_IN.values():
-                for example in sample(shapes_of(rule.name, release), seed=turn, count=5):
-                    outcomes = []
-                    for switch in (False, True):
-                        spark.conf.set(rule.switch, switch)
-                        outcomes.append(_outcome(spark, example.case.query))
-                    differing += outcomes[0] != outcomes[1]
-                    seen.add(example.case.query)
-            if (seconds := time.monotonic() - started) > SECONDS:
-                break
-    print(f"plain loop: {len(seen)} cases in {seconds:.0f} s, {len(seen) / seconds:.1f} a second; {differing} differ")
-    return len(seen) / seconds
+        turns = count()
+        _loop(spark, turns, _LOOP_WARM_UP)
+        return _loop(spark, turns, _LOOP_SECONDS)
 
 
 def _rate(*args: str, tree: str | None = None) -> float:
