@@ -40,8 +40,8 @@ def command(*args: str, tree: str | None = None, out: Path | None = None) -> tup
     with tempfile.TemporaryDirectory() as scratch:
         started, words = time.monotonic(), [COMMAND, *args, "--json", "--out", str(out or scratch)]
         done = subprocess.run(words, capture_output=True, text=True, env=environment)
-        if done.returncode == 2:
-            raise RuntimeError(f"verifier {' '.join(args)}: {done.stderr}")
+        if done.returncode == 2 or not done.stdout:
+            raise RuntimeError(f"verifier {' '.join(args)} ended with status {done.returncode}: {done.stderr}")
         return time.monotonic() - started, json.loads(done.stdout)
 
 

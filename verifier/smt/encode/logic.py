@@ -9,7 +9,14 @@ import z3
 
 Term: TypeAlias = Any
 
-_CONTEXT = z3.main_ctx()
+
+def collectable(context: z3.Context) -> z3.Context:
+    """Any thread may run Python's collector, and free a term while z3 works. z3 must be told, or its heap breaks."""
+    z3.Z3_enable_concurrent_dec_ref(context.ref())
+    return context
+
+
+_CONTEXT = collectable(z3.main_ctx())
 _RAW = _CONTEXT.ref()
 TRUE: Term = z3.BoolVal(True)
 FALSE: Term = z3.BoolVal(False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import z3
 
-from verifier.smt.encode.logic import FALSE, Term, all_of
+from verifier.smt.encode.logic import FALSE, Term, all_of, collectable
 from verifier.smt.encode.theory import Theory
 from verifier.smt.prove import isolation
 
@@ -61,7 +61,7 @@ def solve(theory: Theory, goal: Term, effort: Effort) -> Answer:
     ):
         return Answer(impossible=True)
     # A context of its own costs more than most proofs, but makes a model independent of what was solved before.
-    context = z3.Context()
+    context = collectable(z3.Context())
     problem = problem.translate(context)
     result, solver = _check(problem, effort, preprocess=theory.exact)
     if result == z3.unsat:
