@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar, cast
 
-from verifier.ir.types import VOID
-from verifier.strategies.relations import Relation, Scan
+from verifier.ir.types import BOOLEAN, VOID
+from verifier.strategies.relations import Combined, Derived, Limited, Query, Relation, Scan, Select, Sorted, SortKey
 from verifier.strategies.terms import Node, Term, compose
 from verifier.strategies.writer import Writer
 
+N = TypeVar("N", bound=Node)
 _Path: TypeAlias = tuple[int, ...]
+
+_COMPARISONS = tuple(f"({{0}} {symbol} {{1}})" for symbol in ("=", "<>", "<=>", "<", "<=", ">", ">="))
 
 
 def _paths(node: Node, path: _Path = ()) -> Iterator[tuple[_Path, Node]]:
@@ -67,15 +70,68 @@ def restructured(writer: Writer, tree: Node) -> Node:
     return _put(tree, path, writer.pick(others))
 
 
+def with_another_operator(writer: Writer, tree: Node) -> Node:
+    """The tree with an operator put in that keeps the columns. What a rule overlooks is often such a one."""
+    places = [(path, node) for path, node in _paths(tree) if isinstance(node, Query) and node.is_comparable]
+    if not places:
+        return tree
+    path, query = writer.pick(places)
+    in_order = Sorted(query, tuple(map(SortKey, range(len(query.columns)))))
+    around = (
+        *(in_order, Limited(in_order, writer.pick((1, 2, 2))), Limited(in_order, None, 1)),
+        *(Select((), Derived(query), distinct=True), Combined(query, "UNION ALL", nudged(writer, query))),
+    )
+    return _put(tree, path, writer.pick(around))
+
+
+def nudged(writer: Writer, tree: N, columns: Sequence[Term] = ()) -> N:
+    """The tree with one comparison, constant or column changed. `columns` are those in scope around it."""
+    terms = [(path, node) for path, node in _paths(tree) if isinstance(node, Term)]
+    comparisons = [(path, term) for path, term in terms if term.template in _COMPARISONS]
+    leaves = [(path, term) for path, term in terms if term.is_input or term.value is not None]
+    if comparisons and writer.chance(0.5):
+        path, old = writer.pick(comparisons)
+        new = compose(writer.pick([other for other in _COMPARISONS if other != old.template]), BOOLEAN, *old.args)
+    elif leaves:
+        path, old = writer.pick(leaves)
+        others = [each for each in _beside(old, [*columns, *_columns_in(tree)]) if each.type == old.type]
+        new = writer.pick(others or [old]) if old.is_input else writer.literal(old.type, nulls=0)
+    else:
+        return tree
+    return cast(N, _put(tree, path, new))
+
+
+def _columns_in(tree: Node) -> list[Term]:
+    sources = (node for node in tree.walk() if isinstance(node, Scan | Derived) and node.alias)
+    return [column for source in sources for column in source.qualified_columns]
+
+
+def _beside(column: Term, columns: Sequence[Term]) -> list[Term]:
+    """The others of its source, which are in scope wherever it is."""
+    return [other for other in columns if other != column and other.qualifier == column.qualifier]
+
+
+def _with_second_test(writer: Writer, tree: Node, test: Term) -> Term:
+    """One that is nearly the same, or else one of another column."""
+    columns = _columns_in(tree)
+    nearby = [other for term in test.terms if term.is_input for other in _beside(term, columns)]
+    second = writer.comparison(writer.pick(nearby)) if nearby and writer.chance(0.6) else nudged(writer, test, columns)
+    return compose(writer.pick(("({0} AND {1})", "({0} AND {1})", "({0} OR {1})")), BOOLEAN, test, second)
+
+
 def mutated(writer: Writer, tree: Node, *, inputs: Sequence[Term] | None = None) -> Node:
     """The tree with one relation or term changed, in one place or wherever it stands. `inputs` are a user's columns."""
     nodes = list(_paths(tree))
     is_one_select = sum(isinstance(node, Relation) for _, node in nodes) <= 2
-    if not is_one_select and writer.chance(0.2):
-        return restructured(writer, tree)
     places = [(path, node) for path, node in nodes if isinstance(node, Term) and _is_whole(node)]
+    if not is_one_select and writer.chance(0.45):
+        return writer.pick((restructured, with_another_operator, nudged), (4, 2, 3))(writer, tree)
     if not places:
         return restructured(writer, tree)
+    tests = [(path, term) for path, term in places if term.type == BOOLEAN and term.args]
+    if not is_one_select and tests and writer.chance(0.3):
+        path, test = writer.pick(tests)
+        return _put(tree, path, _with_second_test(writer, tree, test))
     path, old = writer.pick(places)
     nearby = _inputs_near(tree, path)
     with writer.reading(*sorted(old.tables or tree.tables)[:2] or ("t",), inputs=nearby or inputs):

@@ -59,12 +59,22 @@ class Source(Relation):
     """What may stand after FROM."""
 
 
+class Named(Source):
+    """A source that can have an alias."""
+
+    alias: str
+
+    @property
+    def qualified_columns(self) -> list[Term]:
+        return [Term(f"{self.alias}.{column.sql}", column.type, is_input=True) for column in self.columns]
+
+
 class Query(Relation):
     """What may stand alone."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Scan(Source):
+class Scan(Named):
     """A table, or a CTE."""
 
     name: str
@@ -80,7 +90,7 @@ class Scan(Source):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Derived(Source):
+class Derived(Named):
     query: Query
     alias: str = ""
 

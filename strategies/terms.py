@@ -86,6 +86,11 @@ class Term(Node):
     def _written(self) -> str:
         return self.template.format(*(arg.sql for arg in self.args)) if self.args else self.template
 
+    @property
+    def qualifier(self) -> str:
+        """Of a column, if it has one."""
+        return self.sql.rpartition(".")[0]
+
     @cached_property
     def depth(self) -> int:
         """The operators on its longest path."""

@@ -95,7 +95,10 @@ def grouped(stack: Stack, below: Input) -> Input:
         keys.insert(stack.pick((0, len(keys))), stack.value(below, plain=0.2))
     keys = [stack.coarser(key) if stack.chance(0.08) else key for key in keys]
     keys = [stack.wrapped(key) if has_twins(key.type) and stack.chance(0.15) else key for key in keys]
+    stack.keyed(keys)
     calls = [result(stack, below) for _ in range(stack.pick((0, 1, 1, 1, 2, 2, 3)) or not keys)]
+    if len(calls) > 1 and stack.chance(0.2):
+        calls[1] = stack.akin(calls[0], below)
     calls = [*_distinct_calls(stack, below), *calls[: stack.pick((0, 1))]] if stack.leans_to("Expand", 0.06) else calls
     having = stack.against_constant(aggregate(stack, below)) if stack.chance(0.15) else None
     query = Select(stack.named([*keys, *calls]), below.source, having=having, keys=len(keys))
@@ -163,6 +166,7 @@ def windowed(stack: Stack, below: Input) -> Input:
         order = random.choice((rest, rest, rest[:1], rest[:1], []))
         directions = [stack.pick(DIRECTIONS) if stack.chance(0.3) else random.choice(DIRECTIONS) for _ in order]
         ways = "ORDER BY " + ", ".join(f"{{}} {direction}".rstrip() for direction in directions)
+        stack.keyed([*partition, *order[:1]])
         calls.append(_window_call(stack, below, partition, order, ways))
     kept = below.comparable[:3] if stack.chance(0.6) else stack.some(below.comparable, stack.pick((1, 2)))
     above = stack.over(Select(stack.named([*kept, *calls[::-1]]), below.source))

@@ -33,6 +33,8 @@ _OPERATORS: Sequence[tuple[Operator, float, str]] = (
     (several.with_subquery, 3.5, "InSubquery Exists ScalarSubquery ListQuery Subquery ExistenceJoin"),
     (several.lateral, 0.8, "LateralJoin LateralSubquery"),
 )
+_TAKE_A_SUBQUERY = (several.with_subquery, several.lateral)
+"""What stands below one of these may stand in its subquery."""
 _LENGTHS = (2, 1, 3, 2, 2, 3)
 _LONG, _RETRIES = 600, 2
 """A query of more characters costs as much as several others, and seldom gives rows. So a shorter one is sought."""
@@ -66,6 +68,9 @@ def stacked(writer: Writer, order: Sequence[Operator] = ()) -> Query:
 def _stacked(writer: Writer, order: Sequence[Operator]) -> Query:
     stack = Stack(writer, _any_operator)
     below = stack.perhaps_more(stack.table(), 0.25 if order else 0)
+    taker = next((i for i, operator in enumerate(order) if i and operator in _TAKE_A_SUBQUERY), 0)
+    if taker and writer.chance(0.6):
+        stack.for_subquery, order = list(order[:taker]), order[taker:]
     for operator in order or [_any_operator(stack) for _ in range(writer.pick((1, 2, 2, 2, 2, 3, 3, 3)))]:
         below = operator(stack, below)
     return stack.query(stack.perhaps_more(below, 0.2 if order else 0))

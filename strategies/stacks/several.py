@@ -61,6 +61,8 @@ def joined(stack: Stack, below: Input, other: Input | None = None) -> Input:
         right = stack.over(stack.everything(right))
     kind, both = stack.favouring(_JOINS), _both(left, right)
     tests = [stack.link(left, right) for _ in range(stack.pick((0, 1, 1, 1, 1, 1, 2)))]
+    if tests and stack.leans_to("Or", 0.06):
+        tests[0] = compose("({0} OR {1})", BOOLEAN, tests[0], stack.link(left, right))
     tests += [stack.test(stack.pick((left, right, both)))] * stack.chance(0.35)
     tests += [stack.either_pair(left, right)] if stack.chance(0.08) else []
     if stack.chance(0.04):
@@ -80,8 +82,11 @@ def combined(stack: Stack, below: Input, other: Input | None = None) -> Input:
             stack.named([stack.value(below, plain=0.8) for _ in range(stack.pick((1, 2, 2, 3)))]), below.source
         )
     right: Query
-    if other is None and stack.chance(0.25):
-        right = replace(left, where=stack.condition(below))
+    if other is None and stack.chance(0.3):
+        test = stack.condition(below)
+        right = replace(left, where=test)
+        if stack.chance(0.5):
+            left = replace(left, where=stack.akin(test, below) if stack.chance(0.7) else stack.condition(below))
     else:
         other = other or stack.side()
         right = Select(
@@ -111,7 +116,8 @@ def used_twice(stack: Stack, below: Input) -> Input:
 def _correlated(stack: Stack, outer: Input, probability: float) -> Input:
     """Rows for a subquery. The reference to the outer query may lie under other operators, or skip a level."""
     stack.outer.append(outer)
-    inner = stack.perhaps_more(stack.table(), 0.15)
+    operators, stack.for_subquery = stack.for_subquery, []
+    inner = stack.perhaps_more(stack.table(), 0 if operators else 0.15)
     if stack.chance(probability):
         levels = [
             stack.outer[-1] if stack.chance(0.85) else stack.pick(stack.outer) for _ in range(stack.pick((1, 1, 1, 2)))
@@ -119,7 +125,9 @@ def _correlated(stack: Stack, outer: Input, probability: float) -> Input:
         tests = [stack.link(inner, level) if stack.chance(0.9) else stack.test(level) for level in levels]
         tests += [stack.test(inner)] * stack.chance(0.25)
         inner = stack.over(replace(stack.everything(inner), where=all_of(tests)))
-    inner = stack.perhaps_more(inner, 0.5)
+    for operator in operators:
+        inner = operator(stack, inner)
+    inner = stack.perhaps_more(inner, 0.1 if operators else 0.5)
     stack.outer.pop()
     return inner
 
@@ -189,6 +197,8 @@ def with_subquery(stack: Stack, below: Input) -> Input:
         values = [*kept, compose("max({0})", term.type, term)]
         return stack.over(Select(stack.named(values), below.source, keys=len(kept)))
     test = subquery_test(stack, below)
+    if stack.chance(0.15):
+        test = compose(stack.pick(("({0} AND {1})", "({0} OR {1})")), BOOLEAN, test, stack.akin(test, below))
     if place == "or":
         wrapper = stack.pick(("({0} OR {1})", "({0} OR {1})", "(NOT ({0} AND {1}))", "(({0}) IS NULL OR {1})"))
         test = compose(wrapper, BOOLEAN, test, subquery_test(stack, below) if stack.chance(0.2) else stack.test(below))

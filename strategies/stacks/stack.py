@@ -12,6 +12,7 @@ from verifier.ir import types
 from verifier.ir.case import Column
 from verifier.ir.types import BIGINT, BOOLEAN, DOUBLE, INT, STRING, DataType
 from verifier.strategies.edges import has_twins
+from verifier.strategies.mutation import nudged
 from verifier.strategies.relations import Derived, Item, Query, Scan, Select, Source
 from verifier.strategies.terms import Term, compose, listed, reference
 from verifier.strategies.writer import Writer
@@ -37,7 +38,7 @@ _COMPARISONS = (
     *(("=", 3, "EqualTo"), ("<>", 1, "Not"), ("<=>", 1, "EqualNullSafe")),
     *(("<", 1, "LessThan"), ("<=", 1, "LessThanOrEqual"), (">", 1, "GreaterThan"), (">=", 1, "GreaterThanOrEqual")),
 )
-_FAVOUR, _KEEPS_NAMES = 0.6, 0.7
+_FAVOUR, _KEEPS_NAMES, _KEEPS_TO_KEYS = 0.6, 0.7, 0.35
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,9 @@ class Stack:
         """A seed for the choices that several operators are to make alike."""
         self.outer: list[Input] = []
         """The inputs of the enclosing queries, the nearest last."""
+        self.for_subquery: list[Operator] = []
+        """To stand within the next subquery, the first lowest."""
+        self._keys: set[Term] = set()
 
     def _columns_of(self, table: str, column_types: Sequence[DataType]) -> tuple[Term, ...]:
         pairs = zip(ascii_lowercase, column_types, strict=False)
@@ -98,9 +102,20 @@ class Stack:
         return self.aliased(Scan(name, self._tables[name]))
 
     def aliased(self, source: Scan | Derived) -> Input:
-        alias = self.alias()
-        columns = (Term(f"{alias}.{column.sql}", column.type, is_input=True) for column in source.columns)
-        return Input(replace(source, alias=alias), tuple(columns))
+        source = replace(source, alias=self.alias())
+        columns = source.qualified_columns
+        within = {_bare(term) for term in source.terms if term in self._keys}
+        self.keyed([column for column in columns if _bare(column) in within])
+        return Input(source, tuple(columns))
+
+    def keyed(self, terms: Sequence[Term]) -> None:
+        """Notes what an operator joins, groups or tests on. Rules look for the next one to use the same columns."""
+        self._keys.update(term for term in terms if term.is_input)
+
+    def _keys_first(self, columns: Sequence[Term], count: int = 1) -> Sequence[Term]:
+        """Sometimes only the keys among them, if there are that many."""
+        keys = [column for column in columns if column in self._keys]
+        return keys if len(keys) >= count and self.chance(_KEEPS_TO_KEYS) else columns
 
     def over(self, query: Query) -> Input:
         return self.aliased(Derived(query))
@@ -151,19 +166,22 @@ class Stack:
     def some(self, columns: Sequence[Term], count: int) -> list[Term]:
         """Often the first ones, which are the keys of a grouping below."""
         count = min(count, len(columns))
+        columns = self._keys_first(columns, count)
         return self.writer.random.sample(columns[:count] if self.chance(0.4) else columns, count)
 
     def column(self, below: Input, type: DataType | None = None) -> Term:
         """A comparable one, or one that can be compared with `type`. Where there is none, a constant."""
         fitting = [column for column in below.comparable if type is None or _are_alike(column.type, type)]
-        return self.pick(fitting) if fitting else self.writer.literal(type or self.key_type)
+        if not fitting:
+            return self.writer.literal(type or self.key_type)
+        return self.pick(fitting if type else self._keys_first(fitting))
 
     def exactly(self, below: Input, type: DataType) -> Term:
         """A column of just that type, or else a constant. The last is often what the operator below computed."""
         fitting = [column for column in below.columns if column.type == type]
         if not fitting:
             return self.writer.literal(type)
-        return fitting[-1] if self.chance(0.3) else self.pick(fitting)
+        return fitting[-1] if self.chance(0.3) else self.pick(self._keys_first(fitting))
 
     def typed(self, below: Input, type: DataType, depth: int) -> Term:
         with self.writer.reading(deterministic=True, inputs=below.columns):
@@ -226,15 +244,24 @@ class Stack:
             return compose("(NOT {0})", BOOLEAN, self.condition(below))
         if kind == "folds":
             return Term(self.pick(("false", "(1 = 0)", "true", "CAST(NULL AS BOOLEAN)")), BOOLEAN)
+        self.keyed([left])
         return self.against_constant(left) if kind == "constant" else self.compared(left, self.column(below, left.type))
 
+    def akin(self, term: Term, below: Input) -> Term:
+        """Nearly the same term. Rules that merge two things must mind how they differ."""
+        return nudged(self.writer, term, below.columns)
+
     def condition(self, below: Input) -> Term:
-        return all_of([self.test(below) for _ in range(self.pick((1, 1, 1, 2)))])
+        first = self.test(below)
+        if self.chance(0.75):
+            return first
+        return all_of([first, self.akin(first, below) if self.chance(0.25) else self.test(below)])
 
     def link(self, one: Input, other: Input) -> Term:
         """A test of a column of each, and mostly an equality."""
         left = self.value(one, plain=0.9)
         right = self.column(other, left.type)
+        self.keyed([left, right])
         if has_twins(left.type) and left.type == right.type and self.chance(0.15):
             key = self.wrapped(left)
             return compose("({0} = {1})", BOOLEAN, key, compose(key.template, key.type, right))
@@ -256,6 +283,10 @@ class Stack:
 
 def all_of(tests: Sequence[Term]) -> Term:
     return tests[0] if len(tests) == 1 else compose("({0})", BOOLEAN, listed(tests, " AND "))
+
+
+def _bare(column: Term) -> str:
+    return column.sql.rpartition(".")[2]
 
 
 def _are_alike(one: DataType, other: DataType) -> bool:
