@@ -30,6 +30,7 @@ _OPERATORS: Sequence[tuple[Operator, float, str]] = (
     (several.joined, 5, "Join ExtractEquiJoinKeys ExtractFiltersAndInnerJoins"),
     (several.combined, 2.5, "Union UnionBase SequentialOrSimpleUnion Except Intersect"),
     (several.used_twice, 0.5, "WithCTE CTERelationDef CTERelationRef"),
+    (several.recursive, 0.03, "UnionLoop UnionLoopRef"),
     (several.with_subquery, 3.5, "InSubquery Exists ScalarSubquery ListQuery Subquery ExistenceJoin"),
     (several.lateral, 0.8, "LateralJoin LateralSubquery"),
 )

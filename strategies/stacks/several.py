@@ -113,6 +113,21 @@ def used_twice(stack: Stack, below: Input) -> Input:
     return stack.over(With(name, definition, stack.query(stack.perhaps_more(body, 0.2))))
 
 
+def recursive(stack: Stack, below: Input) -> Input:
+    """The count of levels is in the template, so that no mutation makes it endless."""
+    name, anchor = f"w{stack.alias()}", stack.everything(below)
+    carried = Scan(name, tuple(anchor.columns))
+    last, use = stack.aliased(carried), stack.aliased(carried)
+    values = [stack.typed(last, column.type, 1) if stack.chance(0.5) else column for column in last.columns]
+    names = ", ".join(column.sql for column in anchor.columns)
+    template = (
+        f"WITH RECURSIVE {name}(depth, {names}) AS "
+        "(SELECT 0, * FROM ({0}) UNION ALL SELECT depth + 1, {1} FROM {2} WHERE depth < 2) {3}"
+    )
+    body = Select(stack.named(use.columns), use.source)
+    return stack.over(Written(template, (anchor, listed(values), last.source, body), tuple(body.columns)))
+
+
 def _correlated(stack: Stack, outer: Input, probability: float) -> Input:
     """Rows for a subquery. The reference to the outer query may lie under other operators, or skip a level."""
     stack.outer.append(outer)

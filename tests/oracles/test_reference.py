@@ -61,6 +61,17 @@ def test_it_answers_as_spark_does_before_and_after_the_optimizer(spark, query):
         assert all(outcome.result for outcome in executor.run(by_reference(plans[0])).outcomes)
 
 
+def test_a_recursion_is_run_anew_on_each_database(spark):
+    if spark.installation.release < (4, 1):
+        pytest.skip("This Spark has no recursive CTEs.")
+    query = "WITH RECURSIVE w(n) AS (SELECT a FROM t UNION ALL SELECT n + 1 FROM w WHERE n < 2) SELECT * FROM w"
+    databases = [{"t": ((a, None, None),)} for a in (2, 0, 1)]
+    with Executor(spark, Case(query, TABLES), databases, Setup()) as executor:
+        for run in (executor.unoptimized, by_reference(executor.unoptimized.plan)):
+            answers = [sorted(n for (n,) in outcome.rows) for outcome in executor.run(run).outcomes]
+            assert answers == [[2], [0, 1, 2], [1, 2]]
+
+
 @pytest.mark.parametrize("call", ["6 DIV a", "sum(6 DIV a)", "max(6 DIV a) OVER ()", "(SELECT max(6 DIV a) FROM t)"])
 def test_it_raises_where_spark_does(spark, call):
     databases = [{"t": ((a, None, None),)} for a in (0, 2, None)]

@@ -11,7 +11,7 @@ import org.apache.spark.sql.catalyst.plans.logical._
  * A logical plan as it stands, by SQL's definitions: no rule rewrites a set operation or a subquery first, and nothing
  * is planned. Functions and aggregates are Spark's own. It throws as it is built if it does not know a node.
  */
-class Reference(plan: LogicalPlan) extends Direct(plan) with Subqueries with Groups with Windows {
+class Reference(plan: LogicalPlan) extends Direct(plan) with Subqueries with Groups with Windows with Recursion {
   private lazy val definitions = mutable.Map.empty[Long, LogicalPlan]
 
   override protected def bind(e: Expression, input: Seq[Attribute]): Expression = {
@@ -44,6 +44,8 @@ class Reference(plan: LogicalPlan) extends Direct(plan) with Subqueries with Gro
       definitions ++= ctes.map(cte => cte.id -> cte.child)
       compile(body)
     case use: CTERelationRef if definitions.get(use.cteId).exists(_.output.size == use.output.size) => compile(definitions(use.cteId))
+    case loop if loop.nodeName == "UnionLoop" => compileLoop(loop)
+    case use if use.nodeName == "UnionLoopRef" => compileLastLevel(use)
     case lateral: LateralJoin => compileLateral(lateral)
     case join: Join if !Direct.JoinTypes(join.joinType) => compileMarkingJoin(join)
     case _: Slot | _: LocalRelation | _: OneRowRelation | _: Project | _: Filter | _: Join | _: Stored => super.compile(node)

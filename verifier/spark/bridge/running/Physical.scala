@@ -37,9 +37,7 @@ class Physical(spark: Compat.Session, logical: LogicalPlan) extends Engine {
   }
   // These three compute once and keep their result, so each database needs a copy of the plan.
   val keepsResults: Boolean = shuffles || planned.subqueriesAll.nonEmpty || planned.exists(_.isInstanceOf[BroadcastExchangeExec])
-  // A sort keeps its sorter, after which Spark cannot serialize the join above it.
-  private val sorts = planned.exists(_.isInstanceOf[SortExec])
-  private lazy val shared = local(planned).execute()
+  private var shared = Option.empty[RDD[InternalRow]]
 
   private def local(plan: SparkPlan): SparkPlan = plan.transformUp {
     case shuffle: ShuffleExchangeExec if shuffle.outputPartitioning.numPartitions == 1 =>
@@ -67,13 +65,17 @@ class Physical(spark: Compat.Session, logical: LogicalPlan) extends Engine {
 
   override def run(): Seq[InternalRow] = {
     Physical.isRunning = true
-    try pulled() finally Physical.isRunning = false
+    try Physical.collect(shared.getOrElse(executed())) finally Physical.isRunning = false
   }
 
-  private def pulled(): Seq[InternalRow] =
-    if (keepsResults) Physical.collect(local(if (shuffles || sorts) planned.clone() else planned).execute())
-    // A limit over several partitions shuffles by itself, and Spark would reuse the first database's output.
-    else Physical.collect(if (Physical.needsShuffle(shared)) local(planned.clone()).execute() else shared)
+  /** A copy runs, since a node keeps its RDD, and a sort keeps a sorter that cannot be serialized. */
+  private def executed(): RDD[InternalRow] = {
+    val scans = Slots.scans.get
+    val rdd = local(planned.clone()).execute()
+    // A recursion reads its rows as it is set up. A limit may shuffle by itself, and Spark would reuse that output.
+    if (!keepsResults && Slots.scans.get == scans && !Physical.needsShuffle(rdd)) shared = Some(rdd)
+    rdd
+  }
 }
 
 /** The plan as a real job on rows in memory, for where `Physical` crashes in a way of its own. */

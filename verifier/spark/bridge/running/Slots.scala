@@ -1,5 +1,7 @@
 package org.apache.spark.sql.catalyst.verifier
 
+import java.util.concurrent.atomic.AtomicLong
+
 import scala.collection.mutable
 
 import com.fasterxml.jackson.databind.JsonNode
@@ -31,7 +33,10 @@ case class SlotExec(table: String, output: Seq[Attribute]) extends LeafExecNode 
 }
 
 class SlotRDD(sc: SparkContext, table: String) extends OnePartitionRDD(sc) {
-  override def compute(split: Partition, task: TaskContext): Iterator[InternalRow] = Slots.rows(table).iterator
+  override def compute(split: Partition, task: TaskContext): Iterator[InternalRow] = {
+    Slots.scans.incrementAndGet()
+    Slots.rows(table).iterator
+  }
 }
 
 abstract class OnePartitionRDD(sc: SparkContext) extends RDD[InternalRow](sc, Nil) {
@@ -49,6 +54,8 @@ object Slots {
   @volatile var rows: Database = Map.empty
   /** Of that database, in the request. */
   @volatile var position: Int = 0
+  /** How often a physical plan has read a table. */
+  val scans = new AtomicLong
 
   object Strategy extends SparkStrategy {
     override def apply(plan: LogicalPlan): Seq[SparkPlan] = plan match {
