@@ -42,11 +42,7 @@ def _applied(stack: Stack, below: Input, *, over_window: bool = False) -> Term:
     plainest = [form for form in by_name[name] if form.template == by_name[name][0].template]
     on_last = [form for form in plainest if below.columns[-1].type in form.args and stack.chance(0.5)]
     form = stack.pick(on_last or plainest if stack.chance(0.85) else by_name[name])
-    args = [
-        stack.typed(below, type, stack.pick((0, 1))) if stack.chance(0.25) else stack.exactly(below, type)
-        for type in form.args
-    ]
-    return compose(form.template, form.result, *args)
+    return compose(form.template, form.result, *(stack.operand(below, type) for type in form.args))
 
 
 def aggregate(stack: Stack, below: Input, *, over: str = "", keys: Sequence[Term] = ()) -> Term:

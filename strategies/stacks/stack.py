@@ -187,6 +187,14 @@ class Stack:
         with self.writer.reading(deterministic=True, inputs=below.columns):
             return self.writer.term(type, depth)
 
+    def operand(self, below: Input, type: DataType) -> Term:
+        """For an aggregate or a window function. It is often an expression, if the rule mentions one that fits."""
+        favoured = [[form for form in forms if form.result == type] for forms in self.writer.vocabulary.focus]
+        if (fitting := [forms for forms in favoured if forms and forms[0].op != "And"]) and self.chance(0.35):
+            with self.writer.reading(deterministic=True, inputs=below.columns):
+                return self.writer.apply(self.pick(self.pick(fitting)), 1)
+        return self.typed(below, type, self.pick((0, 1))) if self.chance(0.25) else self.exactly(below, type)
+
     def value(self, below: Input, plain: float = 0.6) -> Term:
         """A comparable term, which is a column with the chance `plain`."""
         if self.chance(plain):

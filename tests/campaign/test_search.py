@@ -29,6 +29,7 @@ from verifier.ir.types import BOOLEAN, INT, STRING, VOID
 from verifier.oracles.kinds import Kind
 from verifier.report import wording
 from verifier.smt.prove.prover import Question
+from verifier.spark.bytecode import mentions
 from verifier.spark.executor import EVERY_RULE, Executor
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.session import Build, Setup, Spark
@@ -203,3 +204,14 @@ def test_rows_near_a_witness_differ_from_it_in_one_cell():
     rows = {found["t"][0] for found in databases_near({"t": (witness,)}, tables, Random(0), count=300)}
     assert all(row[0] == 41 or row[1] == 77 for row in rows)
     assert {(42, 77), (41, 41), (41, None), (2147483647, 77)} <= rows
+
+
+@pytest.mark.slow
+def test_a_rule_mentions_only_what_it_uses_of_a_shared_helper(pool):
+    spark = load(pool, UserCode((NARROW.parents[1] / "rules",))).spark
+    sums, joins = (
+        set(mentions(spark, f"moreplans.{name}").classes)
+        for name in ("WrongConstantOutOfSum", "WrongDisjunctiveJoinToUnion")
+    )
+    of_helpers = {"AggregateExpression", "GlobalLimit", "Subquery"}
+    assert (sums & of_helpers, joins & of_helpers) == ({"AggregateExpression"}, {"GlobalLimit"})

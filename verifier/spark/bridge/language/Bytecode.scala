@@ -2,7 +2,7 @@ package org.apache.spark.sql.catalyst.verifier
 
 import scala.collection.mutable
 
-import org.apache.xbean.asm9.{ClassReader, Opcodes}
+import org.apache.xbean.asm9.{ClassReader, Handle, Opcodes}
 import org.apache.xbean.asm9.tree._
 
 import org.apache.spark.internal.config.ConfigEntry
@@ -47,6 +47,23 @@ object Bytecode {
     }
     Seq(root, root + "$").foreach(visit)
     found.values.flatten.toList
+  }
+
+  /** The code of those classes, without what only other rules use of a helper object that they share. */
+  def codeOf(rule: String): Seq[AbstractInsnNode] = {
+    val root = rule.replace('.', '/') + "$"
+    val (helpers, own) = classesOf(rule).partition(c => c.name.contains('$') && !c.name.startsWith(root) && !c.name.startsWith("org/apache/"))
+    def ofHelper(name: String) = helpers.filter(_.name == name).flatMap(methods)
+    val reached = mutable.LinkedHashSet.empty[MethodNode]
+    def visit(method: MethodNode): Unit = if (reached.add(method)) method.instructions.toArray.toList.flatMap {
+      case call: MethodInsnNode => ofHelper(call.owner).filter(m => m.name == call.name || call.name == "<init>" && !call.owner.endsWith("$"))
+      case field: FieldInsnNode => ofHelper(field.owner).filter(m => m.name == "apply" || m.name == "<clinit>")
+      case lambda: InvokeDynamicInsnNode =>
+        lambda.bsmArgs.toList.collect { case body: Handle => ofHelper(body.getOwner).filter(_.name == body.getName) }.flatten
+      case _ => Nil
+    }.foreach(visit)
+    own.flatMap(methods).foreach(visit)
+    (own ++ helpers).flatMap(methods).filter(reached).flatMap(_.instructions.toArray)
   }
 
   def named(instruction: AbstractInsnNode): Option[String] = instruction match {

@@ -29,8 +29,8 @@ object Classes {
 
   /** What a rule's code mentions, and so is likely to be looking for. */
   def mentions(request: JsonNode): Map[String, Any] = {
-    val own = Bytecode.classesOf(request.get("name").asText)
-    val code = own.flatMap(Bytecode.instructions)
+    val rule = request.get("name").asText
+    val (own, code) = (Bytecode.classesOf(rule), Bytecode.codeOf(rule))
     val matched = code.filter(_.getOpcode != Opcodes.NEW).flatMap(Bytecode.named).distinct.diff(own.map(_.name))
     val constants = code.flatMap(Bytecode.constant).filter {
       case text: String => text.length <= 12
