@@ -115,7 +115,11 @@ def _with_second_test(writer: Writer, tree: Node, test: Term) -> Term:
     """One that is nearly the same, or else one of another column."""
     columns = _columns_in(tree)
     nearby = [other for term in test.terms if term.is_input for other in _beside(term, columns)]
-    second = writer.comparison(writer.pick(nearby)) if nearby and writer.chance(0.6) else nudged(writer, test, columns)
+    if nearby and writer.chance(0.6):
+        with writer.reading(inputs=nearby):
+            second = writer.comparison(writer.pick(nearby))
+    else:
+        second = nudged(writer, test, columns)
     return compose(writer.pick(("({0} AND {1})", "({0} AND {1})", "({0} OR {1})")), BOOLEAN, test, second)
 
 
@@ -129,9 +133,11 @@ def mutated(writer: Writer, tree: Node, *, inputs: Sequence[Term] | None = None)
     if not places:
         return restructured(writer, tree)
     tests = [(path, term) for path, term in places if term.type == BOOLEAN and term.args]
-    if not is_one_select and tests and writer.chance(0.3):
+    if not is_one_select and tests and writer.chance(0.4):
         path, test = writer.pick(tests)
-        return _put(tree, path, _with_second_test(writer, tree, test))
+        parts = [arg for arg in test.args if isinstance(arg, Term) and arg.type == BOOLEAN]
+        is_cut = parts and writer.chance(0.7)
+        return _put(tree, path, writer.pick(parts) if is_cut else _with_second_test(writer, tree, test))
     path, old = writer.pick(places)
     nearby = _inputs_near(tree, path)
     with writer.reading(*sorted(old.tables or tree.tables)[:2] or ("t",), inputs=nearby or inputs):

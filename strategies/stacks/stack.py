@@ -190,9 +190,11 @@ class Stack:
     def operand(self, below: Input, type: DataType) -> Term:
         """For an aggregate or a window function. It is often an expression, if the rule mentions one that fits."""
         favoured = [[form for form in forms if form.result == type] for forms in self.writer.vocabulary.focus]
-        if (fitting := [forms for forms in favoured if forms and forms[0].op != "And"]) and self.chance(0.35):
+        if (fitting := [forms for forms in favoured if forms and forms[0].op != "And"]) and self.chance(0.5):
             with self.writer.reading(deterministic=True, inputs=below.columns):
-                return self.writer.apply(self.pick(self.pick(fitting)), 1)
+                term = self.writer.apply(self.pick(self.pick(fitting)), 1)
+            if any(part.is_input for part in term.terms):
+                return term
         return self.typed(below, type, self.pick((0, 1))) if self.chance(0.25) else self.exactly(below, type)
 
     def value(self, below: Input, plain: float = 0.6) -> Term:

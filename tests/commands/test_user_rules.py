@@ -18,7 +18,7 @@ CODE = UserCode((ROOT / "tests/cases/rules", ROOT / "examples/wrong-rule"))
 PLANTED = re.findall(r"object ((?:Wrong|Right)\w+)", (ROOT / "tests/cases/rules/Planted.scala").read_text())
 ON_PLANS = [
     f"{file.lower()}.{name}"
-    for file in ("Plans", "MorePlans")
+    for file in ("Plans", "MorePlans", "OtherPlans")
     for name in re.findall(r"object ((?:Wrong|Right)\w+)", (ROOT / f"tests/cases/rules/{file}.scala").read_text())
 ]
 BEYOND_THE_MODEL = "RightDoubleReverse"

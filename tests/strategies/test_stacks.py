@@ -1,6 +1,7 @@
 """The gate's own generators: stacks of operators, the wide forms, and the enumerations."""
 
 from collections import Counter
+from contextlib import suppress
 from itertools import islice, product
 from random import Random
 
@@ -16,7 +17,8 @@ from verifier.spark.session import Setup
 from verifier.strategies.choices import Choices
 from verifier.strategies.databases import dense_databases
 from verifier.strategies.enumeration import Enumeration, skeletons
-from verifier.strategies.mutation import flattened
+from verifier.strategies.mutation import flattened, mutated, nudged, with_another_operator
+from verifier.strategies.relations import Join, Select
 from verifier.strategies.stacks import groups, several
 from verifier.strategies.stacks.queries import matched_operators, nestings, stacked
 from verifier.strategies.tables import tables_of
@@ -98,3 +100,24 @@ def test_a_step_whose_nodes_hold_their_children_lazily_is_exported(spark):
 def test_dense_tables_often_hold_equal_values_that_are_not_identical(type, twins):
     found = dense_databases([Table("t", (Column("a", type),))], Random(0), (), count=100)
     assert sum({repr(value) for (value,) in database["t"]} >= twins for database in found) > 15
+
+
+def test_most_variations_of_a_stack_are_valid_and_new(spark):
+    choices, words, outcomes = Choices(0), vocabulary(spark, Setup()), Counter()
+    for change in (with_another_operator, nudged, mutated):
+        for tree in (stacked(Writer(choices, words)) for _ in range(30)):
+            other = change(Writer(choices, words), tree)
+            with suppress(RejectedError):
+                result_types(spark, Case(other.sql, tables_of(other)))
+                outcomes[change.__name__] += other != tree
+    assert min(outcomes.values()) >= 18, outcomes
+
+
+def test_a_grouping_often_takes_the_keys_of_the_join_below_it():
+    choices, words = Choices(0), Vocabulary(FORMS, (INT,))
+    same = 0
+    for tree in (stacked(Writer(choices, words), (several.joined, groups.grouped)) for _ in range(600)):
+        for node in tree.walk():
+            if isinstance(node, Select) and node.keys == 2 and isinstance(node.source, Join):
+                same += {item.value for item in node.items[:2]} == set(node.source.condition.args)
+    assert same >= 10

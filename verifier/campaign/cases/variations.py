@@ -41,7 +41,9 @@ class Variations:
         choices, pools = self._choices, (self._given, self._fired, self._leads)
         [pool] = choices.choices(pools, [share * bool(pool) for share, pool in zip(_SHARES, pools, strict=True)])
         # The later a find, the rarer the branch that it took.
-        parent = choices.choice(list(pool.values())[max(choices.randrange(len(pool)) for _ in range(2))])
+        family = list(pool.values())[max(choices.randrange(len(pool)) for _ in range(2))]
+        # In a short query, a change is likelier to hit the part that the rule looks at.
+        parent = min(choices.choices(family, k=2), key=lambda seed: len(seed.tree.sql))
         if parent.shape and choices.random() < _SHARE_WRITTEN_ANEW:
             writer = Writer(choices, choices.choice(self._words))
             return Seed(parent.shape(writer), settings=parent.settings, shape=parent.shape)
