@@ -116,8 +116,8 @@ def test_most_variations_of_a_stack_are_valid_and_new(spark):
 def test_a_grouping_often_takes_the_keys_of_the_join_below_it():
     choices, words = Choices(0), Vocabulary(FORMS, (INT,))
     same = 0
-    for tree in (stacked(Writer(choices, words), (several.joined, groups.grouped)) for _ in range(600)):
+    for tree in (stacked(Writer(choices, words), (several.joined, groups.grouped)) for _ in range(2000)):
         for node in tree.walk():
             if isinstance(node, Select) and node.keys == 2 and isinstance(node.source, Join):
                 same += {item.value for item in node.items[:2]} == set(node.source.condition.args)
-    assert same >= 10
+    assert same >= 16  # By chance alone it is half that.
