@@ -38,4 +38,4 @@ def main() -> None:
         for seed in SEEDS:
             _catch_all("Planted.scala", seed, tree=tree)
             _catch_all("Planted.scala", seed, "--no-seed-corpus")
-            _catch_all("MorePlans.scala", seed, "--no-seed-corpus")
+            _catch_all("OtherPlans.scala", seed, "--no-seed-corpus")
