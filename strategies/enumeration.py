@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from verifier.ir.case import Column
 from verifier.ir.forms import Form
-from verifier.ir.types import DataType
+from verifier.ir.types import BOOLEAN, DataType
 from verifier.strategies.edges import odd_values, plain_values, values_near
 from verifier.strategies.tables import column_names
 from verifier.strategies.terms import Term, compose, constant, reference
@@ -125,12 +125,25 @@ class _Leaves:
         return self._written[-1]
 
     def _beside(self, type: DataType, like: Form | None) -> Term:
+        # Spark folds a constant beside a test before most rules see it.
+        if like and self._random.random() < (0.5 if type == BOOLEAN else 0.1) and (other := self._on_same_column(type)):
+            return other
         earlier, roll = [term for term in self._written if term.type == type], self._random.random()
         if roll < 0.2 and earlier:
             return self._random.choice(earlier)
         if roll < 0.32 and like and like.result == type:
             return self._applied(like)
         return self._column(type) if roll < 0.42 else self._constant(type)
+
+    def _on_same_column(self, type: DataType) -> Term | None:
+        """Another of the matched operators, as in `a IS NULL OR a = 1`."""
+        column = self._written[0]
+        fitting = [
+            [f for f in forms if (f.result, f.args[0]) == (type, column.type)] for forms in self._vocabulary.focus
+        ]
+        if not any(fitting):
+            return None
+        return self._around(self._random.choice(self._random.choice(list(filter(None, fitting)))), 0, column, None)
 
     def _constant(self, type: DataType) -> Term:
         """The edges of the other types in the tree count too, since a cast moves a constant to those."""

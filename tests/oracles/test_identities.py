@@ -49,3 +49,13 @@ def test_an_identity_that_does_not_hold_is_a_finding_for_the_queries_that_use_it
     [finding] = report.findings
     assert (finding.line, finding.blame, finding.oracle, finding.confirmed_by) == (2, "Count", "identity", "query")
     assert (finding.equivalent, str(finding.expected), str(finding.actual)) == ("SELECT count(*) FROM t", "1", "0")
+
+
+def test_the_side_that_spark_gets_wrong_is_the_one_that_is_shown(run, monkeypatch):
+    marked = "SELECT count(*) FROM {rows} WHERE (x IN (SELECT NULL)) IS NULL"
+    true = Identity(frozenset({"count"}), "Count", "SELECT count(*) FROM {rows}", marked)
+    monkeypatch.setattr(identity, "IDENTITIES", (true,))
+    report = run(check_queries, Request(inline=("SELECT count(a) FROM t",), schema="a INT", variations=0), ansi="on")
+    [finding] = report.findings
+    assert (finding.blame, "IN (SELECT NULL)" in finding.query) == ("unknown", True)
+    assert (str(finding.expected), str(finding.actual)) == ("1", "0")

@@ -1,5 +1,6 @@
 """The gate's own generators: stacks of operators, the wide forms, and the enumerations."""
 
+import re
 from collections import Counter
 from contextlib import suppress
 from itertools import islice, product
@@ -9,7 +10,7 @@ import pytest
 
 from verifier.campaign.cases.vocabulary import vocabulary
 from verifier.ir.case import Case, Column, Table
-from verifier.ir.types import BIGINT, DOUBLE, INT, LOWERCASE_STRING, SMALLINT, STRING
+from verifier.ir.types import BIGINT, BOOLEAN, DOUBLE, INT, LOWERCASE_STRING, SMALLINT, STRING
 from verifier.smt.encode.operators import FORMS
 from verifier.spark import registry
 from verifier.spark.errors import RejectedError
@@ -73,6 +74,12 @@ def test_enumeration_reaches_each_pair_of_types():
         (arg.args[0].type, arg.type) for tree in trees for arg in tree.args if arg.sql.startswith("CAST(") and arg.args
     }
     assert casts >= {(source, target) for source, target in product(types, repeat=2) if source != target}
+
+
+def test_enumeration_puts_two_operators_on_one_column():
+    words = Vocabulary(FORMS, (INT, BOOLEAN), weights=dict.fromkeys(("Or", "IsNull", "EqualTo"), 25))
+    wanted = re.compile(r"\(\((\w+) IS NULL\) OR \(\1 = ")
+    assert any(wanted.match(tree.sql) for tree in Enumeration(words, 0, 0).take(200))
 
 
 def test_enumeration_turns_to_the_trees_on_which_a_rule_fired():

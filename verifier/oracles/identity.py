@@ -10,11 +10,11 @@ from verifier.ir.case import Case, Settings
 from verifier.oracles.compare.comparator import Comparator
 from verifier.oracles.identities.holes import Filling, fillings, may_have_fillings
 from verifier.oracles.identities.table import IDENTITIES, Identity
-from verifier.oracles.kinds import Kind
+from verifier.oracles.kinds import Component, Kind
 from verifier.oracles.oracle import Mismatch, Oracle, stored_outcome
 from verifier.oracles.subject import Scope
 from verifier.oracles.trial import Trial
-from verifier.spark.executor import Executor
+from verifier.spark.executor import Executor, by_reference
 from verifier.spark.outcomes import Outcome
 from verifier.spark.session import Setup
 
@@ -53,9 +53,12 @@ class IdentityOracle(Oracle):
             for position, index in enumerate(indexes):
                 expected, actual = (side.outcome(side.unoptimized, position) for side in (right, left))
                 if _disagree(judge, actual, position) and Comparator(left).is_steady(position):
-                    oracle = IdentityOracle(identity, *sides)
+                    oracle, blame = IdentityOracle(identity, *sides), identity.blame
+                    if _is_run_wrongly(judge, actual, position):
+                        oracle, blame = IdentityOracle(identity, sides[1], sides[0]), Component.UNKNOWN
+                        expected, actual = actual, expected
                     expected = replace(expected, names=actual.names, types=actual.types)
-                    return Mismatch(oracle, Kind.WRONG_RESULT, identity.blame, setup, index, expected, actual)
+                    return Mismatch(oracle, Kind.WRONG_RESULT, blame, setup, index, expected, actual)
         return None
 
     def run_end_to_end(
@@ -86,6 +89,12 @@ def _disagree(right: Comparator, actual: Outcome, index: int) -> bool:
     if expected.error or actual.error:
         return False
     return not right.is_same_bag(expected, actual) and right.is_steady(index)
+
+
+def _is_run_wrongly(equivalent: Comparator, other_side: Outcome, index: int) -> bool:
+    """Whether the fault is in Spark's answer to the equivalent query: by definition, that has the other side's."""
+    defined = equivalent.outcome(by_reference(equivalent.executor.unoptimized.plan), index)
+    return not defined.error and equivalent.is_same_bag(defined, other_side)
 
 
 def _fillings(comparator: Comparator) -> list[Filling]:
