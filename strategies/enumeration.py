@@ -20,6 +20,8 @@ _ANY_OPERAND = 0.15
 """The share of trees whose inner operator may be any. Rules also ask of an operand whether it is nullable or cheap."""
 _RELATIVES = 0.7
 """The share of trees that are like one on which the rule fired, once there is one."""
+_OF_NAMED_TYPES = 0.35
+"""The share of the other trees that keep to the types that the rule names, if it names any."""
 
 
 class Skeleton(NamedTuple):
@@ -30,6 +32,10 @@ class Skeleton(NamedTuple):
     @property
     def operators(self) -> tuple[str, str]:
         return self.outer.op, self.inner.op if self.inner else ""
+
+    @property
+    def operand_types(self) -> set[DataType]:
+        return {*self.outer.args, *(self.inner.args if self.inner else ())}
 
 
 @cache
@@ -60,12 +66,22 @@ def _related(vocabulary: Vocabulary, seed: int) -> dict[object, list[Skeleton]]:
     return related
 
 
+@cache
+def _of_named_types(vocabulary: Vocabulary, seed: int) -> list[Skeleton]:
+    """Most rules name BOOLEAN, so alone it says nothing."""
+    named = {*vocabulary.favoured_types, BOOLEAN}
+    return [
+        each for each in skeletons(vocabulary, seed) if each.operand_types <= named and each.operand_types != {BOOLEAN}
+    ]
+
+
 class Enumeration:
     """From the skeleton numbered `start`, without end. Each gets other leaves when its turn comes again."""
 
     def __init__(self, vocabulary: Vocabulary, seed: int, start: int) -> None:
         self._vocabulary, self._random = vocabulary, Random(f"{seed} {start}")
         self._listed, self._related, self._next = skeletons(vocabulary, seed), _related(vocabulary, seed), start
+        self._of_named_types = _of_named_types(vocabulary, seed)
         self._origins: dict[Term, Skeleton] = {}
         self._favoured: dict[tuple[str, str], list[Skeleton]] = defaultdict(list)
 
@@ -85,6 +101,8 @@ class Enumeration:
             like = random.choice(random.choice(list(self._favoured.values())))
             other_types, other_outer = self._related[like.operators], self._related[like.inner or like.operators]
             return random.choice(random.choice(([like], other_types, other_outer)))
+        if self._of_named_types and random.random() < _OF_NAMED_TYPES:
+            return random.choice(self._of_named_types)
         self._next += 1
         return self._listed[(self._next - 1) % len(self._listed)]
 

@@ -10,7 +10,7 @@ import pytest
 
 from verifier.campaign.cases.vocabulary import vocabulary
 from verifier.ir.case import Case, Column, Table
-from verifier.ir.types import BIGINT, BOOLEAN, DOUBLE, INT, LOWERCASE_STRING, SMALLINT, STRING
+from verifier.ir.types import ATOMS, BIGINT, BOOLEAN, DOUBLE, INT, LOWERCASE_STRING, SMALLINT, STRING
 from verifier.smt.encode.operators import FORMS
 from verifier.spark import registry
 from verifier.spark.errors import RejectedError
@@ -80,6 +80,15 @@ def test_enumeration_puts_two_operators_on_one_column():
     words = Vocabulary(FORMS, (INT, BOOLEAN), weights=dict.fromkeys(("Or", "IsNull", "EqualTo"), 25))
     wanted = re.compile(r"\(\((\w+) IS NULL\) OR \(\1 = ")
     assert any(wanted.match(tree.sql) for tree in Enumeration(words, 0, 0).take(200))
+
+
+def test_enumeration_often_keeps_to_the_types_that_a_rule_names():
+    weights = dict.fromkeys(("LessThan", "Add"), 25)
+    words = Vocabulary(FORMS, ATOMS, weights=weights, favoured_types=[SMALLINT, BOOLEAN])
+    trees = Enumeration(words, 0, 0).take(400)
+    operand_types = [{term.type for term in tree.terms} - {BOOLEAN} for tree in trees]
+    assert operand_types.count({SMALLINT}) > len(trees) / 5
+    assert set().union(*operand_types) >= set(ATOMS) - {BOOLEAN}
 
 
 def test_enumeration_turns_to_the_trees_on_which_a_rule_fired():
