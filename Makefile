@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal --durations 10
 
 RELEASES ?= 3.5.0 4.0.0 4.1.0 4.2.0 4.3.0
 COMPAT_TESTS ?= tests/smt tests/commands/test_query.py tests/commands/test_check.py tests/strategies/test_stacks.py \

@@ -78,7 +78,7 @@ def test_a_suite_with_a_strategies_module_of_its_own_passes(run_suite):
     assert "OptimizeIn changed no plan in any call of assert_toggle" in output
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_the_readmes_test_fails_on_the_wrong_rule_with_one_row(run_suite):
     [test] = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "README.md").read_text())
     assert len(test.splitlines()) <= 10

@@ -98,7 +98,7 @@ def test_a_fault_on_several_partitions_is_found_replayed_and_known(run, tmp_path
     assert ([f.status for f in report.findings if f.id == finding.id], report.stale) == (["known"], [])
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_plugin_starts_with_spark_and_its_extension_is_checked(command, tmp_path):
     settings = "spark.plugins=hooks.Plugin", "spark.hooks.extension=hooks.DropsFilters"
     conf = [word for setting in settings for word in ("--conf", setting)]

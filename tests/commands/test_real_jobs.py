@@ -73,7 +73,7 @@ def test_the_bugs_of_old_releases_are_found(command, tmp_path, old, bare):
     assert {(path.name, blame_of(path)) for path in wrong} - found == set()
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_variation_finds_the_settings_that_a_bug_needs_and_its_files_carry_them(run, release, tmp_path):
     if release not in header(path := bug("bloom-filter-collated"), "wrong on"):
         pytest.skip("not a bug here")
