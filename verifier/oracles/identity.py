@@ -14,7 +14,7 @@ from verifier.oracles.kinds import Component, Kind
 from verifier.oracles.oracle import Mismatch, Oracle, stored_outcome
 from verifier.oracles.subject import Scope
 from verifier.oracles.trial import Trial
-from verifier.spark.executor import Executor, by_reference
+from verifier.spark.executor import Executor, by_reference, interpreted
 from verifier.spark.outcomes import Outcome
 from verifier.spark.session import Setup
 
@@ -55,6 +55,8 @@ class IdentityOracle(Oracle):
                 if _disagree(judge, actual, position) and Comparator(left).is_steady(position):
                     oracle, blame = IdentityOracle(identity, *sides), identity.blame
                     if _is_run_wrongly(judge, actual, position):
+                        if _is_mended(judge, setup, actual, position):
+                            continue
                         oracle, blame = IdentityOracle(identity, sides[1], sides[0]), Component.UNKNOWN
                         expected, actual = actual, expected
                     expected = replace(expected, names=actual.names, types=actual.types)
@@ -95,6 +97,12 @@ def _is_run_wrongly(equivalent: Comparator, other_side: Outcome, index: int) -> 
     """Whether the fault is in Spark's answer to the equivalent query: by definition, that has the other side's."""
     defined = equivalent.outcome(by_reference(equivalent.executor.unoptimized.plan), index)
     return not defined.error and equivalent.is_same_bag(defined, other_side)
+
+
+def _is_mended(equivalent: Comparator, setup: Setup, right_answer: Outcome, index: int) -> bool:
+    """By the optimizer. Then no user meets the fault, and the identity holds."""
+    optimized = equivalent.outcome(interpreted(equivalent.executor.optimized(setup).value.handle), index)
+    return not optimized.error and equivalent.is_same_bag(optimized, right_answer)
 
 
 def _fillings(comparator: Comparator) -> list[Filling]:
