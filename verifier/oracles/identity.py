@@ -16,7 +16,7 @@ from verifier.oracles.subject import Scope
 from verifier.oracles.trial import Trial
 from verifier.spark.executor import Executor, by_reference, interpreted
 from verifier.spark.outcomes import Outcome
-from verifier.spark.session import Setup
+from verifier.spark.session import Execution, Setup
 
 _MOST_FOR_A_QUERY, _MOST_FOR_A_GENERATED_CASE = 6, 2
 _SHARE_OF_CASES = 0.15
@@ -54,9 +54,10 @@ class IdentityOracle(Oracle):
                 expected, actual = (side.outcome(side.unoptimized, position) for side in (right, left))
                 if _disagree(judge, actual, position) and Comparator(left).is_steady(position):
                     oracle, blame = IdentityOracle(identity, *sides), identity.blame
-                    if _is_run_wrongly(judge, actual, position):
-                        if _is_mended(judge, setup, actual, position):
-                            continue
+                    if _gives(judge, by_reference(right.unoptimized.plan), actual, position):
+                        # By SQL's definitions the identity holds, so Spark runs the equivalent query wrongly.
+                        if _gives(judge, interpreted(right.optimized(setup).value.handle), actual, position):
+                            continue  # Only with the optimizer off, where no user meets it.
                         oracle, blame = IdentityOracle(identity, sides[1], sides[0]), Component.UNKNOWN
                         expected, actual = actual, expected
                     expected = replace(expected, names=actual.names, types=actual.types)
@@ -93,16 +94,9 @@ def _disagree(right: Comparator, actual: Outcome, index: int) -> bool:
     return not right.is_same_bag(expected, actual) and right.is_steady(index)
 
 
-def _is_run_wrongly(equivalent: Comparator, other_side: Outcome, index: int) -> bool:
-    """Whether the fault is in Spark's answer to the equivalent query: by definition, that has the other side's."""
-    defined = equivalent.outcome(by_reference(equivalent.executor.unoptimized.plan), index)
-    return not defined.error and equivalent.is_same_bag(defined, other_side)
-
-
-def _is_mended(equivalent: Comparator, setup: Setup, right_answer: Outcome, index: int) -> bool:
-    """By the optimizer. Then no user meets the fault, and the identity holds."""
-    optimized = equivalent.outcome(interpreted(equivalent.executor.optimized(setup).value.handle), index)
-    return not optimized.error and equivalent.is_same_bag(optimized, right_answer)
+def _gives(comparator: Comparator, execution: Execution, answer: Outcome, index: int) -> bool:
+    outcome = comparator.outcome(execution, index)
+    return not outcome.error and comparator.is_same_bag(outcome, answer)
 
 
 def _fillings(comparator: Comparator) -> list[Filling]:
