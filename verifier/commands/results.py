@@ -73,7 +73,7 @@ class Results:
     queries: Sequence[QueryResult] = ()
     functions: Sequence[FunctionResult] = ()
     other_functions: Mapping[str, str] = field(default_factory=dict)
-    """Aggregates, window functions and generators, which the audit does not cover."""
+    """The kind of each function that is not scalar."""
     listing: Sequence[Listing] = ()
     jobs: int = 0
     """The real jobs that the oracles ran, leaving out those that minimizing took."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import PurePosixPath
 
 from verifier.campaign import shard_file
-from verifier.report import html, json_file, junit, markdown, repro, wording
+from verifier.report import checklist, html, json_file, junit, markdown, repro, wording
 from verifier.report.model import Report
 from verifier.triage.finding import Finding
 
@@ -21,7 +21,7 @@ def report_files(report: Report) -> dict[str, str]:
         if proof.counterexample:
             files[f"pairs/{number}.sql"] = proof.counterexample.sql
     if report.functions:
-        files["checklist.md"] = markdown.checklist(report)
+        files["checklist.md"] = checklist.render(report)
     if report.comparisons:
         files["pull-request.md"] = markdown.pull_request(report)
     if report.shard:

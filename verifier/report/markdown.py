@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from verifier.commands.function_result import FunctionResult, Mark
 from verifier.report import wording
 from verifier.report.model import Report
 from verifier.report.sections import Section, by_section
@@ -41,7 +40,7 @@ def _clipped(words: str, longest: int = _LONGEST_TEXT) -> str:
     return words if len(words) <= longest else f"{words[:longest]} ..."
 
 
-def _page(parts: Iterable[str]) -> str:
+def page(parts: Iterable[str]) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -65,24 +64,7 @@ def bug_report(finding: Finding, report: Report) -> str:
         ]
     if finding.workaround:
         parts += ["## Workaround", block("\n".join(f"SET {setting};" for setting in finding.workaround), "sql")]
-    return _page(parts)
-
-
-def checklist(report: Report) -> str:
-    parts = [f"# Function checklist, Spark {text(report.spark or '')}", text(wording.functions(report))]
-    parts += [part for function in report.functions for part in _function(function)]
-    return _page(parts + [text(line) for line in wording.other_functions(report)])
-
-
-def _function(function: FunctionResult) -> list[str]:
-    marks = {Mark.YES: "[x] ", Mark.NO: "[ ] **No.** ", Mark.OPEN: "[ ] "}
-    lines = [f"- {marks[c.answer]}{wording.QUESTIONS[c.question]} {text(c.evidence)}." for c in function.checks]
-    advice = f"Advice: {text(function.advice)}" if function.advice else ""
-    return [
-        f"## {text(function.name)}: {function.null_intolerance}",
-        "\n".join(lines) or text(function.reason or ""),
-        advice,
-    ]
+    return page(parts)
 
 
 def summary(report: Report, most_bytes: int = SUMMARY_BYTES) -> str:
@@ -109,13 +91,13 @@ def summary(report: Report, most_bytes: int = SUMMARY_BYTES) -> str:
 
 def _fitted(parts: Sequence[str], most_bytes: int) -> str:
     """Whole parts alone, so that no code block is left open."""
-    room, kept = most_bytes - len(_page([_CUT]).encode()), list[str]()
+    room, kept = most_bytes - len(page([_CUT]).encode()), list[str]()
     for part in parts:
         room -= len(f"{part}\n\n".encode(errors="backslashreplace"))
         if room < 0:
-            return _page([*kept, _CUT]) if kept else ""
+            return page([*kept, _CUT]) if kept else ""
         kept.append(part)
-    return _page(kept)
+    return page(kept)
 
 
 def pull_request(report: Report) -> str:
@@ -125,7 +107,7 @@ def pull_request(report: Report) -> str:
         parts += [f"### {title}", *(list(map(_finding, listed)) or ["Nothing was found."])]
     if others := [finding for finding in report.findings if finding not in (*report.failing, *fixed)]:
         parts += ["### Not held against it", _listed(others)]
-    return _page(parts)
+    return page(parts)
 
 
 def _opening(title: str, report: Report, problems: Sequence[str]) -> list[str]:

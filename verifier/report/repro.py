@@ -22,9 +22,9 @@ def render(finding: Finding, report: Report) -> str:
         "INJECTED": list(finding.injected),
         "STARTUP": [tuple(setting.split("=", 1)) for setting in finding.startup],
         "SETUP": list(finding.statements[:-1]),
-        "QUERY": finding.query,
+        "QUERY": finding.equivalent if finding.question is ChecklistLine.SQL else finding.query,
         "RIGHT_ROWS": _selects(finding.expected),
-        "WRONG_ROWS": _selects(finding.actual) if finding.one_of_many else [],
+        "WRONG_ROWS": _selects(finding.actual) if _test(finding) == "wrong rows" else [],
         "ATTEMPTS": _ATTEMPTS if finding.operator and finding.needs else 1,
         "ORDERED": finding.ordered,
         "RULE": finding.catalyst_rule,
@@ -44,8 +44,10 @@ def _test(finding: Finding) -> str:
     """How the script can tell that the bug is there."""
     if finding.kind is Kind.BACKEND_MISMATCH:
         return "backends"
-    if finding.question is ChecklistLine.DETERMINISTIC:
-        return "deterministic"
+    if finding.question in (ChecklistLine.DETERMINISTIC, ChecklistLine.SQL, ChecklistLine.EXAMPLES):
+        return finding.question.value
+    if finding.question is ChecklistLine.TYPE and not finding.actual.error:
+        return "wrong rows"  # The type may be mended, or the value.
     if finding.expected.error:
         return "errors" if finding.kind is Kind.NEW_ERROR else "raises"
     if finding.kind is Kind.EXTRA_EVALUATION and finding.expected.rows == finding.actual.rows:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from verifier.oracles.kinds import Kind
-from verifier.triage.finding import Finding, Status
+from verifier.triage.finding import ChecklistLine, Finding, Status
 
 _ABOUT_VALUES = (Kind.WRONG_RESULT, Kind.BACKEND_MISMATCH, Kind.CHANGED_RESULT, Kind.WRONG_DECLARATION)
 
@@ -31,7 +31,9 @@ def section_of(finding: Finding) -> Section:
 
 def _has_wrong_values(finding: Finding) -> bool:
     expected, actual = finding.expected, finding.actual
-    if expected.error or actual.error:
+    if expected.error or actual.error or finding.question in (ChecklistLine.SQL, ChecklistLine.EXAMPLES):
+        return False
+    if finding.question and expected == actual:
         return False
     return finding.kind in _ABOUT_VALUES or (finding.kind is Kind.EXTRA_EVALUATION and expected.rows != actual.rows)
 

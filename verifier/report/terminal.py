@@ -47,8 +47,6 @@ def show(console: Console, report: Report, folder: Path | None, *, verbose: bool
         say(console, wording.comparison(patch))
     if report.functions:
         _functions(console, report)
-    for line in wording.other_functions(report):
-        say(console, line, "dim")
     if report.queries:
         say(console, wording.queries(report))
     _jobs(console, report, verbose=verbose)
@@ -162,14 +160,21 @@ def _listing(console: Console, report: Report) -> None:
 
 def _functions(console: Console, report: Report) -> None:
     rows = [
-        [f.name, f.null_intolerance, ", ".join(f.lines(Mark.NO)), f.reason or ", ".join(f.lines(Mark.OPEN))]
+        [f.name, verdict, ", ".join(f.lines(Mark.NO)), f.reason or ", ".join(f.lines(Mark.OPEN))]
         for f in report.functions
+        for verdict in [f.null_intolerance if f.kind == "scalar" or f.reason else f"({f.kind})"]
     ]
     _table(console, [["function", "null intolerance", "fails", "left open"], *rows], numeric=False)
     for function in report.functions if len(report.functions) <= _FEW_FUNCTIONS else ():
-        say(console, f"\n{function.name}", "bold")
+        say(console, f"\n{function.name}: {wording.function_outcome(function)}", "bold")
+        if function.checks:
+            say(console, wording.function_trials(function), "dim", 2)
         for check in function.checks:
-            say(console, f"{check.answer:4} {wording.QUESTIONS[check.question]} {check.evidence}.", indent=2)
+            say(
+                console,
+                f"{check.answer:4} {wording.QUESTIONS[check.question]} {wording.sentence(check.evidence)}",
+                indent=2,
+            )
         if function.advice:
             say(console, f"advice: {function.advice}", "yellow", 2)
     say(console, "\n" + wording.functions(report))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Sequence
@@ -9,12 +10,14 @@ from itertools import groupby
 from pathlib import Path
 
 from verifier.campaign.counts import Comparison, RuleResult
+from verifier.commands.function_result import FunctionResult, Mark
 from verifier.commands.results import Results
 from verifier.ir.verdict import Verdict
 from verifier.oracles.kinds import Component, Kind
+from verifier.report.checklist_wording import LINES
 from verifier.report.model import Report
 from verifier.text import plural
-from verifier.triage.finding import ChecklistLine, Confirmation, Finding, Status
+from verifier.triage.finding import Confirmation, Finding, Status
 
 _MOST_NOT_REACHED = 12
 _KINDS = {
@@ -34,15 +37,7 @@ _COMPONENTS: dict[str, str] = {
     Component.ANALYZER: "The analyzer",
     Component.UNKNOWN: "Spark",
 }
-QUESTIONS = {
-    ChecklistLine.NULL_INTOLERANCE: "Is it null-intolerant, and does it say so?",
-    ChecklistLine.NULLABLE: "Is `nullable` true to what it returns?",
-    ChecklistLine.BACKENDS: "Do generated code and the interpreter agree, errors included?",
-    ChecklistLine.FOLDING: "Does folding constant arguments give what columns give?",
-    ChecklistLine.DETERMINISTIC: "Is `deterministic` true?",
-    ChecklistLine.EVALUATIONS: "Is each argument evaluated at most once?",
-    ChecklistLine.ERRORS: "Does it raise only errors of a named class?",
-}
+QUESTIONS = {line: words.question for line, words in LINES.items()}
 _STATUSES = {
     Status.ORDER_DEPENDENT: "Spark promises no order of evaluation here, so it fails the run only under --strict.",
     Status.EXPOSED: "The step of {rule} is right, but the query goes wrong only with it on. Fails only under --strict.",
@@ -104,6 +99,8 @@ def labels(finding: Finding) -> tuple[str, str]:
 def answers(finding: Finding) -> list[tuple[str, str]]:
     """The names of the result's columns, and the two answers."""
     expected, actual = finding.expected, finding.actual
+    if finding.seen and expected == actual:
+        return []  # The fault is not in the answer.
     names = expected.names or actual.names
     columns = [("columns", ", ".join(names))] if names else []
     return columns + list(zip(labels(finding), (expected.against(actual), actual.against(expected)), strict=True))
@@ -112,6 +109,8 @@ def answers(finding: Finding) -> list[tuple[str, str]]:
 def facts(finding: Finding) -> list[tuple[str, str]]:
     """What is known of a fault that no step shows."""
     lines = {
+        "seen": finding.seen,
+        "usual mend": LINES[finding.question].mend if finding.question else None,
         "equivalent": finding.equivalent,
         "operator": finding.operator,
         "turned on by": "; ".join((*finding.startup, *finding.needs)),
@@ -145,7 +144,7 @@ def remarks(finding: Finding) -> list[str]:
         said.append("Minimizing reached its limit, so a smaller case may exist.")
     if finding.one_of_many:
         said.append("The expected answer is one of several right ones, and the actual one is none of them.")
-    if finding.equivalent:
+    if finding.equivalent and not finding.question:
         said.append("The expected answer is that of an equivalent query.")
     if finding.partial_remedy:
         said.append(f"{' '.join(finding.partial_remedy)} restores this case, but not your query.")
@@ -163,8 +162,7 @@ def origin(finding: Finding) -> str:
     if finding.source:
         return f"From {finding.source}, line {finding.line}."
     if finding.question:
-        functions = {finding.function, *(symptom.function for symptom in finding.also)}
-        return f"Seen in {plural(len(functions), 'function')}."
+        return f"Seen in {plural(len(functions_of(finding)), 'function')}."
     return f"Seen in {plural(finding.count, 'case')}."
 
 
@@ -266,14 +264,41 @@ def hook_table(results: Results) -> list[list[str]]:
 
 
 def functions(results: Results) -> str:
-    verdicts = Counter(function.null_intolerance for function in results.functions)
-    counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
-    return f"{plural(len(results.functions), 'scalar function')}: {counts}."
+    outcomes = Counter(function_outcome(function).split(",")[0] for function in results.functions)
+    verdicts = Counter(f.null_intolerance for f in results.functions if f.kind == "scalar" and f.checks)
+    counts, of_scalars = (", ".join(f"{count} {word}" for word, count in c.most_common()) for c in (outcomes, verdicts))
+    said = f"{plural(len(results.functions), 'function')}: {counts}."
+    return said + f" Null intolerance of the scalar ones: {of_scalars}." * (verdicts.total() > 1)
 
 
-def other_functions(results: Results) -> list[str]:
-    kinds = dict.fromkeys(results.other_functions.values())
-    names = {kind: [name for name, its in results.other_functions.items() if its == kind] for kind in kinds}
-    return [
-        f"Not audited, {plural(len(found), kind + ' function')}: {', '.join(found)}" for kind, found in names.items()
-    ]
+def function_outcome(function: FunctionResult) -> str:
+    failed, left_open = function.lines(Mark.NO), function.lines(Mark.OPEN)
+    if not function.checks:
+        return "not tested"
+    if failed:
+        return f"failed, on {plural(len(failed), 'line')}"
+    if any(check.is_doubt for check in function.checks):
+        return "inconclusive"
+    return f"passed, with {plural(len(left_open), 'line')} left open" if left_open else "passed"
+
+
+def function_trials(function: FunctionResult) -> str:
+    """What it is, and how much of it was seen."""
+    kind = {"aggregate": "An aggregate function", "generator": "A generator"}.get(
+        function.kind, f"A {function.kind} function"
+    )
+    said = [f"{kind} ({function.expression}), called with {plural(function.signatures, 'set')} of types and constants."]
+    if function.branches:
+        said.append(f"The trials took {function.branches_taken} of the {function.branches} branches of its own code.")
+    if function.untaken_at:
+        said.append(f"The others are at {_lines(function.untaken_at)}.")
+    return " ".join([*said, *([f"{function.limit}."] if function.limit else [])])
+
+
+def functions_of(finding: Finding) -> list[str]:
+    return sorted({name for name in (finding.function, *(symptom.function for symptom in finding.also)) if name})
+
+
+def sentence(words: str) -> str:
+    """A call keeps the case of its name."""
+    return (words.capitalize()[:1] + words[1:] if re.match(r"(it|its|no|none|the|every) ", words) else words) + "."

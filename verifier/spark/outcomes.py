@@ -21,10 +21,12 @@ class Failure:
     message: str
     site: str | None = None
     """For an error with no class: the method of an expression, or of its helper, that threw it."""
+    thrower: str | None = field(default=None, compare=False)
+    """The innermost method outside the Java platform, with its package."""
 
     @staticmethod
     def read(json: Json) -> Failure:
-        return Failure(json["name"], json["message"], json["site"])
+        return Failure(json["name"], json["message"], json["site"], json["thrower"])
 
     @property
     def is_internal(self) -> bool:

@@ -5,26 +5,24 @@ from __future__ import annotations
 import contextlib
 import json
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from verifier.ir.case import Case
-from verifier.ir.types import DataType
-from verifier.ir.values import Value, to_sql
-from verifier.spark import wire
+from verifier.ir.types import BINARY, DataType
+from verifier.ir.values import Value
+from verifier.spark import example_calls, wire
 from verifier.spark.cache import cache_folder, is_sealed, publish
 from verifier.spark.cache_keys import content_digest, digest_of
 from verifier.spark.compiler import bridge_jar
-from verifier.spark.errors import RejectedError, RequestError
+from verifier.spark.errors import RequestError
 from verifier.spark.jvm import Json
-from verifier.spark.results import Span
-from verifier.spark.session import Execution, Setup, Spark, write_setup
+from verifier.spark.session import Setup, Spark, write_setup
 
-_EXPRESSIONS = ("expression", "booleanExpression", "valueExpression", "primaryExpression")
 _MOST_SAMPLES = 8
+_QUERY = re.compile(r"(?ms)^\s*> (.*?);\s*$")
 # For a function with no example. Most of Spark's are casts, such as `int(x)`.
-_GUESSES = ("'1'", "1", "'2020-01-01'", "'12:00:00'", "1, 1", "'a', 'a'", "'a', 1")
+_GUESSES = ("'1'", "1", "'2020-01-01'", "'12:00:00'", "1, 1", "'a', 'a'", "'a', 1", "array(1)", "true", "")
 
 
 @dataclass(frozen=True)
@@ -34,6 +32,10 @@ class Function:
     """`scalar`, `aggregate`, `window` or `generator`."""
     implementation: str
     examples: tuple[str, ...]
+    description: str = field(default="", compare=False)
+    """What its docs say of its usage and its arguments."""
+    examples_as_documented: str = field(default="", compare=False)
+    """With their results."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Argument:
     value: Value = None
     variable: bool = False
     """A column may stand here."""
+    others: tuple[Value, ...] = ()
+    """Its values on all the rows of the example."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,9 @@ class Sample:
     deterministic: bool
     inherits_eval: bool
     """Its class leaves `eval` to a superclass that propagates NULL."""
+    kind: str = "scalar"
+    reader: str | None = None
+    """For an aggregate that gives a sketch, the call with which its example reads that."""
 
     @property
     def expression(self) -> str:
@@ -75,17 +82,17 @@ class Sample:
 def functions(spark: Spark, setup: Setup) -> list[Function]:
     listed = spark.request("functions", list, setup=write_setup(setup)).value
     found = {
-        f["name"]: Function(
-            f["name"], f["kind"], f["class"] or "", tuple(re.findall(r"(?ms)^\s*> (.*?);\s*$", f["examples"] or ""))
-        )
+        f["name"]: Function(f["name"], f["kind"], f["class"] or "", tuple(_QUERY.findall(text)), f["description"], text)
         for f in listed
+        for text in [f["examples"] or ""]
     }
     return list(found.values())
 
 
 def samples(spark: Spark, setup: Setup, wanted: Sequence[Function]) -> dict[str, list[Sample]]:
     """Cached on disk, since taking all the examples apart costs thousands of analyses."""
-    code = content_digest([*spark.build.jars_with_functions(setup), bridge_jar(spark.installation), Path(__file__)])
+    sources = Path(__file__), Path(example_calls.__file__)
+    code = content_digest([*spark.build.jars_with_functions(setup), bridge_jar(spark.installation), *sources])
     path = cache_folder() / f"samples-{digest_of(code, setup)}.json"
     stored: dict[str, Json] = json.loads(path.read_text(encoding="utf-8")) if is_sealed(path) else {}
     keys = {f.name: f"{f.name} {digest_of(f.examples)}" for f in wanted}
@@ -99,67 +106,43 @@ def samples(spark: Spark, setup: Setup, wanted: Sequence[Function]) -> dict[str,
 
 def _taken_apart(spark: Spark, setup: Setup, function: Function) -> list[Json]:
     found = []
-    examples = function.examples or [f"SELECT {function.name}({args})" for args in _GUESSES]
-    calls = dict.fromkeys(call for sql in examples for call in _calls(spark, setup, function.name, sql))
+    query = "SELECT {}({}) OVER (ORDER BY 1)" if function.kind == "window" else "SELECT {}({})"
+    examples = function.examples or [query.format(function.name, args) for args in _GUESSES]
+    every = (call for sql in examples for call in example_calls.calls_in(spark, setup, function.name, sql))
+    calls = list({(call.template, call.texts): call for call in every}.values())
     # Every arity first, so that the limit cuts only repeats.
-    arities = [len(args) for _, args in calls]
+    arities = [len(call.texts) for call in calls]
     ranked = sorted(enumerate(calls), key=lambda pair: arities[: pair[0]].count(arities[pair[0]]))
-    for _, (template, args) in ranked[:_MOST_SAMPLES]:
+    for _, call in ranked[:_MOST_SAMPLES]:
+        template = call.template + " OVER (ORDER BY 1)" * (call.is_windowed and function.kind != "aggregate")
         with contextlib.suppress(RequestError):
-            answer = spark.request("sample", dict, setup=write_setup(setup), template=template, args=args).value
-            found += [{**answer, "template": template, "texts": args}] if answer["scalar"] else []
+            answer = spark.request("sample", dict, setup=write_setup(setup), template=template, args=call.texts).value
+            found += [{**answer, **asdict(call)}] if answer["kind"] else []
     return found
 
 
-def _calls(spark: Spark, setup: Setup, name: str, sql: str) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """Each use of the function or operator, as a template and its arguments."""
-    try:
-        spans = spark.outline(sql).walk() if name.lower() in sql.lower() else []
-    except RejectedError:
-        return
-    source = next((sql[s.start : s.end] for s in spans if s.rule == "fromClause"), None)
-    for span in spans:
-        if span.rule in _EXPRESSIONS and len(span.children) > 1:
-            args = list(_operands(span))
-            ends = [span.start, *(edge for arg in args for edge in (arg.start, arg.end)), span.end]
-            around = [sql[start:end] for start, end in zip(ends[::2], ends[1::2], strict=True)]
-            if name.lower() in re.findall(r"\w+|[^\w\s(),`]+", " ".join(around).lower()):
-                template = "".join(f"{text}{{{i}}}" for i, text in enumerate(around[:-1])) + around[-1]
-                is_call = re.fullmatch(r"(?s)[\w`]+\s*\(.*\)", template)
-                texts = (sql[arg.start : arg.end] for arg in args)
-                yield template if is_call else f"({template})", tuple(_constant(spark, setup, t, source) for t in texts)
-
-
-def _constant(spark: Spark, setup: Setup, argument: str, source: str | None) -> str:
-    """An argument that reads the example's FROM clause, such as an aggregated sketch, becomes its value."""
-    case = Case(f"SELECT {argument} {source}")
-    with spark.scope() as scope, contextlib.suppress(RequestError):
-        if source is not None:
-            planned = spark.plan(f"{scope}/argument", case, setup, optimize=False, trees=False).value
-            outcome = spark.run(case, [Execution(planned.handle)], [{}]).value[0].outcomes[0]
-            return to_sql(outcome.rows[0][0], outcome.types[0]) if outcome.rows else argument
-    return argument
-
-
-def _operands(span: Span) -> Iterator[Span]:
-    for child in span.children:
-        yield from [child] if child.rule in _EXPRESSIONS else _operands(child)
-
-
 def _sample(name: str, entry: Json) -> Sample:
-    def argument(sql: str, known: Json) -> Argument:
+    # What an example of an aggregate gives as a constant is a parameter, even where Spark takes a column too.
+    has_parameters = entry["kind"] in ("aggregate", "window") and any(entry["columns"])
+
+    def argument(sql: str, known: Json, column: Json) -> Argument:
         if known is None:
             return Argument(sql)
         type = wire.read_type(known["type"])
-        return Argument(sql, type, wire.read_value(known["value"], type), known["variable"])
+        is_variable = known["variable"] and not (has_parameters and column is None)
+        others = tuple(wire.read_value(value, type) for value in column or ())
+        return Argument(sql, type, wire.read_value(known["value"], type), is_variable, others)
 
-    args = tuple(map(argument, entry["texts"], entry["args"]))
+    result = wire.read_type(entry["result"])
+    is_sketch = entry["kind"] == "aggregate" and BINARY in result.walk()
     return Sample(
         name,
         entry["template"],
-        args,
-        wire.read_type(entry["result"]),
+        tuple(map(argument, entry["texts"], entry["args"], entry["columns"])),
+        result,
         tuple(entry["classes"]),
         entry["deterministic"],
         entry["inheritsEval"],
+        entry["kind"],
+        entry["reader"] if is_sketch else None,
     )

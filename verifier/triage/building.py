@@ -47,6 +47,7 @@ class Identity:
     id: str
     first_scheme_id: str
     root_id: str | None = None
+    shared_cause: str | None = None
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,7 @@ class FindingBuilder:
             line=origin.line,
             first_scheme_id=identity.first_scheme_id,
             root_id=identity.root_id,
+            shared_cause=identity.shared_cause,
         )
 
     def from_candidate(self, candidate: Candidate, evidence: Evidence, *, minimal: bool) -> Finding:

@@ -52,6 +52,23 @@ class ChecklistLine(StrEnum):
     DETERMINISTIC = "deterministic"
     EVALUATIONS = "evaluations"
     ERRORS = "errors"
+    STATE = "state"
+    COPIES = "copies"
+    EQUALITY = "equality"
+    SQL = "sql"
+    TYPE = "type"
+    COLLATION = "collation"
+    FLOATS = "floats"
+    EXAMPLES = "examples"
+    ARGUMENTS = "arguments"
+    PARQUET = "parquet"
+    MERGE = "merge"
+    ORDER = "order"
+    NO_ROWS = "no-rows"
+    NULL_INPUTS = "null-inputs"
+    DISTINCT_FILTER = "distinct-filter"
+    WINDOW = "window"
+    BUFFER = "buffer"
 
 
 @dataclass(frozen=True)
@@ -131,10 +148,14 @@ class Finding:
     """Settings that restore the answer of the smallest case, and not that of the user's query."""
     startup: tuple[str, ...] = ()
     """Settings that Spark must start with."""
+    seen: str | None = None
+    """In the audit, the fault in a sentence."""
     first_scheme_id: str | None = field(default=None, metadata={"internal": True})
     """The id that baselines of the first scheme have for it."""
     root_id: str | None = field(default=None, metadata={"internal": True})
     """The id of a finding that would explain this one, and which it joins if the run has that too."""
+    shared_cause: str | None = field(default=None, metadata={"internal": True})
+    """In the audit, the code that is at fault. Findings that have it in common become one."""
     joined: tuple[Finding, ...] = field(default=(), metadata={"internal": True})
     """The symptoms in `also`, whole."""
 

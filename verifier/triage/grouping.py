@@ -40,7 +40,10 @@ def grouped(symptoms: Mapping[SymptomKey, Finding], baseline: Sequence[Known]) -
     for key, symptom in symptoms.items():
         # What the baseline does not cover must not be hidden under a root that it does.
         roots = list(symptoms.values()) if entries[key] else not_known
-        causes[_root_id(symptom, roots), key.source].append(key)
+        root = _root(symptom, roots)
+        # Ids are stored in baselines, so they cannot follow what is learnt of a cause.
+        sharing = (other.id for other in roots if _shares_cause(marked[key_of(other)], marked[key_of(root)]))
+        causes[min(sharing, default=root.id) if root.shared_cause else root.id, key.source].append(key)
     findings, ids = [], dict[SymptomKey, str]()
     for (root_id, _), keys in causes.items():
         # The gravest stands for all, unless another explains it.
@@ -55,13 +58,17 @@ def _marked(symptom: Finding, entries: Sequence[Known]) -> Finding:
     return replace(symptom, status=Status.KNOWN, id=entries[0].id) if entries else symptom
 
 
-def _root_id(symptom: Finding, others: Sequence[Finding]) -> str:
+def _shares_cause(one: Finding, other: Finding) -> bool:
+    return (one.shared_cause, one.status) == (other.shared_cause, other.status)
+
+
+def _root(symptom: Finding, others: Sequence[Finding]) -> Finding:
     roots = (
-        other.id
+        other
         for other in others
         if (other.id, other.source) == (symptom.root_id, symptom.source) and other.status.rank <= symptom.status.rank
     )
-    return next(roots, symptom.id)
+    return next(roots, symptom)
 
 
 def _gravity(symptom: Finding) -> tuple[int, int, int, str]:

@@ -7,3 +7,8 @@ SIZED = frozenset(
     | {"round", "bround", "ceil", "ceiling", "floor", "truncate", "format_string", "printf", "bitmap_construct_agg"}
 )
 """An argument sets the size of the result, or of the work."""
+_SIZED_BY_FIRST = frozenset({"space", "sequence", "randstr", "format_string", "printf", "bitmap_construct_agg"})
+
+
+def may_set_size(function: str, position: int) -> bool:
+    return function in SIZED and (position > 0 or function in _SIZED_BY_FIRST)

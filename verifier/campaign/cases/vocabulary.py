@@ -87,6 +87,8 @@ def all_forms(spark: Spark, setup: Setup) -> tuple[Form, ...]:
 def _forms_of(sample: registry.Sample) -> Iterator[Form]:
     """With the first argument left open, and with all. The others keep the example's constants."""
     name = sample.function
+    if sample.kind != "scalar":
+        return
     if not sample.deterministic or name in SIDE_EFFECTS or name in _NOT_FUNCTIONS_OF_ARGUMENTS or not sample.classes:
         return
     open_ = [i for i, arg in enumerate(sample.args) if arg.variable and arg.type in _TYPES]

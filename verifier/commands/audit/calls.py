@@ -1,107 +1,152 @@
-"""One sample call: its queries, and the rows to try them on."""
+"""One sample call, and the queries that give it its arguments in each form."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from random import Random
+from typing import TypeAlias
 
-from verifier.campaign.cases.hazards import SIDE_EFFECTS, SIZED
-from verifier.ir.case import Case, Column, Database, Settings, Table
-from verifier.ir.types import BIGINT, BINARY, DATE, DECIMALS, DOUBLE, INT, INT_ARRAY, STRING, TIMESTAMP, DataType
+from verifier.ir.case import Case, Column, Settings, Table
+from verifier.ir.types import INT, STRING, DataType
 from verifier.ir.values import Row, Value, to_sql
-from verifier.spark.registry import Argument, Sample
-from verifier.strategies.edges import any_value, odd_values, plain_values
+from verifier.spark.example_calls import READ_CALL
+from verifier.spark.registry import Sample
 
-_ROWS = 14
-_OTHER_TYPES = (BIGINT, DOUBLE, DECIMALS[0], STRING, BINARY, DATE, TIMESTAMP, INT_ARRAY)
+Input: TypeAlias = tuple[Row, ...]
+"""What gives one answer: one row, or for an aggregate or a window function the rows of one group."""
+
+GROUP, POSITION = Column("g", INT), Column("i", INT)
+"""They number the inputs of a job, and the rows of each."""
 
 
-def _can_vary(type: DataType) -> bool:
+def can_store(type: DataType) -> bool:
     simple = type.is_numeric or type.is_instant or type.name in ("boolean", "string", "binary")
-    return simple or (bool(type.parts) and all(map(_can_vary, type.parts)))
+    known = simple or type.name.startswith(("interval ", "variant", "time("))
+    return known or (bool(type.parts) and all(map(can_store, type.parts)))
 
 
-def _can_store(type: DataType) -> bool:
-    known = _can_vary(type) or type.name.startswith(("interval ", "variant", "time("))
-    return known or (bool(type.parts) and all(map(_can_store, type.parts)))
+@dataclass(frozen=True)
+class Form:
+    """How the arguments are given, by their positions. Any other is a nullable column."""
+
+    constants: Mapping[int, Value] = field(default_factory=dict)
+    required: frozenset[int] = frozenset()
+    """NOT NULL columns."""
+    computed: frozenset[int] = frozenset()
+    texts: Mapping[int, str] = field(default_factory=dict)
+    optimize: bool = False
+
+
+COLUMNS = Form()
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A query on `t`, with the rows of that."""
+
+    case: Case
+    rows: tuple[Row, ...]
+
+    def with_settings(self, *layers: Settings) -> Rows:
+        return replace(self, case=self.case.with_settings(*layers))
+
+    def with_query(self, query: str) -> Rows:
+        return replace(self, case=replace(self.case, query=query))
+
+    def without_unread_columns(self) -> Rows:
+        [table] = self.case.tables
+        read = [i for i, column in enumerate(table.columns) if re.search(rf"\b{column.name}\b", self.case.query)] or [0]
+        narrow = replace(table, columns=tuple(table.columns[i] for i in read))
+        return Rows(replace(self.case, tables=(narrow,)), tuple(tuple(row[i] for i in read) for row in self.rows))
 
 
 @dataclass(frozen=True)
 class Call:
     sample: Sample
-    seed: int
 
     @cached_property
     def columns(self) -> dict[int, Column]:
         """By the position of the argument that each stands for."""
         args = enumerate(self.sample.args)
-        return {i: Column(f"c{i}", arg.type) for i, arg in args if arg.variable and arg.type and _can_store(arg.type)}
+        return {i: Column(f"c{i}", arg.type) for i, arg in args if arg.variable and arg.type and can_store(arg.type)}
+
+    @cached_property
+    def types(self) -> tuple[DataType, ...]:
+        """Of a row. A call with no column still needs a table."""
+        return tuple(column.type for column in self.columns.values()) or (INT,)
+
+    @property
+    def example(self) -> Row:
+        return tuple(self.sample.args[i].value for i in self.columns) or (0,)
 
     @property
     def positions(self) -> list[int]:
         """Where a NULL can go. A lambda is no value."""
         return [i for i, arg in enumerate(self.sample.args) if arg.type is not None]
 
-    def sql(self, replacing: Mapping[int, str] | None = None) -> str:
-        texts = {i: column.name for i, column in self.columns.items()} | dict(replacing or {})
-        return self.sample.sql([texts.get(i, arg.sql) for i, arg in enumerate(self.sample.args)])
+    @property
+    def takes_groups(self) -> bool:
+        return self.sample.kind in ("aggregate", "window")
 
-    def case(self, mode: Settings, replacing: Mapping[int, str] | None = None, *, nullable: bool = True) -> Case:
-        columns = tuple(Column(c.name, c.type, nullable) for c in self.columns.values()) or (Column("c", INT),)
-        return Case(f"SELECT {self.sql(replacing)} FROM t", (Table("t", columns),), mode)
+    def sql(self, form: Form = COLUMNS) -> str:
+        return self.sample.sql([self._argument(i, form) for i in range(len(self.sample.args))])
 
-    def constants(self, row: Row) -> dict[int, str]:
-        return {i: to_sql(value, column.type) for (i, column), value in zip(self.columns.items(), row, strict=False)}
+    def _argument(self, position: int, form: Form) -> str:
+        column, argument = self.columns.get(position), self.sample.args[position]
+        if position in form.constants and argument.type:
+            return to_sql(form.constants[position], argument.type)
+        if column and position in form.computed:
+            return _computed(column)
+        return form.texts.get(position, column.name if column else argument.sql)
 
-    @cached_property
-    def rows(self) -> list[Row]:
-        """None has a NULL, unless the example does. The first is the example."""
-        example = tuple(self.sample.args[i].value for i in self.columns) or (0,)
-        if not self.columns or self.sample.function in SIDE_EFFECTS:
-            return [example]
-        seeds = Random(repr((self.seed, self.sample.template)))
-        others = [self._varied(example, Random(seeds.randint(0, 2**62))) for _ in range(_ROWS)]
-        return list({repr(row): row for row in (example, *others)}.values())
+    def selected(self, sql: str, *, by_group: bool = False) -> str:
+        """What a query selects for this call: with its window, or with the call that reads its sketch."""
+        if self.sample.kind == "window":
+            return f"{sql} OVER ({'PARTITION BY g ' * by_group}ORDER BY i)"
+        return self.sample.reader.replace(READ_CALL, sql) if self.sample.reader else sql
 
-    def _varied(self, example: Row, random: Random) -> Row:
-        # Keeping most of the example keeps the call valid.
-        changed = random.randrange(len(example))
-        return tuple(
-            self._value(column.type, value, random) if i == changed or random.random() < 0.3 else value
-            for i, (column, value) in enumerate(zip(self.columns.values(), example, strict=True))
-        )
+    def case(self, mode: Settings, form: Form = COLUMNS) -> Case:
+        numbering = (POSITION,) * (self.sample.kind == "window")
+        return Case(f"SELECT {self.selected(self.sql(form))} FROM t", (self._table(form, numbering),), mode)
 
-    def _value(self, type: DataType, example: Value, random: Random) -> Value:
-        if not _can_vary(type) or (self.sample.function in SIZED and (type.is_instant or type.name == "string")):
-            return example
-        if random.random() < 0.45 or (self.sample.function in SIZED and type.is_integral):
-            return random.choice(plain_values(type))
-        return (
-            random.choice(odd_values(type) or plain_values(type)) if random.random() < 0.75 else any_value(type, random)
-        )
+    def rows_of(self, input: Sequence[Row]) -> tuple[Row, ...]:
+        """Those of the table of `case`."""
+        return tuple((*row, i) for i, row in enumerate(input)) if self.sample.kind == "window" else tuple(input)
 
-    def retyped(self) -> Iterator[Call]:
-        """The call with one argument, or all of one type, given another type. Spark refuses most of these."""
-        groups = [{i} for i in self.columns]
-        groups += [{i for i, c in self.columns.items() if c.type == column.type} for column in self.columns.values()]
-        for group in dict.fromkeys(map(frozenset, groups)):
-            for type in _OTHER_TYPES:
-                if all(self.columns[i].type != type for i in group):
-                    value = plain_values(type)[1]
-                    other = Argument(to_sql(value, type), type, value, variable=True)
-                    args = tuple(other if i in group else arg for i, arg in enumerate(self.sample.args))
-                    yield Call(replace(self.sample, args=args), self.seed)
+    def on(self, input: Input, mode: Settings, form: Form = COLUMNS) -> Rows:
+        return Rows(self.case(mode, form), self.rows_of(input))
 
-    def with_null(self, row: Row, position: int) -> Row:
-        return tuple(None if i == position else value for i, value in zip(self.columns, row, strict=True))
+    def on_all(self, inputs: Sequence[Input], selected: str, mode: Settings, form: Form = COLUMNS) -> Rows:
+        """In one table, with the rows of the groups mixed."""
+        numbered = [(*row, g, i) for g, input in enumerate(inputs) for i, row in enumerate(input)]
+        case = Case(f"SELECT {selected} FROM t", (self._table(form, (GROUP, POSITION)),), mode)
+        return Rows(case, tuple(sorted(numbered, key=lambda row: row[-1])))
 
+    def _table(self, form: Form, numbering: tuple[Column, ...]) -> Table:
+        columns = tuple(replace(column, nullable=i not in form.required) for i, column in self.columns.items())
+        return Table("t", (columns or (Column("c", INT),)) + numbering)
 
-def call_in(case: Case) -> str:
-    """The inverse of `Call.case`."""
-    return case.query.removeprefix("SELECT ").removesuffix(" FROM t")
+    def with_values(self, row: Row, values: Mapping[int, Value]) -> Row:
+        if not self.columns:
+            return row
+        return tuple(values.get(i, value) for i, value in zip(self.columns, row, strict=True))
+
+    def value(self, row: Row, position: int) -> Value:
+        return row[list(self.columns).index(position)]
+
+    def without_reader(self) -> Call:
+        return Call(replace(self.sample, reader=None))
 
 
-def database(row: Row) -> Database:
-    return {"t": (row,)}
+def _computed(column: Column) -> str:
+    """The same value, from code of its own. An array or a string is then no longer a view of its row."""
+    if column.type.name == "array":
+        return f"transform({column.name}, e -> e)"
+    return f"concat({column.name}, '')" if column.type == STRING else f"coalesce({column.name}, {column.name})"
+
+
+def distinct(inputs: Sequence[Input]) -> list[Input]:
+    # They are compared as text, since NaN is not equal to itself, and -0.0 is equal to 0.0.
+    return list({repr(input): input for input in inputs}.values())

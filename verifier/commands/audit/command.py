@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,7 +18,7 @@ from verifier.campaign.spark_pool import SparkPool
 from verifier.campaign.subjects.base import peer_of, with_modes
 from verifier.campaign.subjects.startup import started
 from verifier.campaign.subjects.user_code import Loaded, UserCode
-from verifier.commands.audit.auditor import Auditor
+from verifier.commands.audit.auditor import Auditor, Task
 from verifier.commands.audit.calls import Call
 from verifier.commands.function_result import FunctionResult, Mark, NullIntolerance
 from verifier.commands.results import Results, keeping
@@ -54,9 +55,9 @@ def audit(pool: SparkPool, request: Request, options: Options) -> Results:
     functions = [f for f in _chosen(spark, setup, request) if f.name not in earlier]
     corpus = [query.case for query in read_queries(spark, setup, request.corpus, options.variables)]
     extra = tuple(_with_constants(spark, case) for case in corpus)
-    scalar = [replace(f, examples=extra + f.examples) for f in functions if f.kind == "scalar"]
+    functions = [replace(f, examples=extra + f.examples) for f in functions]
     options.progress(Activity("reading the functions' examples"))
-    samples = registry.samples(spark, setup, scalar)
+    samples = registry.samples(spark, setup, functions)
     peer = peer_of(pool, loaded, request.code, setup, options.against) if options.against else None
     options = replace(with_modes(options, spark, peer) if peer else options, replay=request.code.flags + options.replay)
     triage, audited = options.triage_queue(spark), list[FunctionResult]()
@@ -71,12 +72,13 @@ def audit(pool: SparkPool, request: Request, options: Options) -> Results:
             functions=audited,
             other_functions={f.name: f.kind for f in functions if f.kind != "scalar"},
             findings=triage.deduplicator.result().findings,
-            not_reached=[function.name for function in scalar[len(audited) :]],
+            not_reached=[function.name for function in functions[len(audited) :]],
             doubts=triage.deduplicator.doubts,
         )
 
     auditor_on = partial(Auditor, setup=setup, peer=peer, options=replace(options, progress=silent))
-    tasks = [(function, _calls(samples[function.name], options.seed)) for function in scalar]
+    is_new = bool(request.code or request.since)
+    tasks = [Task(function, _calls(samples[function.name]), is_new) for function in functions]
     with keeping(results), ParallelMap(spark, options.jobs, auditor_on(spark), auditor_on) as parallel:
         for _, one in parallel.results(tasks):
             triage.add(one.changes)
@@ -85,8 +87,8 @@ def audit(pool: SparkPool, request: Request, options: Options) -> Results:
             has_changed = any(triaged.symptom for triaged in triage.resolve())
             audited.append(one.result)
             verdict = _verdict(one.result, has_changed=has_changed)
-            options.progress(Activity("auditing", len(audited), len(scalar), "functions", verdict=verdict))
-    entries = [entry for entry in options.baseline if entry.function in {f.name for f in scalar}]
+            options.progress(Activity("auditing", len(audited), len(functions), "functions", verdict=verdict))
+    entries = [entry for entry in options.baseline if entry.function in {f.name for f in functions}]
     stale = stale_entries(entries, triage.deduplicator.result().reproduced, compares=peer is not None)
     warnings = [f"No function is new since {request.since}."] if request.since and not functions else []
     return results().adding(doubts=_doubts(request, results()), warnings=warnings).with_stale(stale)
@@ -94,7 +96,8 @@ def audit(pool: SparkPool, request: Request, options: Options) -> Results:
 
 def _verdict(result: FunctionResult, *, has_changed: bool) -> str:
     failed = ", ".join(result.lines(Mark.NO))
-    parts = [result.null_intolerance, *[f"fails {failed}"] * bool(failed), *["differs from the base"] * has_changed]
+    first = result.null_intolerance if result.kind == "scalar" or result.reason else result.kind
+    parts = [first, *[f"fails {failed}"] * bool(failed), *["differs from the base"] * has_changed]
     return f"{result.name}: {'; '.join(parts)}"
 
 
@@ -115,9 +118,10 @@ def _doubts(request: Request, results: Results) -> list[str]:
         return []
     untested = [f for f in results.functions if f.null_intolerance is NullIntolerance.UNTESTED]
     return [f"{function.name} is untested: {function.reason}" for function in untested] + [
-        f"{name} is no scalar function, so it was not audited."
-        for name in results.other_functions
-        if name in request.names
+        f"{function.name}: {check.evidence}."
+        for function in results.functions
+        for check in function.checks
+        if check.is_doubt and not function.lines(Mark.NO)
     ]
 
 
@@ -161,10 +165,12 @@ def _with_constants(spark: Spark, case: Case) -> str:
     return syntax.edited([(span, to_sql(plain_values(type)[:2][-1], type)) for span, type in named if type])
 
 
-def _calls(samples: Sequence[Sample], seed: int) -> list[Call]:
+def _calls(samples: Sequence[Sample]) -> list[Call]:
     """One for each arity and then each signature, with no NULL in its example where there is a choice."""
-    ranked = sorted(samples, key=lambda s: any(arg.type and arg.value is None for arg in s.args))
+    # `count(DISTINCT x)` is a use of `count(x)`, which has a line of its own.
+    plain = [s for s in samples if s.kind == "scalar" or not re.search(r"(?i)\b(DISTINCT|FILTER)\b", s.template)]
+    ranked = sorted(plain, key=lambda s: any(arg.type and arg.value is None for arg in s.args))
     distinct = {(s.template.lower(), tuple(arg.type for arg in s.args)): s for s in reversed(ranked)}
     by_arity = {len(s.args): s for s in distinct.values()}
     chosen = list(dict.fromkeys([*by_arity.values(), *reversed(distinct.values())]))[: max(_MOST_CALLS, len(by_arity))]
-    return [Call(sample, seed) for sample in chosen]
+    return [Call(sample) for sample in chosen]

@@ -2,37 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from verifier.commands.audit.calls import call_in, database
-from verifier.commands.audit.probes import Observation, agree, is_null
+from verifier.commands.audit.calls import Rows
+from verifier.commands.audit.likeness import is_null
+from verifier.commands.audit.lines import FAULTS, UNDECLARED_STATE
+from verifier.commands.audit.observations import Observation
 from verifier.ir.case import ANSI, Case
 from verifier.oracles.compare.answer import Answer
 from verifier.oracles.crash import ANY_CLASSED_ERROR
-from verifier.oracles.kinds import Component, Kind
-from verifier.spark.errors import RejectedError
-from verifier.spark.outcomes import Outcome
+from verifier.oracles.kinds import Component
+from verifier.spark.errors import RejectedError, StatementError
+from verifier.spark.outcomes import Failure, Outcome, ResultSet
 from verifier.spark.session import Setup, Spark
-from verifier.spark.switches import NO_CODEGEN, NO_ELIMINATION, ONE_PARTITION
+from verifier.spark.switches import NO_CODEGEN, ONE_PARTITION
 from verifier.triage.building import Evidence, FindingBuilder, Identity
 from verifier.triage.candidate import Origin
 from verifier.triage.cause import first_scheme_id
 from verifier.triage.finding import ChecklistLine as Line
-from verifier.triage.finding import Finding, Status
+from verifier.triage.finding import Confirmation, Finding, Status
 
-_FAULTS = {
-    Line.NULL_INTOLERANCE: (Kind.WRONG_DECLARATION, "declares null-intolerance, yet gives a value for a NULL argument"),
-    Line.NULLABLE: (Kind.WRONG_DECLARATION, "says that it is not nullable, yet gives NULL"),
-    Line.BACKENDS: (Kind.BACKEND_MISMATCH, "generated code and the interpreter disagree"),
-    Line.FOLDING: (Kind.WRONG_RESULT, "constants give another result than columns"),
-    Line.DETERMINISTIC: (
-        Kind.WRONG_DECLARATION,
-        "says that it is deterministic, yet gives another result for the same row",
-    ),
-    Line.EVALUATIONS: (Kind.EXTRA_EVALUATION, "evaluates an argument more than once"),
-    Line.ERRORS: (Kind.NEW_ERROR, "raises an error that has no class"),
-}
+_BACKEND = {key for key, _ in NO_CODEGEN}
 
 
 @dataclass(frozen=True)
@@ -42,64 +33,129 @@ class Confirmer:
     builder: FindingBuilder
     first_class: str
     """That of the function's first call. Ids of the first scheme hash it, whichever call failed."""
+    implementation: str
+    """The function's class, with its package."""
 
     def finding(self, observation: Observation) -> Finding | None:
-        question = observation.question
-        case = observation.case.with_settings(self.setup.settings, observation.backend)
-        if question is Line.EVALUATIONS:
-            case = case.with_settings(ONE_PARTITION, NO_ELIMINATION)
-        if question is Line.NULLABLE:
-            case = replace(case, query=f"SELECT ({call_in(case)}) IS NULL FROM t")
-        if (evidence := self._shown(observation, case)) is None:
+        witness = self._witness(observation)
+        if observation.line is Line.EXAMPLES:
+            return self._as_seen(observation, witness, Confirmation.QUERY)
+        if (evidence := self._shown(observation, witness)) is None:
             return None
-        evidence = self._with_fewer_settings(observation, evidence)
-        origin = Origin(function=observation.sample.function, question=question)
-        rows, identity = database(observation.row), self._identity(observation)
-        return self.builder.build(identity, Status.NEW, evidence, rows, self.setup, origin)
+        return self._built(observation, self._with_fewer_settings(observation, witness, evidence), witness)
 
-    def _shown(self, observation: Observation, case: Case) -> Evidence | None:
+    def in_memory(self, observation: Observation) -> Finding | None:
+        """What the expression itself gets wrong is a fault, even where today's operators happen to hide it."""
+        if observation.statement is None and observation.line is not Line.TYPE:
+            return None
+        return self._as_seen(observation, self._witness(observation), Confirmation.MEMORY)
+
+    def _as_seen(self, observation: Observation, witness: Rows, by: Confirmation) -> Finding:
+        expected = Answer.of(observation.expected or observation.seen)
+        return self._built(observation, Evidence(witness.case, expected, Answer.of(observation.seen), by), witness)
+
+    def _built(self, observation: Observation, evidence: Evidence, witness: Rows) -> Finding:
+        origin = Origin(function=observation.call.sample.function, question=observation.line)
+        identity = self.identity(observation)
+        built = self.builder.build(identity, Status.NEW, evidence, {"t": witness.rows}, self.setup, origin)
+        return replace(built, seen=observation.text)
+
+    def _witness(self, observation: Observation) -> Rows:
+        witness = observation.witness
+        witness = replace(witness, case=witness.case.beneath(self.setup.settings))
+        if observation.line is Line.NULLABLE:
+            witness = witness.with_query(f"SELECT ({_selected(witness.case)}) IS NULL FROM t")
+        if observation.line is Line.SQL:
+            return witness  # The text may name fewer columns than the call does.
+        return witness.without_unread_columns() if witness.case.tables else witness
+
+    def _run(self, observation: Observation, rows: Rows) -> Outcome:
         """The case holds all the settings of the run."""
-        rows, setup = database(observation.row), replace(self.setup, settings=())
-
-        def run(case: Case) -> Outcome:
-            return self.spark.query(case, rows, setup, count_evaluations=observation.question is Line.EVALUATIONS)
-
+        setup, counts = replace(self.setup, settings=()), observation.line is Line.EVALUATIONS
         try:
-            seen = run(case)
-            expected = _expected(observation, case, seen, run)
+            return self.spark.query(rows.case, {"t": rows.rows}, setup, count_evaluations=counts)
+        except RejectedError as error:
+            if isinstance(error, StatementError) or observation.line is not Line.SQL:
+                raise
+            return Outcome(error=error.failure)
+
+    def _shown(self, observation: Observation, witness: Rows) -> Evidence | None:
+        try:
+            seen = self._run(observation, witness)
+            expected = self._expected(observation, witness, seen)
         except RejectedError:
             return None  # Parquet cannot hold every type and value.
-        return None if expected is None else Evidence(case, expected, Answer.of(seen))
+        if expected is None:
+            return None
+        is_equivalent = observation.line is Line.SQL
+        equivalent = observation.references[0].case.query if is_equivalent else None
+        return Evidence(witness.case, expected, Answer.of(seen), equivalent=equivalent)
 
-    def _with_fewer_settings(self, observation: Observation, evidence: Evidence) -> Evidence:
+    def _expected(self, observation: Observation, witness: Rows, seen: Outcome) -> Answer | None:
+        """What an end-to-end run should have given, if it did not."""
+        line, shape = observation.line, Answer(types=Answer.of(seen).types, names=seen.names)
+        if line is Line.ERRORS:
+            is_same = seen.error and seen.error.is_internal
+            return replace(shape, error=ANY_CLASSED_ERROR.name) if is_same else None
+        if line is Line.NULL_INTOLERANCE:
+            return replace(shape, rows=(("NULL",),)) if not seen.error and not is_null(seen) else None
+        if line is Line.NULLABLE:
+            return replace(shape, rows=(("true",),)) if seen.rows == [(False,)] else None
+        if line is Line.EVALUATIONS:
+            counts = [count for place, count in seen.evaluations.items() if place in observation.seen.evaluations]
+            return replace(Answer.of(seen), draws=len(counts)) if any(count > 1 for count in counts) else None
+        right = self._right(observation, witness)
+        if right is None or observation.alike(seen, right):
+            return None
+        return replace(Answer.of(right), names=seen.names or right.names)
+
+    def _right(self, observation: Observation, witness: Rows) -> Outcome | None:
+        if observation.line is Line.BACKENDS:
+            return self._run(observation, witness.with_settings(NO_CODEGEN))
+        if observation.line is Line.DETERMINISTIC:
+            return self._run(observation, witness)
+        if not observation.references:
+            return observation.expected
+        settings = witness.case.settings
+        references = (replace(rows, case=replace(rows.case, settings=settings)) for rows in observation.references)
+        parts = [self._run(observation, _narrowed_like(rows, witness)) for rows in references]
+        if len(parts) == 1:
+            return parts[0]
+        rows = [row for part in parts for row in part.rows]
+        return (
+            None if any(part.error for part in parts) else replace(parts[0], result=ResultSet.of(rows, parts[0].types))
+        )
+
+    def _with_fewer_settings(self, observation: Observation, witness: Rows, evidence: Evidence) -> Evidence:
         def alike(case: Case | None) -> Evidence | None:
-            shown = self._shown(observation, case) if case else None
+            shown = self._shown(observation, replace(witness, case=case)) if case else None
             return shown if shown and _errors(shown) == _errors(evidence) else None
 
-        # The two settings of a backend only make sense together.
-        groups = [{key} for key, _ in self.setup.settings + NO_ELIMINATION if key != ANSI]
-        groups.append({key for key, _ in observation.backend})
+        # The two settings of a backend only make sense together. One partition is so here, and not in a user's Spark.
+        keys = [key for key, _ in evidence.case.settings if key not in (ANSI, *_BACKEND, *dict(ONE_PARTITION))]
+        groups = [*({key} for key in keys), _BACKEND]
         # Mostly none matters, which one run shows.
-        for keys in (set().union(*groups), *groups):
-            evidence = alike(_without(evidence.case, keys)) or evidence
+        for group in (set().union(*groups), *groups):
+            evidence = alike(_without(evidence.case, group)) or evidence
+        # What was expected in memory holds for its own mode.
         if alike(evidence.case.in_other_ansi_mode()):
-            evidence = alike(evidence.case.without_setting(ANSI)) or evidence
+            evidence = replace(evidence, case=evidence.case.without_setting(ANSI))
         return evidence
 
-    def _identity(self, observation: Observation) -> Identity:
-        question, sample, error = observation.question, observation.sample, observation.seen.error
-        kind, complaint = _FAULTS[question]
+    def identity(self, observation: Observation) -> Identity:
+        line, sample, error = observation.line, observation.call.sample, observation.seen.error
+        kind, complaint = UNDECLARED_STATE if line is Line.STATE and not observation.references else FAULTS[line]
 
         def blame(expression: str) -> str:
-            return Component.BACKEND if question is Line.BACKENDS else expression
+            return Component.BACKEND if line is Line.BACKENDS else expression
 
         def id_for(expression: str) -> str:
-            return first_scheme_id(kind, blame(expression), f"{expression} {question}")
+            return first_scheme_id(kind, blame(expression), f"{expression} {line}")
 
         written, evaluated = sample.expression, sample.evaluated_expression
         id = id_for(written)
         # Functions that let one error out of one shared method have one bug.
-        if question is Line.ERRORS and error and error.site:
+        if line is Line.ERRORS and error and error.site:
             id = first_scheme_id(kind, error.site, error.name)
         return Identity(
             kind,
@@ -108,7 +164,28 @@ class Confirmer:
             id,
             first_scheme_id=id_for(self.first_class),
             root_id=id_for(evaluated) if evaluated != written else None,
+            shared_cause=self._thrower(error) if line is Line.ERRORS and error else observation.cause,
         )
+
+    def _thrower(self, error: Failure) -> str | None:
+        """The method of Spark's that threw, or the library whose errors nobody catches."""
+        if error.thrower is None:
+            return None
+        library = ".".join(error.thrower.split(".")[:3])
+        is_near = library == "org.apache.spark" or self.implementation.split(".")[:2] == library.split(".")[:2] != [
+            "org",
+            "apache",
+        ]
+        return f"{error.thrower} {error.name}" if is_near else library
+
+
+def _selected(case: Case) -> str:
+    return case.query.removeprefix("SELECT ").removesuffix(" FROM t")
+
+
+def _narrowed_like(rows: Rows, witness: Rows) -> Rows:
+    """The same table need not be written twice."""
+    return rows if rows.case.tables == witness.case.tables else rows.without_unread_columns()
 
 
 def _errors(evidence: Evidence) -> tuple[str | None, str | None]:
@@ -119,22 +196,3 @@ def _without(case: Case, keys: Collection[str]) -> Case | None:
     """None if it has none of these settings."""
     kept = tuple((key, value) for key, value in case.settings if key not in keys)
     return replace(case, settings=kept) if kept != case.settings else None
-
-
-def _expected(observation: Observation, case: Case, seen: Outcome, run: Callable[[Case], Outcome]) -> Answer | None:
-    """What an end-to-end run should have given, if it did not."""
-    question, shape = observation.question, Answer(types=Answer.of(seen).types, names=seen.names)
-    if question is Line.ERRORS:
-        return replace(shape, error=ANY_CLASSED_ERROR.name) if seen.error and seen.error.is_internal else None
-    if question is Line.NULL_INTOLERANCE:
-        return replace(shape, rows=(("NULL",),)) if not seen.error and not is_null(seen) else None
-    if question is Line.NULLABLE:
-        return replace(shape, rows=(("true",),)) if seen.rows == [(False,)] else None
-    if question is Line.EVALUATIONS:
-        counts = [count for place, count in seen.evaluations.items() if place in observation.seen.evaluations]
-        return replace(Answer.of(seen), draws=len(counts)) if any(count > 1 for count in counts) else None
-    if question is Line.BACKENDS:
-        again = run(case.with_settings(NO_CODEGEN))
-    else:
-        again = run(replace(observation.other_case or case, settings=case.settings))
-    return None if agree(seen, again) else replace(Answer.of(again), names=seen.names)

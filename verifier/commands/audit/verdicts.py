@@ -2,171 +2,154 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from verifier.commands.audit.calls import Call, call_in
 from verifier.commands.audit.confirmation import Confirmer
-from verifier.commands.audit.probes import Observation, Observations
-from verifier.commands.function_result import Check, FunctionResult, Mark, NullIntolerance
-from verifier.ir.values import to_cell
-from verifier.oracles.compare.answer import Answer
-from verifier.spark.outcomes import Outcome
-from verifier.spark.session import Setup, Spark
-from verifier.spark.switches import CODEGEN, NO_CODEGEN
-from verifier.strategies.edges import plain_values
-from verifier.triage.building import FindingBuilder
+from verifier.commands.audit.examiner import Examined
+from verifier.commands.audit.intolerance import advice, intolerance
+from verifier.commands.audit.lines import BY_REAL_JOBS, FAILED_BY_ONE_BACKEND, SPOIL_JOBS, lines_of
+from verifier.commands.audit.observations import Observation
+from verifier.commands.audit.shrinking import plainest, shrunk
+from verifier.commands.function_result import Check, Fault, FunctionResult, Mark, NullIntolerance
+from verifier.ir.case import ANSI
+from verifier.text import plural
 from verifier.triage.finding import ChecklistLine as Line
 from verifier.triage.finding import Finding
 
-_TRIES = 3
-_OTHER_RUN = {Line.BACKENDS: "in the interpreter", Line.FOLDING: "on columns", Line.DETERMINISTIC: "in another run"}
-_FAILED_BY_ONE_BACKEND = (Line.NULL_INTOLERANCE, Line.NULLABLE, Line.ERRORS)
-"""A fault in one backend alone can fail these lines, and then makes the backends differ too."""
-
-
-def _text(observation: Observation) -> str:
-    columns = observation.case.tables[0].columns
-    call = call_in(observation.case)
-    given = ", ".join(
-        f"{c.name} = {to_cell(v, c.type)}" for c, v in zip(columns, observation.row, strict=True) if c.name in call
-    )
-    where = {NO_CODEGEN: " in the interpreter", CODEGEN: " in generated code"}.get(observation.backend, "")
-    return f"{call}{f' with {given}' if given else ''} {_verb(observation.seen)}{where}{_contrast(observation)}"
-
-
-def _verb(outcome: Outcome) -> str:
-    answer = Answer.of(outcome)
-    return str(answer) if answer.error else f"gives {answer}"
-
-
-def _contrast(observation: Observation) -> str:
-    """What makes it a fault, where the answer alone does not show that."""
-    if observation.question is Line.EVALUATIONS:
-        return f", and evaluates an argument {max(observation.seen.evaluations.values())} times"
-    return f", but {_verb(observation.other)} {_OTHER_RUN[observation.question]}" if observation.other else ""
-
-
-def _plainest(observations: list[Observation]) -> list[Observation]:
-    def oddness(o: Observation) -> tuple[object, ...]:
-        cells = zip(o.case.tables[0].columns, o.row, strict=True)
-        odd = sum(value is not None and value not in plain_values(column.type) for column, value in cells)
-        return o.seen.error is not None, odd, len(o.case.query) + len(ascii(o.row))
-
-    return sorted(observations, key=oddness)
-
-
-def _first_of_each_query(observations: list[Observation]) -> list[Observation]:
-    """The optimizer can hide all that one query showed, as it does with a literal NULL."""
-    queries = dict.fromkeys(o.case.query for o in observations)
-    return [o for query in queries for o in [o for o in observations if o.case.query == query][:_TRIES]]
+_TRIES, _MOST_CAUSES = 4, 3
+_COMPARE_RUNS = (Line.BACKENDS, Line.FOLDING, Line.ARGUMENTS, Line.STATE, Line.PARQUET, Line.COLLATION, Line.FLOATS)
+_NEED_COLUMNS = (Line.FOLDING, Line.EVALUATIONS, Line.ARGUMENTS, Line.PARQUET)
+_EXPLAINED_LAST = (Line.BACKENDS, Line.FOLDING, Line.ARGUMENTS, *BY_REAL_JOBS)
 
 
 class Checklist:
-    def __init__(
-        self, spark: Spark, setup: Setup, calls: list[Call], evidence: Observations, builder: FindingBuilder
-    ) -> None:
-        self._spark, self._calls, self._evidence = spark, calls, evidence
-        self._class = calls[0].sample.expression
-        self._confirmer = Confirmer(spark, setup, builder, self._class)
-        self._failed: dict[Line, tuple[Observation, Finding]] = {}
+    def __init__(self, examined: Examined, confirmer: Confirmer) -> None:
+        self._examined, self._seen, self._calls, self._confirmer = examined, examined.seen, examined.calls, confirmer
+        self._failed: dict[Line, list[tuple[Observation, Finding]]] = {}
+        self._backends: dict[tuple[Line, str | None], dict[object, set[str]]] = {}
 
     @property
     def findings(self) -> list[Finding]:
-        return [finding for _, finding in self._failed.values()]
+        return [finding for failed in self._failed.values() for _, finding in failed]
 
     def result(self, name: str) -> FunctionResult:
-        evidence = self._evidence
-        if not evidence.results and not evidence.against:
-            return FunctionResult(name, NullIntolerance.UNTESTED, "every call raised")
-        # The backends come last, since another line may explain why they differ.
-        checks = {line: self._check(line) for line in sorted(Line, key=lambda line: line is Line.BACKENDS)}
-        verdict, said = self._intolerance(checks[Line.NULL_INTOLERANCE])
-        inherits = all(call.sample.inherits_eval for call in self._calls)
-        said += f". Its class {'inherits' if inherits else 'does not inherit'} the default null-propagating eval"
-        checks[Line.NULL_INTOLERANCE] = Check(
-            Line.NULL_INTOLERANCE,
-            {
-                NullIntolerance.UNSOUND: Mark.NO,
-                NullIntolerance.DECLARED: Mark.YES,
-                NullIntolerance.TOLERANT: Mark.YES,
-            }.get(verdict, Mark.OPEN),
-            said,
-        )
-        missed = verdict is NullIntolerance.MISSED
+        examined, sample = self._examined, self._calls[0].sample
+        if not self._seen.results and not self._seen.against:
+            return FunctionResult(name, NullIntolerance.UNTESTED, "every call raised", kind=sample.kind)
+        asked = lines_of(sample.kind)
+        last = [line for line in _EXPLAINED_LAST if line in asked]
+        checks = {line: self._check(line) for line in (*(line for line in asked if line not in last), *last)}
+        # Spark infers nothing through a function that is not scalar.
+        verdict, inherits = NullIntolerance.TOLERANT, all(call.sample.inherits_eval for call in self._calls)
+        if Line.NULL_INTOLERANCE in checks:
+            verdict, checks[Line.NULL_INTOLERANCE] = intolerance(examined, checks[Line.NULL_INTOLERANCE])
+        missed, coverage = verdict is NullIntolerance.MISSED, examined.coverage
+        places = coverage.code.places if coverage else ()
+        taken = set(coverage.taken if coverage else ())
+        untaken = sorted({place for i, place in enumerate(places) if i not in taken})
         return FunctionResult(
             name,
             verdict,
-            None,
-            self._class,
-            inherits,
-            tuple(checks[question] for question in Line),
-            self._advice() if missed else None,
-            missed and evidence.plain_classes == {self._class},
+            expression=sample.expression,
+            inherits_eval=inherits,
+            checks=tuple(checks[line] for line in asked),
+            advice=advice(examined, self._confirmer.spark.installation.release) if missed else None,
+            intolerant_in_children=missed and examined.plain_classes == {sample.expression},
+            kind=sample.kind,
+            signatures=examined.signatures,
+            branches=len(places),
+            branches_taken=len(taken),
+            untaken_at=tuple(f"{file}:{line}" for file, line in untaken),
         )
 
-    def _intolerance(self, check: Check) -> tuple[NullIntolerance, str]:
-        evidence = self._evidence
-        if check.answer is Mark.NO:
-            return NullIntolerance.UNSOUND, f"It says so, but {check.evidence}"
-        if witnesses := evidence.tolerance + evidence.against.get(Line.NULL_INTOLERANCE, []):
-            return NullIntolerance.TOLERANT, f"It is not: {_text(_plainest(witnesses)[0])}"
-        if not any(call.positions for call in self._calls):
-            return NullIntolerance.TOLERANT, "It takes no value as an argument, so there is nothing to infer"
-        if not (trials := evidence.trials[Line.NULL_INTOLERANCE]):
-            return NullIntolerance.TOLERANT, "It is not: Spark refuses a NULL argument"
-        if evidence.undeclared:
-            return NullIntolerance.MISSED, f"It gave NULL in all {trials} trials, but does not say so"
-        return NullIntolerance.DECLARED, f"It says so, and gave NULL in all {trials} trials"
-
-    def _advice(self) -> str:
-        call = self._evidence.undeclared[0]
-        real = call.sample.evaluated_expression
-        line = (
-            "`override def nullIntolerant: Boolean = true`"
-            if self._spark.installation.release >= (4, 0)
-            else "`with NullIntolerant`"
-        )
-        action = (
-            f"Add {line} to {real}"
-            if real == self._class
-            else f"Make its replacement, a {real}, null-intolerant in each argument"
-        )
-        query = f"SELECT * FROM t WHERE {call.sql()} IS NOT NULL"
-        return f"{action}. Then `{query}` pushes IS NOT NULL for its columns to the scan."
-
-    def _check(self, question: Line) -> Check:
-        observations = _plainest(self._evidence.against.get(question, []))
-        if question in (Line.BACKENDS, Line.FOLDING):
-            unstable = {repr(o.row) for o in self._evidence.against.get(Line.DETERMINISTIC, [])}
-            steady = [o for o in observations if repr(o.row) not in unstable]
-            if observations and not steady:
-                return Check(question, Mark.OPEN, "its results change from run to run")
-            observations = steady
-        unexplained = [o for o in observations if self._explanation(o) is None]
-        explained = [o for o in observations if self._explanation(o) is not None]
-        for observation in _first_of_each_query(unexplained) + explained[:_TRIES]:
-            if finding := self._confirmer.finding(observation):
-                root = self._explanation(observation)
-                self._failed[question] = observation, replace(finding, root_id=root.id) if root else finding
-                return Check(question, Mark.NO, _text(observation))
+    def _check(self, line: Line) -> Check:
+        observations = plainest(self._seen.against.get(line, []))
+        if line in _COMPARE_RUNS and self._failed.get(Line.DETERMINISTIC) and line is not Line.BACKENDS:
+            observations = [o for o in observations if o.statement]
+            if not observations:
+                return Check(line, Mark.OPEN, "its results change from run to run, so they cannot be compared")
+        by_cause: dict[tuple[str, bool], list[Observation]] = {}
+        for observation in observations:
+            key = self._confirmer.identity(observation).id, self._explanation(observation) is not None
+            by_cause.setdefault(key, []).append(observation)
+        # One that no other line explains must not hide behind one that has its id.
+        for key in sorted(by_cause, key=lambda key: key[1])[:_MOST_CAUSES]:
+            if key[0] not in {finding.id for _, finding in self._failed.get(line, ())}:
+                self._confirm(by_cause[key])
+        if failed := self._failed.get(line):
+            faults = tuple(Fault(observation.text, finding.sql) for observation, finding in failed)
+            return Check(line, Mark.NO, faults[0].seen, faults)
         if observations:
-            return Check(question, Mark.OPEN, f"{_text(observations[0])}, but an end-to-end run did not show it")
-        if trials := self._evidence.trials[question]:
-            return Check(question, Mark.YES, f"{trials} trials")
-        if question is Line.DETERMINISTIC:
-            return Check(question, Mark.YES, "it says that it is not deterministic")
-        return Check(question, Mark.OPEN, "no call could be tried for this")
+            return Check(
+                line, Mark.OPEN, f"{observations[0].text}, but an end-to-end run did not show it", is_doubt=True
+            )
+        return self._passed(line)
+
+    def _confirm(self, observations: Sequence[Observation]) -> None:
+        smallest = shrunk(observations[0])
+        attempts = [smallest, *(o for o in _varied(observations) if o is not smallest)]
+        confirmed = ((o, self._confirmer.finding(o)) for o in attempts)
+        observation, finding = next((pair for pair in confirmed if pair[1]), None) or (smallest, None)
+        if finding := finding or self._confirmer.in_memory(smallest):
+            root = self._explanation(observations[0])
+            finding = replace(finding, root_id=root.id) if root else finding
+            self._failed.setdefault(observation.line, []).append((observation, finding))
+
+    def _passed(self, line: Line) -> Check:
+        trials, remark = self._seen.trials[line], self._seen.remarks.get(line)
+        is_deterministic = any(call.sample.deterministic for call in self._calls)
+        if remark and (remark.answer is Mark.OPEN or not trials):
+            return remark
+        if trials:
+            is_relevant = remark and line not in (Line.COLLATION, Line.EQUALITY)
+            return Check(
+                line, Mark.YES, plural(trials, "trial") + (f"; {remark.evidence}" if remark and is_relevant else "")
+            )
+        if line is Line.DETERMINISTIC and not is_deterministic:
+            return Check(line, Mark.YES, "it says that it is not deterministic")
+        if line in (*_NEED_COLUMNS, Line.COLLATION, Line.FLOATS) and not any(call.columns for call in self._calls):
+            if not any(call.sample.args for call in self._calls):
+                return Check(line, Mark.YES, "it takes no argument")
+            return Check(line, Mark.OPEN, "none of its arguments could be a column")
+        if line in _COMPARE_RUNS and not is_deterministic:
+            return Check(line, Mark.OPEN, "it is nondeterministic, so its results cannot be compared")
+        if line in (Line.COLLATION, Line.FLOATS) and line not in self._examined.twin_lines:
+            return Check(line, Mark.YES, f"it takes no {'collated strings' if line is Line.COLLATION else 'floats'}")
+        return Check(line, Mark.OPEN, "no call could be tried for this")
 
     def _explanation(self, observation: Observation) -> Finding | None:
-        """For backends that differ: the finding of a line that just one of them fails on the same row."""
-        if observation.question is not Line.BACKENDS:
+        """The finding of another line, of which this is likely to be one more symptom."""
+        if observation.line in BY_REAL_JOBS:
+            roots = (pair for line in SPOIL_JOBS for pair in self._failed.get(line, ()))
+            return next((finding for confirmed, finding in roots if not confirmed.statement), None)
+        if observation.line is Line.ARGUMENTS and (folding := self._failed.get(Line.FOLDING)):
+            return folding[0][1]
+        if observation.line is not Line.BACKENDS:
             return None
-        for question, (confirmed, finding) in self._failed.items():
-            failing = {
-                other.backend
-                for other in self._evidence.against[question]
-                if other.has_input_of(observation) and other.error_name == confirmed.error_name
-            }
-            if question in _FAILED_BY_ONE_BACKEND and len(failing) == 1:
-                return finding
+        for line in FAILED_BY_ONE_BACKEND:
+            for confirmed, finding in self._failed.get(line, ()):
+                if len(self._failing_backends(confirmed).get(_input_of(observation), ())) == 1:
+                    return finding
         return None
+
+    def _failing_backends(self, confirmed: Observation) -> dict[object, set[str]]:
+        key = confirmed.line, confirmed.error_name
+        if key not in self._backends:
+            self._backends[key] = {}
+            for other in self._seen.against[confirmed.line]:
+                if other.error_name == confirmed.error_name:
+                    self._backends[key].setdefault(_input_of(other), set()).add(other.backend)
+        return self._backends[key]
+
+
+def _input_of(observation: Observation) -> object:
+    case = observation.witness.case
+    return case.query, case.tables, dict(case.settings).get(ANSI), repr(observation.input)
+
+
+def _varied(observations: Sequence[Observation]) -> list[Observation]:
+    """The optimizer can hide all that one query showed, as it does with a literal NULL."""
+    by_query = {(o.witness.case.query, o.backend): o for o in reversed(observations)}
+    firsts = [o for o in observations if by_query[o.witness.case.query, o.backend] is o]
+    return list({id(o): o for o in (*firsts[:_TRIES], *observations[1:3])}.values())

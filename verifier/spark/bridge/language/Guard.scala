@@ -17,12 +17,12 @@ object Guard {
   /** No setting changes these. Python substitutes variables, so that the environment stays out of queries. */
   val Fixed: Map[String, String] = Map("spark.sql.variable.substitute" -> "false", "spark.sql.runSQLOnFiles" -> "false")
 
-  /** What the parser makes of a query. Analysis alone runs some other nodes, such as CALL and EXECUTE IMMEDIATE. */
+  /** What the parser makes of a query, and our own table. Analysis alone runs some other nodes, such as CALL and EXECUTE IMMEDIATE. */
   private val QueryNodes = Set(
     "Aggregate", "AsOfJoin", "Distinct", "Except", "Filter", "Generate", "GlobalLimit", "Intersect", "Join",
     "LateralJoin", "LimitAll", "LocalLimit", "LocalRelation", "NearestByJoin", "Offset", "OneRowRelation",
     "PipeOperator", "Pivot", "Project", "RelationTimeTravel", "RepartitionByExpression", "ResolvedInlineTable",
-    "Sample", "Sort", "SubqueryAlias", "Union", "Unpivot", "UnresolvedBinBy", "UnresolvedHaving", "UnresolvedHint",
+    "Sample", "Slot", "Sort", "SubqueryAlias", "Union", "Unpivot", "UnresolvedBinBy", "UnresolvedHaving", "UnresolvedHint",
     "UnresolvedInlineTable", "UnresolvedQualify", "UnresolvedRelation", "UnresolvedSubqueryColumnAliases",
     "UnresolvedTVFAliases", "UnresolvedTableValuedFunction", "UnresolvedWith", "Window", "WithWindowDefinition")
 

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.JsonNode
 import org.apache.spark.sql.catalyst.{FunctionIdentifier, InternalRow}
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAlias
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, AggregateFunction}
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction
 import org.apache.spark.sql.catalyst.plans.logical.{LocalRelation, LogicalPlan, Project}
 
 /** The session's functions, and what their sample calls are made of. */
@@ -20,7 +20,8 @@ object Registry {
         else if (info.getGroup == "agg_funcs" || is(classOf[AggregateFunction])) "aggregate"
         else if (info.getGroup == "generator_funcs" || is(classOf[Generator])) "generator"
         else "scalar"
-      Map("name" -> id.funcName, "kind" -> kind, "class" -> info.getClassName, "examples" -> info.getExamples)
+      Map("name" -> id.funcName, "kind" -> kind, "class" -> info.getClassName, "examples" -> info.getExamples,
+        "description" -> Seq(info.getUsage, info.getArguments, info.getNote).filter(_ != null).mkString("\n"))
     })
   }
 
@@ -51,24 +52,27 @@ object Registry {
       if (call(kept + next).isRight) kept + next else kept
     }
     val plan = all.getOrElse(call(variable).fold(throw _, identity))
-    val lineage = plan.expressions.take(1).flatMap(_.children.take(1)).flatMap(replacements)
-    val scalar = plan.isInstanceOf[Project] && plan.children.head.isInstanceOf[LocalRelation] &&
-      !plan.expressions.exists(_.exists(e => e.isInstanceOf[AggregateExpression] || e.isInstanceOf[PlanExpression[_]]))
+    val (kind, function) = AuditedCall.functionIn(plan)
+    val classes = lineage(function)
+    // Some functions become operators of their own, as `window` does.
+    val isPlain = (kind != "scalar" || plan.isInstanceOf[Project] && plan.children.head.isInstanceOf[LocalRelation]) &&
+      !plan.exists(_.expressions.exists(_.exists(_.isInstanceOf[PlanExpression[_]])))
     Map(
       "args" -> constants.zipWithIndex.map { case (constant, i) => constant.map { case (t, value) =>
         Map("type" -> Values.typeOf(t), "value" -> value, "variable" -> variable.contains(i))
       } },
-      "result" -> Values.typeOf(plan.output.head.dataType), "scalar" -> scalar, "deterministic" -> plan.deterministic,
-      "classes" -> lineage.map(_.getSimpleName),
-      "inheritsEval" -> lineage.lastOption.exists(c => Propagating(c.getMethod("eval", classOf[InternalRow]).getDeclaringClass)))
+      "result" -> Values.typeOf(plan.output.head.dataType), "kind" -> Some(kind).filter(_ => isPlain), "deterministic" -> plan.deterministic,
+      "classes" -> classes.map(_.getSimpleName),
+      "inheritsEval" -> classes.lastOption.exists(c => Propagating(c.getMethod("eval", classOf[InternalRow]).getDeclaringClass)))
   }
 
   private val Propagating: Set[Class[_]] = Set(
     classOf[UnaryExpression], classOf[BinaryExpression], classOf[TernaryExpression], classOf[QuaternaryExpression],
     classOf[QuinaryExpression], classOf[SeptenaryExpression])
 
-  private def replacements(e: Expression): List[Class[_]] = e match {
-    case replaceable: RuntimeReplaceable => e.getClass :: replacements(replaceable.replacement)
+  /** Its class, and that of each replacement. */
+  def lineage(e: Expression): List[Class[_]] = e match {
+    case replaceable: RuntimeReplaceable => e.getClass :: lineage(replaceable.replacement)
     case _ => List(e.getClass)
   }
 }

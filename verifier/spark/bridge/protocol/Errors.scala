@@ -33,7 +33,8 @@ object Errors {
     Map(
       "name" -> name,
       "message" -> message.take(2000),
-      "site" -> (if (named.isEmpty) chain.reverse.flatMap(site).headOption else None))
+      "site" -> (if (named.isEmpty) chain.reverse.flatMap(site).headOption else None),
+      "thrower" -> thrower(chain.last))
   }
 
   /** For a request that failed as a whole. */
@@ -69,6 +70,10 @@ object Errors {
       case frame if frame.getClassName.startsWith(Expressions) && !frame.getClassName.matches(Dispatchers) =>
         s"${frame.getClassName.split('.').last.stripSuffix("$")}.${frame.getMethodName}"
     }
+
+  /** The innermost method that is not the platform's, wherever it is, unless it is one that runs any expression. */
+  private def thrower(error: Throwable): Option[String] = error.getStackTrace.find(!_.getClassName.matches(Platform))
+    .filterNot(_.getClassName.matches(Dispatchers)).map(frame => s"${frame.getClassName.stripSuffix("$")}.${frame.getMethodName}")
 
   /** Around work that is part Spark's and part the bridge's. */
   def unlessAboutSql[T](body: => T): T = attempt(body).fold({

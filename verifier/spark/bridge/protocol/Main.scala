@@ -60,6 +60,11 @@ object Main {
     case "branches" => Classes.branches(request)
     case "functions" => Registry.functions(request)
     case "sample" => Registry.sample(request)
+    case "describeCall" => Evaluation.describe(request)
+    case "evaluateCall" => Evaluation.evaluate(request)
+    case "inspectCall" => Inspection.inspect(request)
+    case "ownCode" => OwnCode.describe(request)
+    case "example" => Examples.run(request)
     case "statement" => Statements.parse(request)
     case "outline" => Outline.of(request.get("sql").asText)
   }

@@ -160,7 +160,7 @@ object Plans {
   }
 
   /** Most outcomes are those of the first run. Each such is left out, and Python then need not compare it. */
-  private def withoutRepeats(run: Map[String, Any], first: Map[String, Any]): Map[String, Any] =
+  def withoutRepeats(run: Map[String, Any], first: Map[String, Any]): Map[String, Any] =
     if (run("columns") != first("columns")) run else {
       val pairs = run("outcomes").asInstanceOf[Seq[Any]].zip(first("outcomes").asInstanceOf[Seq[Any]])
       run + ("outcomes" -> pairs.map { case (own, firsts) => if (own == firsts) null else own })

@@ -79,11 +79,13 @@ object Slots {
     CharVarcharUtils.replaceCharVarcharWithStringInSchema(new StructType().add("c", CatalystSqlParser.parseDataType(sql))).head
   }
 
-  def database(json: JsonNode, schemas: Map[String, StructType]): Database = schemas.map {
-    case (name, schema) =>
-      if (writers.size > 1000) writers.clear()
-      val toUnsafe = writers.getOrElseUpdate(schema.map(_.dataType), UnsafeProjection.create(schema))
-      name -> Json.items(json.get(name)).map(row => toUnsafe(Values.readRow(row, schema)).copy())
+  def database(json: JsonNode, schemas: Map[String, StructType]): Database =
+    schemas.map { case (name, schema) => name -> unsafeRows(json.get(name), schema) }
+
+  def unsafeRows(rows: JsonNode, schema: StructType): Seq[InternalRow] = {
+    if (writers.size > 1000) writers.clear()
+    val toUnsafe = writers.getOrElseUpdate(schema.map(_.dataType), UnsafeProjection.create(schema))
+    Json.items(rows).map(row => toUnsafe(Values.readRow(row, schema)).copy())
   }
 
   /** Makes the request's tables and views the only temporary views of the session. */

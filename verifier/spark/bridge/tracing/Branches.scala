@@ -9,11 +9,11 @@ import org.apache.xbean.asm9.Opcodes._
 import org.apache.xbean.asm9.tree._
 
 /**
- * Which branches of a rule's code a query takes. A branch is one outcome of a test that the rule's source has.
+ * Which branches of a rule's or an expression's code a query takes. A branch is one outcome of a test that the source has.
  * Each test gets a call ahead of it, which sees its operands and changes nothing.
  */
 object Branches {
-  case class Branch(id: Int, file: String, line: Int)
+  case class Branch(id: Int, file: String, line: Int, method: String)
 
   private var instrumentation: Instrumentation = _
   private var taken = new Array[Boolean](1 << 14)
@@ -26,9 +26,10 @@ object Branches {
 
   def premain(options: String, granted: Instrumentation): Unit = instrumentation = granted
 
-  /** Each redefinition stops the JVM, so all the rules' classes go together. */
-  def of(rules: Seq[String]): Seq[Seq[Branch]] = {
-    val classes = rules.map(Bytecode.classesOf)
+  def of(rules: Seq[String]): Seq[Seq[Branch]] = inClasses(rules.map(Bytecode.classesOf))
+
+  /** Each redefinition stops the JVM, so all the groups of classes go together. */
+  def inClasses(classes: Seq[Seq[ClassNode]]): Seq[Seq[Branch]] = {
     val probed = classes.flatten.filter(node => instrumentation != null && !byClass.contains(node.name)).map(node => node.name -> node).toMap.values.toList
     for (node <- probed) byClass(node.name) = instrument(node)
     val definitions = for (node <- probed if byClass(node.name).nonEmpty; definition <- defined(node)) yield definition
@@ -54,6 +55,14 @@ object Branches {
     (result, new String(digits.map(Character.forDigit(_, 16))))
   }
 
+  /** With the positions of those `ids` that were taken. */
+  def takenAmong[T](ids: Array[Int])(body: => T): (T, Seq[Int]) = {
+    counted = Thread.currentThread
+    ids.foreach(taken(_) = false)
+    val result = body
+    (result, ids.indices.filter(i => taken(ids(i))))
+  }
+
   // The probes. `first` is the id of falling through, and the next is that of jumping.
   def compared(a: Int, b: Int, opcode: Int, first: Int): Unit = note(first, opcode match {
     case IFEQ | IF_ICMPEQ => a == b
@@ -76,7 +85,7 @@ object Branches {
     (test, line) <- SourceTests.in(method)
     first = probe(method, test)
     (target, i) <- SourceTests.targets(test).zipWithIndex if !SourceTests.onlyThrows(target)
-  } yield Branch(first + i, String.valueOf(owner.sourceFile), line)
+  } yield Branch(first + i, String.valueOf(owner.sourceFile), line, method.name + method.desc)
 
   /** Gives the id of the test's first outcome. */
   private def probe(method: MethodNode, test: AbstractInsnNode): Int = {

@@ -1,0 +1,238 @@
+"""Decides which calls of a function get which probes, and how many trials."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from random import Random
+
+from verifier.commands.audit import signatures
+from verifier.commands.audit.calls import Call, Input
+from verifier.commands.audit.documentation import Docs
+from verifier.commands.audit.likeness import Likeness
+from verifier.commands.audit.observations import Observations
+from verifier.commands.audit.probes import absence, arguments, nulls, objects, twins
+from verifier.commands.audit.probes.aggregates import Aggregate
+from verifier.commands.audit.probes.answers import Answer, on_columns
+from verifier.commands.audit.probes.examples import examples
+from verifier.commands.audit.probes.jobs import Job, Use
+from verifier.commands.audit.probes.search import Extent, Search, Searched
+from verifier.commands.audit.runner import Coverage, Runner
+from verifier.ir.case import Settings
+from verifier.ir.types import STRING
+from verifier.spark import call_runs
+from verifier.spark.call_runs import Facts
+from verifier.spark.errors import RejectedError
+from verifier.spark.session import Setup, Spark
+from verifier.triage.finding import ChecklistLine as Line
+
+
+@dataclass(frozen=True)
+class Effort:
+    search: Extent
+    """For the first call of each arity."""
+    glance: Extent
+    """For each other call."""
+    null_rows: int
+    mixes: int
+    constants: int
+    """How many values each argument gets as a constant."""
+    rows: int
+    """For each mix, and for each of the costlier probes."""
+    twin_calls: int
+    every_call_in_a_job: bool = False
+
+
+FOR_SPARK = Effort(Extent(100, 6, 30), Extent(16), null_rows=120, mixes=16, constants=1, rows=14, twin_calls=2)
+FOR_NEW_CODE = Effort(Extent(300, 30, 150, 4), Extent(60, 2, 40), 500, 64, 12, 40, 6, every_call_in_a_job=True)
+
+
+@dataclass
+class Examined:
+    seen: Observations = field(default_factory=Observations)
+    calls: list[Call] = field(default_factory=list)
+    """The sample calls that Spark took."""
+    signatures: int = 0
+    """With those that were derived from them."""
+    problem: str = "it has no example that calls it on values. Give one with --corpus"
+    undeclared: list[Call] = field(default_factory=list)
+    """Calls with an argument for which Spark would infer no IS NOT NULL."""
+    plain_classes: set[str | None] = field(default_factory=set)
+    """For each call, its class if its children are just its arguments, and else None."""
+    coverage: Coverage | None = None
+    twin_lines: Counter[Line] = field(default_factory=Counter)
+    """How many calls took strings, and how many floats."""
+
+
+class Examiner:
+    def __init__(
+        self,
+        spark: Spark,
+        setup: Setup,
+        docs: Docs,
+        modes: Sequence[Settings],
+        effort: Effort,
+        seed: int,
+        *,
+        small: bool,
+    ) -> None:
+        """With `small`, no argument gets a large value."""
+        self._spark, self._setup, self._docs, self._modes = spark, setup, docs, modes
+        self._effort, self._small = effort, small
+        self._random = Random(repr((seed, docs.function.name)))
+        self._examined = Examined()
+        self._seen = self._examined.seen
+        self._tried: set[object] = set()
+
+    def examine(self, calls: Sequence[Call]) -> Examined:
+        examined, arities, first = self._examined, set[int](), None
+        deep: list[Runner] = []
+        for call in calls:
+            if (accepted := self._accepted(call)) is None:
+                continue
+            runner, facts = accepted
+            first = first or runner
+            examined.calls.append(call)
+            self._note_declarations(call, facts)
+            natural = runner.calling(signatures.as_evaluated(runner, facts))
+            if len(call.sample.args) not in arities:
+                arities.add(len(call.sample.args))
+                self._in_depth(natural)
+                deep.append(natural)
+            self._at_a_glance(natural)
+            self._at_a_glance(runner)
+        if first:
+            self._other_types(max(deep, key=lambda runner: len(runner.call.columns)), deep[0])
+            examples(first, self._seen)
+        return examined
+
+    def _accepted(self, call: Call) -> tuple[Runner, Facts] | None:
+        for mode in self._modes:
+            runner = Runner(self._spark, self._setup, self._docs, call, mode)
+            try:
+                facts = runner.facts()
+            except RejectedError as error:
+                self._examined.problem = f"Spark refused its call: {error}"
+                continue
+            if self._examined.coverage is None:
+                case = call.without_reader().case(mode)
+                self._examined.coverage = Coverage(call_runs.own_code(self._spark, self._setup, case))
+            return replace(runner, coverage=self._examined.coverage), facts
+        return None
+
+    def _note_declarations(self, call: Call, facts: Facts) -> None:
+        sample = call.sample
+        if any(c.name not in facts.inferred for c in call.columns.values()) or not (call.columns or facts.declared):
+            self._examined.undeclared.append(call)
+        is_plain = facts.arity == len(sample.args) == len(call.positions) and len(sample.classes) == 1
+        self._examined.plain_classes.add(facts.root if is_plain else None)
+
+    def _other_types(self, *runners: Runner) -> None:
+        """`to_unix_timestamp` ignores a NULL format when it is given a timestamp. That only matters for the advice."""
+        tolerance = list(self._seen.tolerance)
+        for runner in {runner.call.sample.template: runner for runner in runners}.values():
+            for call in signatures.with_other_types(runner):
+                if runner.calling(call).accepts():
+                    self._at_a_glance(runner.calling(call))
+        if not self._examined.undeclared:
+            self._seen.tolerance[:] = tolerance
+
+    def _is_new(self, call: Call) -> bool:
+        key = call.sql().lower(), call.types, repr(call.example)
+        is_new = key not in self._tried
+        self._tried.add(key)
+        self._examined.signatures += is_new
+        return is_new
+
+    def _searched(self, runner: Runner, extent: Extent, null_rows: int) -> Searched:
+        """In every mode, and with NULLs."""
+        searched = Search(runner, self._random, small=self._small).run(extent, self._seen)
+        own = Searched(list(searched.answers), searched.notable)
+        if not runner.call.takes_groups:
+            searched.answers.extend(nulls.null_columns(runner, own, null_rows, self._random, self._seen))
+        for other in self._in_other_modes(runner):
+            inputs = [answer.input for answer in own.some(max(extent.first, 24), self._random)]
+            answers = on_columns(other, inputs, self._seen)
+            if not runner.call.takes_groups:
+                nulls.null_columns(other, Searched(answers, []), null_rows // 3, self._random, self._seen)
+        return searched
+
+    def _in_other_modes(self, runner: Runner) -> list[Runner]:
+        others = (replace(runner, mode=mode) for mode in self._modes if mode != runner.mode)
+        return [other for other in others if other.accepts()]
+
+    def _at_a_glance(self, runner: Runner) -> None:
+        if not self._is_new(runner.call):
+            return
+        effort = self._effort
+        searched = self._searched(runner, effort.glance, effort.null_rows // 10)
+        answers = searched.some(effort.rows, self._random)
+        if runner.call.columns:
+            arguments.not_null(runner, answers, self._seen)
+        self._twins(runner, answers)
+        if runner.call.sample.kind == "aggregate":
+            self._aggregate(runner, searched, in_a_job=effort.every_call_in_a_job, every_use=False)
+        elif effort.every_call_in_a_job:
+            self._on_parquet(runner, answers)
+
+    def _in_depth(self, runner: Runner, *, with_relatives: bool = True) -> None:
+        effort, seen, random, kind = self._effort, self._seen, self._random, runner.call.sample.kind
+        self._is_new(runner.call)
+        searched = self._searched(runner, effort.search, effort.null_rows)
+        with_nulls = [a for a in searched.answers if len(a.input) == 1 and None in a.input[0]]
+        answers = [a for a in searched.some(effort.rows, random) if len(a.input) < 10]
+        answers += random.sample(with_nulls, min(len(with_nulls), effort.rows // 2))
+        inputs = [answer.input for answer in answers]
+        arguments.mixes(runner, answers, effort.mixes, effort.constants, random, seen)
+        for other in self._in_other_modes(runner) if runner.call.columns else ():
+            arguments.not_null(other, answers, seen)
+        relatives = signatures.with_other_constants(runner, 1 + effort.constants // 2, random) * with_relatives
+        objects.inspect(runner, inputs, relatives, seen)
+        self._twins(runner, answers)
+        if kind == "scalar":
+            nulls.null_constants(runner, answers[:6], seen)
+            arguments.evaluations(runner, inputs, seen)
+        if kind == "aggregate":
+            self._aggregate(runner, searched, in_a_job=True, every_use=True)
+        elif effort.every_call_in_a_job or not seen.trials[Line.PARQUET]:
+            self._on_parquet(runner, [*answers, *searched.some(effort.rows, random)])
+        for call in relatives:
+            self._at_a_glance(runner.calling(call))
+        for call in signatures.with_null_lambdas(runner) if with_relatives else ():
+            self._in_depth(runner.calling(call), with_relatives=False)
+
+    def _twins(self, runner: Runner, answers: Sequence[Answer]) -> None:
+        call = runner.call
+        inputs = [answer.input for answer in answers if len(answer.input) < 10 and answer.interpreted]
+        parts = [part for column in call.columns.values() for part in column.type.walk()]
+        if not call.sample.deterministic or call.sample.kind == "window":
+            return
+        has_collations = self._spark.installation.release >= (4, 0)
+        for line, probe, applies in (
+            (Line.COLLATION, twins.collations, STRING in parts and has_collations),
+            (Line.FLOATS, twins.floats, any(part.is_floating for part in parts)),
+        ):
+            if applies and self._examined.twin_lines[line] < self._effort.twin_calls * (1 + (line is Line.FLOATS)):
+                self._examined.twin_lines[line] += 1
+                probe(runner, inputs, self._seen)
+
+    def _on_parquet(self, runner: Runner, answers: Sequence[Answer]) -> None:
+        if runner.call.columns and runner.call.sample.deterministic:
+            Job(runner, Use(Line.PARQUET, runner.call.sql()), Likeness()).check(self._sound(answers), self._seen)
+
+    def _sound(self, answers: Sequence[Answer]) -> list[Input]:
+        """The inputs on which no other line has found a fault."""
+        faulty = {repr(found.input) for some in self._seen.against.values() for found in some}
+        return [answer.input for answer in answers if answer.result and repr(answer.input) not in faulty]
+
+    def _aggregate(self, runner: Runner, searched: Searched, *, in_a_job: bool, every_use: bool) -> None:
+        groups = self._sound(searched.answers)
+        few = groups if every_use else groups[: self._effort.rows]
+        aggregate = Aggregate(runner, few, self._random)
+        aggregate.check(self._seen)
+        absence.null_inputs(runner, aggregate.alike, [group for group in few if len(group) < 10], self._seen)
+        if every_use:
+            absence.no_rows(runner, aggregate.alike, self._seen)
+        if in_a_job:
+            aggregate.jobs(self._seen, every_use=every_use)

@@ -1,0 +1,92 @@
+"""What an aggregate makes of no rows, and of NULLs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from verifier.commands.audit.calls import Input
+from verifier.commands.audit.leaves import leaves
+from verifier.commands.audit.likeness import Likeness, is_null
+from verifier.commands.audit.observations import Observation, Observations, gives
+from verifier.commands.audit.runner import Runner
+from verifier.commands.audit.shrinking import plainest
+from verifier.ir.types import DataType
+from verifier.ir.values import Value
+from verifier.spark.errors import RejectedError
+from verifier.spark.outcomes import Outcome, ResultSet
+from verifier.triage.finding import ChecklistLine as Line
+
+
+def no_rows(runner: Runner, alike: Likeness, seen: Observations) -> None:
+    call, docs, [outcome] = runner.call, runner.docs, runner.answers([()])
+    null = replace(outcome, result=ResultSet.of([(None,)], outcome.types), error=None)
+    found = Observation(Line.NO_ROWS, call, runner.on(()), outcome, expected=null)
+    values = list(leaves(outcome.rows, outcome.types))
+    seen.trials[Line.NO_ROWS] += 1
+    if outcome.error and (outcome.error.is_internal or not docs.speaks_of_no_rows):
+        seen.note(found)
+    elif is_null(outcome) and not runner.facts().nullable[0]:
+        contrast = ", though it says that it is not nullable"
+        witness = found.witness.with_query(f"SELECT ({call.selected(call.sql())}) IS NULL FROM t")
+        true = Outcome(types=(DataType("boolean"),), result=ResultSet.of([(True,)], (DataType("boolean"),)))
+        seen.note(replace(found, witness=witness, expected=true, statement=found.text + contrast))
+    elif any(_is_extreme(*leaf) for leaf in values) and not docs.speaks_of_no_rows:
+        seen.note(
+            replace(found, contrast=", which looks like the first value of its buffer. SQL's aggregates give NULL")
+        )
+    elif any(value for value, _ in values) and not docs.speaks_of_no_rows and not call.sample.reader:
+        seen.leave_open(Line.NO_ROWS, f"it {gives(outcome)}, which its docs do not mention")
+    else:
+        seen.remark(Line.NO_ROWS, f"it {gives(outcome)}")
+    if not outcome.error and not is_null(outcome):
+        _in_subquery(runner, outcome, alike, seen)
+
+
+def _is_extreme(value: Value, type: DataType) -> bool:
+    if type.is_floating:
+        return not math.isfinite(value) or abs(value) > 1e38
+    return type.is_integral and value in type.bounds
+
+
+def _in_subquery(runner: Runner, outcome: Outcome, alike: Likeness, seen: Observations) -> None:
+    """Spark turns a correlated subquery into a join, and takes what no rows give from `defaultResult`."""
+    call = runner.call
+    query = f"SELECT (SELECT {call.selected(call.sql())} FROM t WHERE g = id) FROM range(1)"
+    witness = call.on_all([], "", runner.mode).with_query(query)
+    try:
+        actual = runner.end_to_end(witness)
+    except RejectedError:
+        return
+    if not alike(actual, outcome):
+        contrast = f", but {gives(outcome)} outside a subquery"
+        found = Observation(Line.NO_ROWS, call, witness, actual, contrast, outcome, (runner.on(()),), alike)
+        seen.note(replace(found, cause="no defaultResult"))
+
+
+def null_inputs(runner: Runner, alike: Likeness, groups: Sequence[Input], seen: Observations) -> None:
+    """SQL's aggregates pass over a row of NULLs."""
+    call, docs, nothing = runner.call, runner.docs, (None,) * len(runner.call.types)
+    if not call.columns:
+        seen.remark(Line.NULL_INPUTS, "it takes no argument")
+        return
+    groups = [group for group in groups if nothing not in group]
+    trials = [(group, other) for group in groups for other in ((nothing, *group), (*group, nothing))]
+    withouts, withs = (runner.answers([trial[side] for trial in trials]) for side in (0, 1))
+    unlike = []
+    for (group, other), without, outcome in zip(trials, withouts, withs, strict=True):
+        seen.trials[Line.NULL_INPUTS] += not without.error
+        if not without.error and not alike(outcome, without):
+            contrast = f", but {gives(without)} without the NULL"
+            found = Observation(
+                Line.NULL_INPUTS, call, runner.on(other), outcome, contrast, without, (runner.on(group),)
+            )
+            unlike.append(replace(found, alike=alike, input=group, probe=partial(null_inputs, runner, alike)))
+    has_crashed = any(found.seen.error and found.seen.error.is_internal for found in unlike)
+    if unlike and docs.speaks_of_nulls and not docs.promises_to_ignore_nulls and not has_crashed:
+        seen.leave_open(Line.NULL_INPUTS, f"{plainest(unlike)[0].text}. See whether that is what its docs say of NULLs")
+    else:
+        for found in unlike:
+            seen.note(found)

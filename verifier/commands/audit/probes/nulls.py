@@ -1,0 +1,72 @@
+"""What a NULL argument gives, on each path that the other arguments lead down."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from random import Random
+
+from verifier.commands.audit.calls import COLUMNS, Form, Input
+from verifier.commands.audit.likeness import is_null
+from verifier.commands.audit.observations import Observation, Observations
+from verifier.commands.audit.probes.answers import Answer, in_form, on_columns
+from verifier.commands.audit.probes.search import Searched
+from verifier.commands.audit.runner import Runner
+from verifier.triage.finding import ChecklistLine as Line
+
+
+def null_columns(runner: Runner, searched: Searched, most: int, random: Random, seen: Observations) -> list[Answer]:
+    call = runner.call
+    if not call.columns:
+        return []
+    complete = [a for a in searched.some(len(searched.answers), random) if None not in a.input[0]] or searched.answers
+    originals: dict[str, tuple[Input, Answer]] = {}
+    for answer in complete:
+        for position in call.columns if len(originals) < most else ():
+            input = (call.with_values(answer.input[0], {position: None}),)
+            originals.setdefault(repr(input), (input, answer))
+    answers = on_columns(runner, [input for input, _ in originals.values()], seen)
+    if call.sample.kind == "scalar":
+        _judge(runner, COLUMNS, answers, [original.result is not None for _, original in originals.values()], seen)
+    return [*answers, *on_columns(runner, [((None,) * len(call.columns),)] * (len(call.columns) > 1), seen)]
+
+
+def null_constants(runner: Runner, answers: Sequence[Answer], seen: Observations) -> None:
+    """For the arguments that cannot be columns. `arguments` compares a NULL constant with a NULL in a column."""
+    for position in runner.call.positions:
+        form = Form({position: None})
+        if position in runner.call.columns or not runner.accepts(form):
+            continue
+        nulled = in_form(runner, form, [answer.input for answer in answers], seen, partial(_again, runner, form))
+        # A constant that is refused when it is first used is no tolerated NULL.
+        _judge(runner, form, nulled, [False] * len(nulled), seen)
+
+
+def _again(runner: Runner, form: Form, inputs: Sequence[Input], seen: Observations) -> None:
+    answers = in_form(runner, form, inputs, seen, partial(_again, runner, form))
+    _judge(runner, form, answers, [False] * len(answers), seen)
+
+
+def _judge(
+    runner: Runner, form: Form, answers: Sequence[Answer], were_valid: Sequence[bool], seen: Observations
+) -> None:
+    """An error says nothing of a NULL, unless the row had a result without it."""
+    call, inferred = runner.call, runner.facts().inferred
+    for answer, was_valid in zip(answers, were_valid, strict=True):
+        nulls = [column.name for i, column in call.columns.items() if call.value(answer.input[0], i) is None]
+        is_declared = bool(inferred.intersection(nulls)) and not form.constants
+        for backend, outcome in answer.by_backend if nulls or form.constants else ():
+            if outcome.error and not was_valid:
+                continue
+            seen.trials[Line.NULL_INTOLERANCE] += 1
+            if is_null(outcome) or (is_declared and outcome.error):
+                continue
+            found = Observation(
+                Line.NULL_INTOLERANCE, call, runner.on(answer.input, form).with_settings(backend), outcome
+            )
+            found = replace(found, input=answer.input, probe=partial(_again, runner, form))
+            if is_declared:
+                seen.note(found)
+            else:
+                seen.tolerance.append(found)

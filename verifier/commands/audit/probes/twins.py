@@ -1,0 +1,171 @@
+"""Values that are equal and not identical: strings under a collation, -0.0 and 0.0, and two NaNs.
+
+A function compares its arguments if it gives one answer with either twin throughout, and another with both. Then it
+must go by SQL's equality. One that tells the twins apart by themselves, as `ascii` does, has made its own choice.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import count
+
+from verifier.commands.audit.calls import Call, Input, distinct
+from verifier.commands.audit.leaves import leaves, with_leaf_type, with_leaves
+from verifier.commands.audit.likeness import Likeness
+from verifier.commands.audit.observations import Observation, Observations, clipped, gives
+from verifier.commands.audit.probes.answers import on_columns
+from verifier.commands.audit.runner import Runner
+from verifier.commands.audit.shrinking import plainest
+from verifier.ir.types import STRING, DataType
+from verifier.ir.values import Value, to_cell
+from verifier.spark.outcomes import Outcome, ResultSet
+from verifier.triage.finding import ChecklistLine as Line
+
+COLLATIONS = ("UTF8_LCASE", "UNICODE_CI")
+_MOST_PLACES = 4
+_ORDINARY = (2.5, 7.25, 1000.5)
+"""No arithmetic on two of these gives one of them."""
+
+
+def collated(call: Call, collation: str) -> Call:
+    new = replace(STRING, collation=collation)
+    args = (
+        replace(arg, type=with_leaf_type(arg.type, STRING, new)) if i in call.columns and arg.type else arg
+        for i, arg in enumerate(call.sample.args)
+    )
+    return Call(replace(call.sample, args=tuple(args)))
+
+
+def collations(runner: Runner, inputs: Sequence[Input], seen: Observations) -> None:
+    for collation in COLLATIONS:
+        own = runner.calling(collated(runner.call, collation))
+        facts, names = own.accepts(), [c.name for c in own.call.columns.values() if "COLLATE" in c.type.sql]
+        if facts is None or all(name in facts.casts for name in names):
+            seen.remark(Line.COLLATION, "it takes no collated strings")
+            continue
+        # These also lose the keys of a map that have become equal.
+        same = [_with_values(own.call, input, _is_collated, lambda _, __: "ab") for input in inputs[:8]]
+        kept = [_with_values(own.call, input, _is_collated, lambda _, text: text) for input in inputs]
+        on_columns(own, distinct([*same, *kept]), seen)
+        _twins(own, Line.COLLATION, [*same, *kept], seen)
+
+
+def floats(runner: Runner, inputs: Sequence[Input], seen: Observations) -> None:
+    zeros = [_with_values(runner.call, input, _is_floating, lambda _, __: 0.0) for input in inputs]
+    _twins(runner, Line.FLOATS, [*zeros, *inputs], seen)
+    _nans(runner, inputs, seen)
+
+
+def _is_collated(type: DataType) -> bool:
+    return bool(type.collation)
+
+
+def _is_floating(type: DataType) -> bool:
+    return type.is_floating
+
+
+def _with_values(
+    call: Call, input: Input, chosen: Callable[[DataType], bool], value_at: Callable[[int, Value], Value]
+) -> Input:
+    """With a new value in each place of the chosen types, by its number and its old value."""
+    places = count()
+    return with_leaves(input, call.types, lambda value, type: value_at(next(places), value) if chosen(type) else value)
+
+
+def _twin(value: Value) -> Value:
+    if isinstance(value, str):
+        return "".join(char.swapcase() if char.isascii() else char for char in value)
+    return -value if value == 0 else value
+
+
+def _twins(runner: Runner, line: Line, inputs: Sequence[Input], seen: Observations) -> None:
+    call, docs, chosen = runner.call, runner.docs, _is_collated if line is Line.COLLATION else _is_floating
+    alike = Likeness(unordered=docs.depends_on_order)
+
+    def twinned(input: Input, only: int | None = None) -> Input:
+        return _with_values(call, input, chosen, lambda i, value: _twin(value) if only in (None, i) else value)
+
+    trials = [
+        (input, other, place is None)
+        for input in distinct(inputs)
+        for place in (None, *range(_MOST_PLACES))
+        if repr(other := twinned(input, place)) != repr(input)
+        and (place is None or repr(other) != repr(twinned(input)))
+    ]
+    every = distinct([input for trial in trials for input in trial[:2]])
+    answers = dict(zip(map(repr, every), runner.answers(every), strict=True))
+    throughout, mixed = list[Observation](), list[Observation]()
+    for input, other, is_throughout in trials:
+        own, its = answers[repr(input)], answers[repr(other)]
+        seen.trials[line] += not (own.error and its.error)
+        if not alike(own, its):
+            contrast = f", but {gives(own)} with {_cells(call, input)}, which is equal"
+            found = Observation(line, call, runner.on(other), its, contrast, own, (runner.on(input),), alike)
+            found = replace(found, input=input, probe=partial(_twins, runner, line))
+            (throughout if is_throughout else mixed).append(found)
+    has_own = docs.has_own_equality_of_strings if line is Line.COLLATION else docs.has_own_equality_of_floats
+    is_hash = docs.hashes and call.sample.result.is_integral
+    if (throughout or mixed) and (has_own or (throughout and not is_hash)):
+        why = "Its docs say so" if has_own else "It tells such values apart, which is its own choice"
+        seen.leave_open(line, f"{plainest(throughout or mixed)[0].text}. {why}")
+    else:
+        for found in throughout + mixed:
+            seen.note(found)
+
+
+def _cells(call: Call, input: Input) -> str:
+    return "; ".join(
+        ", ".join(clipped(to_cell(row[c], type)) for row in input[:6]) for c, type in enumerate(call.types)
+    )
+
+
+def _nans(runner: Runner, inputs: Sequence[Input], seen: Observations) -> None:
+    """NaN has no twin that SQL can write. Where a function only compares, NaN throughout must do as any value does."""
+    call, alike = runner.call, Likeness(unordered=runner.docs.depends_on_order)
+    low, middle, high = _ORDINARY
+
+    def filled(input: Input, first: float, rest: float) -> Input:
+        return _with_values(call, input, _is_floating, lambda i, _: rest if i else first)
+
+    shapes = distinct([filled(input, low, low) for input in inputs])
+    shapes = [shape for shape in shapes if sum(type.is_floating for _, type in leaves(shape, call.types)) > 1]
+    fillings = [(low, low), (middle, middle), (math.nan, math.nan), (low, middle), (middle, high)]
+    fillings += [(middle, low), (high, middle)]
+    answers = runner.answers([filled(shape, *filling) for shape in shapes for filling in fillings])
+    for number, shape in enumerate(shapes):
+        own = answers[number * len(fillings) : (number + 1) * len(fillings)]
+        same, same_too, with_nans, *unequal = (_renamed(o, filling) for o, filling in zip(own, fillings, strict=True))
+        compares = alike(same, same_too) and alike(*unequal[:2]) and alike(*unequal[2:])
+        compares &= not all(alike(same, other) for other in unequal)
+        if not compares or any(_has_computed_float(o, filling) for o, filling in zip(own, fillings, strict=True)):
+            continue
+        seen.trials[Line.FLOATS] += 1
+        if not alike(same, with_nans):
+            expected = _with_floats(own[0], lambda _: math.nan)
+            contrast = f", but {gives(own[0])} with {low} for each NaN, though NaN equals NaN"
+            witness = runner.on(filled(shape, math.nan, math.nan))
+            found = Observation(Line.FLOATS, call, witness, own[2], contrast, expected, alike=alike)
+            if runner.docs.has_own_equality_of_floats:
+                seen.leave_open(Line.FLOATS, f"{found.text}. Its docs say so")
+            else:
+                seen.note(replace(found, input=shape, probe=partial(_nans, runner)))
+
+
+def _with_floats(outcome: Outcome, change: Callable[[float], float]) -> Outcome:
+    if outcome.error:
+        return outcome
+    rows = with_leaves(outcome.rows, outcome.types, lambda value, type: change(value) if type.is_floating else value)
+    return replace(outcome, result=ResultSet.of(rows, outcome.types))
+
+
+def _renamed(outcome: Outcome, filling: tuple[float, float]) -> Outcome:
+    """With each float as the place that it came from."""
+    return _with_floats(outcome, lambda value: float(repr(value) != repr(filling[0])))
+
+
+def _has_computed_float(outcome: Outcome, filling: tuple[float, float]) -> bool:
+    given = leaves(outcome.rows, outcome.types)
+    return not math.isnan(filling[0]) and any(type.is_floating and value not in filling for value, type in given)

@@ -1,0 +1,78 @@
+package org.apache.spark.sql.catalyst.verifier
+
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.codegen._
+import org.apache.spark.sql.catalyst.plans.logical.{Aggregate, Generate, LogicalPlan, Project, Window}
+
+/** One instance of a call. Its values are as the function gave them: no copy, and no trust in its declarations. */
+trait Evaluator {
+  /** Only an aggregate cares how the rows are split. */
+  def apply(partitions: Seq[Seq[InternalRow]]): Seq[InternalRow]
+}
+
+object Evaluator {
+  def of(call: AuditedCall, plan: LogicalPlan, generated: Boolean, shipsBuffers: Boolean): Evaluator = (call.kind, plan) match {
+    case ("scalar", Project(Seq(column), child)) =>
+      val value = valueOf(BindReferences.bindReference(column: Expression, child.output), generated)
+      partitions => partitions.flatten.map(row => new GenericInternalRow(Array[Any](value(row))))
+    case ("aggregate", node: Aggregate) => new Aggregation(node, generated, shipsBuffers)
+    case _ if generated => onTable(new Physical(call.open.spark, plan), identity)
+    case _ =>
+      // The Project above would read a NULL that was declared impossible as 0.
+      val node = plan.find(node => node.isInstanceOf[Generate] || node.isInstanceOf[Window]).getOrElse(plan)
+      val types = node.output.map(_.dataType)
+      onTable(new Reference(node), row => InternalRow.fromSeq(row.toSeq(types).takeRight(plan.output.size)))
+  }
+
+  private def onTable(engine: Engine, shown: InternalRow => InternalRow): Evaluator = partitions => {
+    Slots.rows = Map("t" -> partitions.flatten)
+    engine.run().map(shown)
+  }
+
+  def valueOf(bound: Expression, generated: Boolean): InternalRow => Any = if (generated) compiled(bound).valueOn else {
+    val own = fresh(bound)
+    own.foreach { case call: Nondeterministic => call.initialize(0); case _ => }
+    own.eval
+  }
+
+  /** A class that cannot be cloned is reported for that, and has been copied once as it was bound. */
+  def fresh[E <: Expression](bound: E): E = Errors.attempt(bound.clone().asInstanceOf[E]).getOrElse(bound)
+
+  private def compiled(bound: Expression): GeneratedValue = {
+    val context = new CodegenContext
+    val value = fresh(bound).genCode(context)
+    val body = s"""
+      public Object generate(Object[] references) { return new Evaluation(references); }
+
+      class Evaluation extends ${classOf[GeneratedValue].getName} {
+        private Object[] references;
+        ${context.declareMutableStates()}
+
+        public Evaluation(Object[] references) {
+          this.references = references;
+          ${context.initMutableStates()}
+        }
+
+        public void initialize(int partitionIndex) { ${context.initPartition()}
+        }
+
+        public Object valueOn(InternalRow ${context.INPUT_ROW}) {
+          ${value.code}
+          if (${value.isNull}) return null;
+          ${CodeGenerator.javaType(bound.dataType)} auditedValue = ${value.value};
+          return auditedValue;
+        }
+
+        ${context.declareAddedFunctions()}
+      }"""
+    val instance = Stages.compile(new CodeAndComment(body, Map.empty)).generate(context.references.toArray).asInstanceOf[GeneratedValue]
+    instance.initialize(0)
+    instance
+  }
+}
+
+abstract class GeneratedValue {
+  def initialize(partitionIndex: Int): Unit
+  def valueOn(row: InternalRow): AnyRef
+}
