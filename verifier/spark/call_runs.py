@@ -13,7 +13,6 @@ from verifier.spark import wire
 from verifier.spark.jvm import Json
 from verifier.spark.outcomes import Failure, Outcome, Run
 from verifier.spark.session import Pending, Setup, Spark, write_setup
-from verifier.spark.switches import NO_ELIMINATION
 
 Partitions: TypeAlias = Sequence[Sequence[Row]]
 """One input of a call: the rows of `t`. Only an aggregate cares how they are split."""
@@ -54,6 +53,8 @@ class Facts:
     """The columns that Spark's declarations say are needed for the result not to be NULL."""
     casts: Mapping[str, DataType]
     """For each column that it does not take as it is, the type that Spark casts it to."""
+    fields: int
+    """A digest of all but the children of its nodes. It shows whether they know of the ANSI mode."""
 
 
 @dataclass(frozen=True)
@@ -135,14 +136,33 @@ def describe(spark: Spark, setup: Setup, case: Case) -> Pending[Facts]:
             json["declared"],
             frozenset(json["inferred"]),
             {name: wire.read_type(type) for name, type in json["casts"].items()},
+            json["fields"],
         )
 
     return spark.request("describeCall", read, **_call(setup, case))
 
 
-def own_code(spark: Spark, setup: Setup, case: Case) -> OwnCode:
-    json = spark.request("ownCode", dict, **_call(setup, case)).value
-    return OwnCode(tuple(json["entries"]), tuple(map(tuple, json["places"])), tuple(json["constants"]))
+def may_accept(spark: Spark, setup: Setup, call: Case, others: Sequence[Case]) -> list[bool]:
+    """A quick guess whether it would take the columns of each other case with no cast. Its query is just the call."""
+    tables = [wire.write_tables(other.tables) for other in others]
+    return spark.request("mayAccept", list, **_call(setup, call), others=tables).value
+
+
+def own_code(spark: Spark, entries: tuple[str, ...]) -> OwnCode:
+    json = spark.request("ownCode", dict, entries=entries).value
+    return OwnCode(entries, tuple(map(tuple, json["places"])), tuple(json["constants"]))
+
+
+def probe_code(spark: Spark, entries: Sequence[str]) -> None:
+    """It makes `own_code` quick for all of these, and does not wait."""
+    spark.request("probeCode", int, entries=entries)
+
+
+def planned(spark: Spark, setup: Setup, case: Case, rows: Sequence[Row], *, parquet: bool) -> Outcome | None:
+    """By its optimized physical plan, with no scheduler. None if `parquet` cannot hold the rows."""
+    inputs = _write_inputs(case, [[rows]])
+    run = spark.request("planCall", Run.read, **_call(setup, case), inputs=inputs, parquet=parquet).value
+    return run.outcomes[0] if run.outcomes else None
 
 
 def evaluate(
@@ -197,13 +217,14 @@ def inspect(spark: Spark, setup: Setup, case: Case, inputs: Sequence[Partitions]
     )
 
 
-def printed(spark: Spark, setup: Setup, sql: str, settings: Settings) -> Printed:
-    json = spark.request("example", dict, setup=write_setup(setup.with_settings(settings)), sql=sql).value
+def printed(spark: Spark, setup: Setup, sql: str, settings: Settings, *, in_memory: bool) -> Printed:
+    session = write_setup(setup.with_settings(settings))
+    json = spark.request("example", dict, setup=session, sql=sql, inMemory=in_memory).value
     return Printed(json["lines"], json["error"] and Failure.read(json["error"]), json["varies"])
 
 
 def _call(setup: Setup, case: Case, *, optimize: bool = False) -> Json:
-    settings = write_setup(setup.with_settings(case.settings, NO_ELIMINATION))
+    settings = write_setup(setup.with_settings(case.settings))
     return {"setup": settings, "tables": wire.write_tables(case.tables), "sql": case.query, "optimize": optimize}
 
 

@@ -66,6 +66,8 @@ class Sample:
     kind: str = "scalar"
     reader: str | None = None
     """For an aggregate that gives a sketch, the call with which its example reads that."""
+    entries: tuple[str, ...] = ()
+    """Where its own code begins."""
 
     @property
     def expression(self) -> str:
@@ -145,4 +147,5 @@ def _sample(name: str, entry: Json) -> Sample:
         entry["inheritsEval"],
         entry["kind"],
         entry["reader"] if is_sketch else None,
+        tuple(entry["entries"]),
     )

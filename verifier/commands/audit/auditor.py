@@ -11,7 +11,8 @@ from verifier.campaign.options import Options
 from verifier.commands.audit.calls import Call
 from verifier.commands.audit.confirmation import Confirmer
 from verifier.commands.audit.documentation import Docs
-from verifier.commands.audit.examiner import FOR_NEW_CODE, FOR_SPARK, Examiner
+from verifier.commands.audit.effort import Effort
+from verifier.commands.audit.examiner import Examiner
 from verifier.commands.audit.inputs import Inputs
 from verifier.commands.audit.verdicts import Checklist
 from verifier.commands.function_result import FunctionResult, Mark, NullIntolerance
@@ -19,6 +20,7 @@ from verifier.oracles.compare.comparator import Comparator
 from verifier.oracles.subject import Peer, Scope, Subject
 from verifier.oracles.trial import Trial
 from verifier.oracles.version import VersionOracle
+from verifier.spark import call_runs
 from verifier.spark.errors import BridgeError
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.registry import Function
@@ -34,8 +36,7 @@ _COMPARED_ROWS = 40
 class Task:
     function: Function
     calls: Sequence[Call]
-    is_new: bool
-    """The user brings it, or it is new since a report. It gets more trials."""
+    effort: Effort
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,9 @@ class Audited:
 class Auditor:
     """It keeps nothing from one function to the next, so any process can audit any of them."""
 
-    def __init__(self, spark: Spark, setup: Setup, peer: Peer | None, options: Options) -> None:
+    def __init__(self, spark: Spark, setup: Setup, peer: Peer | None, options: Options, entries: Sequence[str]) -> None:
+        """`entries` are those of all the functions that it may be given."""
+        call_runs.probe_code(spark, entries)
         self._spark, self._setup, self._peer, self._options = spark, setup, peer, options
         self._builder = options.triage_queue(spark).resolver.builder
 
@@ -97,7 +100,7 @@ class Auditor:
     def _checklist(
         self, spark: Spark, setup: Setup, task: Task, *, small: bool
     ) -> tuple[FunctionResult, list[Finding]]:
-        function, options, effort = task.function, self._options, FOR_NEW_CODE if task.is_new else FOR_SPARK
+        function, options, effort = task.function, self._options, task.effort
         examined = Examiner(spark, setup, Docs(function), options.modes, effort, options.seed, small=small).examine(
             task.calls
         )

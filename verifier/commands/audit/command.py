@@ -20,6 +20,7 @@ from verifier.campaign.subjects.startup import started
 from verifier.campaign.subjects.user_code import Loaded, UserCode
 from verifier.commands.audit.auditor import Auditor, Task
 from verifier.commands.audit.calls import Call
+from verifier.commands.audit.effort import FOR_A_FEW, FOR_NEW_CODE, FOR_THE_REGISTRY
 from verifier.commands.function_result import FunctionResult, Mark, NullIntolerance
 from verifier.commands.results import Results, keeping
 from verifier.errors import VerifierError
@@ -76,9 +77,10 @@ def audit(pool: SparkPool, request: Request, options: Options) -> Results:
             doubts=triage.deduplicator.doubts,
         )
 
-    auditor_on = partial(Auditor, setup=setup, peer=peer, options=replace(options, progress=silent))
-    is_new = bool(request.code or request.since)
-    tasks = [Task(function, _calls(samples[function.name]), is_new) for function in functions]
+    effort = FOR_NEW_CODE if request.code or request.since else FOR_A_FEW if request.names else FOR_THE_REGISTRY
+    tasks = [Task(function, _calls(samples[function.name]), effort) for function in functions]
+    entries = sorted({entry for task in tasks for call in task.calls[:1] for entry in call.sample.entries})
+    auditor_on = partial(Auditor, setup=setup, peer=peer, options=replace(options, progress=silent), entries=entries)
     with keeping(results), ParallelMap(spark, options.jobs, auditor_on(spark), auditor_on) as parallel:
         for _, one in parallel.results(tasks):
             triage.add(one.changes)
@@ -88,8 +90,8 @@ def audit(pool: SparkPool, request: Request, options: Options) -> Results:
             audited.append(one.result)
             verdict = _verdict(one.result, has_changed=has_changed)
             options.progress(Activity("auditing", len(audited), len(functions), "functions", verdict=verdict))
-    entries = [entry for entry in options.baseline if entry.function in {f.name for f in functions}]
-    stale = stale_entries(entries, triage.deduplicator.result().reproduced, compares=peer is not None)
+    known = [entry for entry in options.baseline if entry.function in {f.name for f in functions}]
+    stale = stale_entries(known, triage.deduplicator.result().reproduced, compares=peer is not None)
     warnings = [f"No function is new since {request.since}."] if request.since and not functions else []
     return results().adding(doubts=_doubts(request, results()), warnings=warnings).with_stale(stale)
 

@@ -10,6 +10,7 @@ from random import Random
 from verifier.commands.audit import signatures
 from verifier.commands.audit.calls import Call, Input
 from verifier.commands.audit.documentation import Docs
+from verifier.commands.audit.effort import Effort, Extent
 from verifier.commands.audit.likeness import Likeness
 from verifier.commands.audit.observations import Observations
 from verifier.commands.audit.probes import absence, arguments, nulls, objects, twins
@@ -17,7 +18,7 @@ from verifier.commands.audit.probes.aggregates import Aggregate
 from verifier.commands.audit.probes.answers import Answer, on_columns
 from verifier.commands.audit.probes.examples import examples
 from verifier.commands.audit.probes.jobs import Job, Use
-from verifier.commands.audit.probes.search import Extent, Search, Searched
+from verifier.commands.audit.probes.search import Search, Searched
 from verifier.commands.audit.runner import Coverage, Runner
 from verifier.ir.case import Settings
 from verifier.ir.types import STRING
@@ -26,26 +27,6 @@ from verifier.spark.call_runs import Facts
 from verifier.spark.errors import RejectedError
 from verifier.spark.session import Setup, Spark
 from verifier.triage.finding import ChecklistLine as Line
-
-
-@dataclass(frozen=True)
-class Effort:
-    search: Extent
-    """For the first call of each arity."""
-    glance: Extent
-    """For each other call."""
-    null_rows: int
-    mixes: int
-    constants: int
-    """How many values each argument gets as a constant."""
-    rows: int
-    """For each mix, and for each of the costlier probes."""
-    twin_calls: int
-    every_call_in_a_job: bool = False
-
-
-FOR_SPARK = Effort(Extent(100, 6, 30), Extent(16), null_rows=120, mixes=16, constants=1, rows=14, twin_calls=2)
-FOR_NEW_CODE = Effort(Extent(300, 30, 150, 4), Extent(60, 2, 40), 500, 64, 12, 40, 6, every_call_in_a_job=True)
 
 
 @dataclass
@@ -84,9 +65,13 @@ class Examiner:
         self._examined = Examined()
         self._seen = self._examined.seen
         self._tried: set[object] = set()
+        self._knows_modes: bool | None = None
+        """In a sweep, the later calls get a second ANSI mode only if the first has a field for it."""
 
     def examine(self, calls: Sequence[Call]) -> Examined:
-        examined, arities, first = self._examined, set[int](), None
+        examined, first = self._examined, None
+        every_arity = [len(call.sample.args) for call in calls]
+        arities = {*every_arity[:1], max(every_arity, default=0)} if self._effort.is_sweep else set(every_arity)
         deep: list[Runner] = []
         for call in calls:
             if (accepted := self._accepted(call)) is None:
@@ -96,14 +81,15 @@ class Examiner:
             examined.calls.append(call)
             self._note_declarations(call, facts)
             natural = runner.calling(signatures.as_evaluated(runner, facts))
-            if len(call.sample.args) not in arities:
-                arities.add(len(call.sample.args))
+            if len(call.sample.args) in arities or not deep:
+                arities.discard(len(call.sample.args))
                 self._in_depth(natural)
                 deep.append(natural)
             self._at_a_glance(natural)
             self._at_a_glance(runner)
         if first:
-            self._other_types(max(deep, key=lambda runner: len(runner.call.columns)), deep[0])
+            widest = max(deep, key=lambda runner: len(runner.call.columns))
+            self._other_types([widest] if self._effort.is_sweep else deep)
             examples(first, self._seen)
         return examined
 
@@ -116,8 +102,7 @@ class Examiner:
                 self._examined.problem = f"Spark refused its call: {error}"
                 continue
             if self._examined.coverage is None:
-                case = call.without_reader().case(mode)
-                self._examined.coverage = Coverage(call_runs.own_code(self._spark, self._setup, case))
+                self._examined.coverage = Coverage(call_runs.own_code(self._spark, call.sample.entries))
             return replace(runner, coverage=self._examined.coverage), facts
         return None
 
@@ -128,18 +113,18 @@ class Examiner:
         is_plain = facts.arity == len(sample.args) == len(call.positions) and len(sample.classes) == 1
         self._examined.plain_classes.add(facts.root if is_plain else None)
 
-    def _other_types(self, *runners: Runner) -> None:
+    def _other_types(self, runners: Sequence[Runner]) -> None:
         """`to_unix_timestamp` ignores a NULL format when it is given a timestamp. That only matters for the advice."""
         tolerance = list(self._seen.tolerance)
-        for runner in {runner.call.sample.template: runner for runner in runners}.values():
-            for call in signatures.with_other_types(runner):
+        for runner in runners:
+            for call in signatures.with_other_types(runner, every_mix=self._effort.is_exhaustive):
                 if runner.calling(call).accepts():
                     self._at_a_glance(runner.calling(call))
         if not self._examined.undeclared:
             self._seen.tolerance[:] = tolerance
 
     def _is_new(self, call: Call) -> bool:
-        key = call.sql().lower(), call.types, repr(call.example)
+        key = call.sql().lower(), call.types, self._effort.is_sweep or repr(call.example)
         is_new = key not in self._tried
         self._tried.add(key)
         self._examined.signatures += is_new
@@ -160,7 +145,12 @@ class Examiner:
 
     def _in_other_modes(self, runner: Runner) -> list[Runner]:
         others = (replace(runner, mode=mode) for mode in self._modes if mode != runner.mode)
-        return [other for other in others if other.accepts()]
+        if self._knows_modes is False:
+            return []
+        accepted = [(other, facts) for other in others if (facts := other.accepts())]
+        if self._knows_modes is None and self._effort.is_sweep:
+            self._knows_modes = any(facts.fields != runner.facts().fields for _, facts in accepted)
+        return [other for other, _ in accepted]
 
     def _at_a_glance(self, runner: Runner) -> None:
         if not self._is_new(runner.call):
@@ -168,12 +158,12 @@ class Examiner:
         effort = self._effort
         searched = self._searched(runner, effort.glance, effort.null_rows // 10)
         answers = searched.some(effort.rows, self._random)
-        if runner.call.columns:
+        if runner.call.columns and not effort.is_sweep:
             arguments.not_null(runner, answers, self._seen)
         self._twins(runner, answers)
         if runner.call.sample.kind == "aggregate":
-            self._aggregate(runner, searched, in_a_job=effort.every_call_in_a_job, every_use=False)
-        elif effort.every_call_in_a_job:
+            self._aggregate(runner, searched, in_a_job=effort.is_exhaustive, every_use=False)
+        elif effort.is_exhaustive:
             self._on_parquet(runner, answers)
 
     def _in_depth(self, runner: Runner, *, with_relatives: bool = True) -> None:
@@ -194,8 +184,9 @@ class Examiner:
             nulls.null_constants(runner, answers[:6], seen)
             arguments.evaluations(runner, inputs, seen)
         if kind == "aggregate":
-            self._aggregate(runner, searched, in_a_job=True, every_use=True)
-        elif effort.every_call_in_a_job or not seen.trials[Line.PARQUET]:
+            is_due = not effort.is_sweep or not seen.trials[Line.NO_ROWS]
+            self._aggregate(runner, searched, in_a_job=is_due, every_use=is_due)
+        elif effort.is_exhaustive or not seen.trials[Line.PARQUET]:
             self._on_parquet(runner, [*answers, *searched.some(effort.rows, random)])
         for call in relatives:
             self._at_a_glance(runner.calling(call))

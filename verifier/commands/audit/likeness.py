@@ -30,7 +30,7 @@ class Likeness:
     rounds: bool = False
     """Floats may differ as those do that were added up in another order."""
     estimates: bool = False
-    """All numbers may differ as a sketch's do."""
+    """All numbers may differ as a sketch's do. Of items with weights, only the total weight counts."""
     unordered: bool = False
     """The elements of an array are in any order."""
 
@@ -49,6 +49,8 @@ class Likeness:
             return None
         if type.name == "struct":
             return tuple(map(self._canonical, value, type.parts))
+        if self.estimates and _is_weighted(type):
+            return ((*[None] * (len(type.parts[0].parts) - 1), sum(item[-1] or 0 for item in value if item)),)
         if type.parts:
             items = [self._canonical(item, _item_type(type)) for item in value]
             return tuple(sorted(items, key=repr) if self.unordered or type.name == "map" else items)
@@ -70,6 +72,11 @@ class Likeness:
         if self.estimates and type.is_numeric:
             return SKETCH_TOLERANCE
         return {"double": DOUBLE_TOLERANCE, "float": FLOAT_TOLERANCE}.get(type.name, 0.0) * self.rounds
+
+
+def _is_weighted(type: DataType) -> bool:
+    """As the bins of a histogram are, or the most frequent items."""
+    return type.name == "array" and type.parts[0].name == "struct" and type.parts[0].parts[-1].is_numeric
 
 
 def _item_type(type: DataType) -> DataType:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from verifier.commands.audit.calls import COLUMNS, Call, Form, Input, Rows
 from verifier.commands.audit.documentation import Docs
-from verifier.ir.case import Settings
+from verifier.ir.case import Case, Settings
 from verifier.spark import call_runs
 from verifier.spark.call_runs import CallRun, Facts, OwnCode, Partitions, Way
 from verifier.spark.errors import RejectedError
@@ -35,12 +35,17 @@ class Runner:
     call: Call
     mode: Settings
     coverage: Coverage | None = None
+    known: dict[Case, Facts] = field(default_factory=dict)
+    """Runners that are derived from this one share it."""
 
     def calling(self, call: Call) -> Runner:
         return replace(self, call=call)
 
     def facts(self, form: Form = COLUMNS) -> Facts:
-        return call_runs.describe(self.spark, self.setup, self.call.case(self.mode, form)).value
+        case = self.call.case(self.mode, form)
+        if case not in self.known:
+            self.known[case] = call_runs.describe(self.spark, self.setup, case).value
+        return self.known[case]
 
     def accepts(self, form: Form = COLUMNS) -> Facts | None:
         try:
@@ -69,8 +74,11 @@ class Runner:
         return evaluated.runs
 
     def answers(self, inputs: Sequence[Input], form: Form = COLUMNS) -> list[Outcome]:
-        """By the interpreter, with a fresh instance for each."""
-        return self.run(inputs, [Way()], form)[0].outcomes
+        """By the interpreter. An aggregate has a new buffer for each, and anything else a fresh instance."""
+        return self.run(inputs, [Way(fresh=self.call.sample.kind != "aggregate")], form)[0].outcomes
+
+    def planned(self, rows: Rows, *, parquet: bool) -> Outcome | None:
+        return call_runs.planned(self.spark, self.setup, rows.case, rows.rows, parquet=parquet)
 
     def on(self, input: Input, form: Form = COLUMNS) -> Rows:
         return self.call.on(input, self.mode, form)

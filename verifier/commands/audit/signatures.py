@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 from random import Random
 
 from verifier.campaign.cases.hazards import SIDE_EFFECTS
@@ -13,12 +14,10 @@ from verifier.commands.audit.leaves import with_leaf_type
 from verifier.commands.audit.runner import Runner
 from verifier.commands.audit.values import Values, simple_values
 from verifier.ir import types
-from verifier.ir.case import Case
 from verifier.ir.types import DataType
 from verifier.ir.values import Value, to_sql
 from verifier.spark import call_runs
 from verifier.spark.call_runs import Facts, Way
-from verifier.spark.errors import RejectedError
 from verifier.spark.registry import Argument
 
 _TYPES = (
@@ -43,8 +42,8 @@ def as_evaluated(runner: Runner, facts: Facts) -> Call:
     return other if arguments and runner.calling(other).accepts() else call
 
 
-def with_other_types(runner: Runner) -> list[Call]:
-    """Those that Spark takes with no cast."""
+def with_other_types(runner: Runner, *, every_mix: bool) -> list[Call]:
+    """Those that Spark takes with no cast. Short of `every_mix`, each brings a type that no other has."""
     call, release = runner.call, runner.spark.installation.release
     if call.sample.function in SIDE_EFFECTS:
         return []
@@ -56,16 +55,16 @@ def with_other_types(runner: Runner) -> list[Call]:
         changes += [dict.fromkeys(call.columns, new) for new in tried]
     candidates = {other.types: other for change in changes if (other := retyped(call, change)).types != call.types}
     valid = [other for other in candidates.values() if all(map(_has_valid_keys, other.types))]
-    cases = [other.without_reader().case(runner.mode) for other in valid]
-    return [_resolved(other, facts) for other, facts in zip(valid, _all_facts(runner, cases), strict=True) if facts]
-
-
-def _all_facts(runner: Runner, cases: list[Case]) -> Iterator[Facts | None]:
-    for pending in [call_runs.describe(runner.spark, runner.setup, case) for case in cases]:
-        try:
-            yield None if pending.value.casts else pending.value
-        except RejectedError:
-            yield None
+    bare, cases = replace(call.case(runner.mode), query=call.sql()), [other.case(runner.mode) for other in valid]
+    found, seen = [], {part for type in call.types for part in type.walk()}
+    for other in compress(valid, call_runs.may_accept(runner.spark, runner.setup, bare, cases)):
+        parts = {part for type in other.types for part in type.walk()}
+        if not (every_mix or parts - seen):
+            continue
+        if (facts := runner.calling(other.without_reader()).accepts()) and not facts.casts:
+            found.append(_resolved(other, facts))
+            seen |= parts
+    return found
 
 
 def _has_valid_keys(type: DataType) -> bool:

@@ -55,7 +55,7 @@ class Values:
             return True
         if type.name == "string":
             return not re.search(r"\d{3}", str(value))
-        return type.name == "binary" or (type.is_numeric and abs(value) <= _SMALL)
+        return type.name == "binary" or (type.is_numeric and (value == 0 or 0.001 <= abs(value) <= _SMALL))
 
     def _suggested(self, type: DataType, known: Sequence[Value]) -> list[Value]:
         numbers = [constant for constant in self.mentioned if not isinstance(constant, str)]

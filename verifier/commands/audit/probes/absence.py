@@ -66,6 +66,15 @@ def _in_subquery(runner: Runner, outcome: Outcome, alike: Likeness, seen: Observ
         seen.note(replace(found, cause="no defaultResult"))
 
 
+def _collects_null(outcome: Outcome) -> bool:
+    def holds_null(value: Value) -> bool:
+        return isinstance(value, tuple) and any(item is None or holds_null(item) for item in value)
+
+    return any(type.name in ("array", "map") for type in outcome.types) and holds_null(
+        outcome.rows[0][0] if outcome.rows else ()
+    )
+
+
 def null_inputs(runner: Runner, alike: Likeness, groups: Sequence[Input], seen: Observations) -> None:
     """SQL's aggregates pass over a row of NULLs."""
     call, docs, nothing = runner.call, runner.docs, (None,) * len(runner.call.types)
@@ -85,8 +94,9 @@ def null_inputs(runner: Runner, alike: Likeness, groups: Sequence[Input], seen: 
             )
             unlike.append(replace(found, alike=alike, input=group, probe=partial(null_inputs, runner, alike)))
     has_crashed = any(found.seen.error and found.seen.error.is_internal for found in unlike)
-    if unlike and docs.speaks_of_nulls and not docs.promises_to_ignore_nulls and not has_crashed:
-        seen.leave_open(Line.NULL_INPUTS, f"{plainest(unlike)[0].text}. See whether that is what its docs say of NULLs")
+    may_choose = docs.speaks_of_nulls or any(_collects_null(found.seen) for found in unlike)
+    if unlike and may_choose and not docs.promises_to_ignore_nulls and not has_crashed:
+        seen.leave_open(Line.NULL_INPUTS, f"{plainest(unlike)[0].text}. See whether its docs say so")
     else:
         for found in unlike:
             seen.note(found)

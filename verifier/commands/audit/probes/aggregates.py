@@ -89,8 +89,8 @@ class Aggregate:
         runner = self._runner
         wholes = dict(zip(map(repr, groups), runner.answers(groups), strict=True))
         trials = [(group, split) for group in groups for split in self._splits(group)]
-        splits = [split for _, split in trials]
-        runs = runner.run_split(splits, [Way(), Way(generated=True, fresh=False), Way(ships_buffers=False)])
+        splits, shared = [split for _, split in trials], Way(fresh=False)
+        runs = runner.run_split(splits, [shared, replace(shared, generated=True), replace(shared, ships_buffers=False)])
         for (group, split), *outcomes, unshipped in zip(trials, *(run.outcomes for run in runs), strict=True):
             whole, keeps_order = wholes[repr(group)], sum(map(bool, split)) < 2
             seen.trials[Line.MERGE] += not whole.error

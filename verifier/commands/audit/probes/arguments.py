@@ -39,7 +39,7 @@ def mixes(
         chosen = random.sample(list(values.values()), min(len(values), more_constants))
         forms += [Form({position: value}) for value in (None, *chosen)]
     if call.sample.kind == "scalar":
-        folded = [rows[0], *random.sample(every_row, min(len(every_row), 2 + more_constants))]
+        folded = [rows[0], *random.sample(every_row, min(len(every_row), 1 + more_constants))]
         forms += [replace(_form(call, [_CONSTANT] * len(call.columns), row), optimize=True) for row in folded]
     compare_forms(runner, forms, inputs, seen)
 

@@ -25,7 +25,7 @@ _SESSIONS: list[Settings] = [
     for mode in ((), ((ANSI, "false"),), ((ANSI, "true"),))
     for zone in ((), ((TIME_ZONE, "America/Los_Angeles"),))
 ]
-_FRACTION = re.compile(r"(-?\d+\.\d{12,}(?:E-?\d+)?)")
+_FRACTION = re.compile(r"(-?\d+\.\d+(?:E-?\d+)?)")
 
 
 def examples(runner: Runner, seen: Observations) -> None:
@@ -39,16 +39,17 @@ def examples(runner: Runner, seen: Observations) -> None:
 
 
 def _run(runner: Runner, example: Example, seen: Observations) -> None:
-    def printed(session: Settings) -> Printed:
+    def printed(session: Settings, *, in_memory: bool = False) -> Printed:
         try:
-            return call_runs.printed(runner.spark, runner.setup, example.sql, merged(session, example.settings))
+            settings = merged(session, example.settings)
+            return call_runs.printed(runner.spark, runner.setup, example.sql, settings, in_memory=in_memory)
         except RefusedError:
             raise
         except RejectedError as error:
             return Printed([], error.failure, varies=False)
 
-    first = printed(_SESSIONS[0])
-    if _is_as_documented(first, example) or any(_is_as_documented(printed(s), example) for s in _SESSIONS[1:]):
+    is_true = any(_is_as_documented(printed(session, in_memory=True), example) for session in _SESSIONS)
+    if is_true or _is_as_documented(first := printed(_SESSIONS[0]), example):
         seen.trials[Line.EXAMPLES] += 1
         return
     actual = Outcome(error=first.error) if first.error else _as_text("\n".join(first.lines))
@@ -56,6 +57,9 @@ def _run(runner: Runner, example: Example, seen: Observations) -> None:
     text = f"`{clipped(example.sql, 200)}` {given}, and is documented as {clipped(' / '.join(_lines(example.result)))}"
     if excuse := _excuse(runner, example, first, again=printed(_SESSIONS[0])):
         seen.leave_open(Line.EXAMPLES, f"{text}. {excuse}")
+        return
+    if any(_is_as_documented(printed(session), example) for session in _SESSIONS[1:]):
+        seen.trials[Line.EXAMPLES] += 1
         return
     witness = Rows(Case(example.sql, settings=example.settings), ())
     found = Observation(
@@ -90,8 +94,12 @@ def _is_as_documented(printed: Printed, example: Example) -> bool:
 
 
 def _same_line(actual: str, documented: str) -> bool:
-    """The last digit of a long fraction depends on the JVM."""
+    """The last digits of a double depend on the JVM, and on the partitions of a sum."""
     ones: Sequence[str] = _FRACTION.split(actual)
     others = _FRACTION.split(documented)
     fractions = zip(ones[1::2], others[1::2], strict=False)
-    return ones[::2] == others[::2] and all(math.isclose(float(a), float(b), rel_tol=1e-13) for a, b in fractions)
+    return ones[::2] == others[::2] and all(a == b or _is_rounding(a, b) for a, b in fractions)
+
+
+def _is_rounding(one: str, other: str) -> bool:
+    return max(len(one), len(other)) > 15 and math.isclose(float(one), float(other), rel_tol=1e-13, abs_tol=1e-15)

@@ -1,4 +1,4 @@
-"""The call in a real job on a Parquet table, against what it gives in memory."""
+"""The call in a whole query, which Spark optimizes and plans, against what the function gives by itself."""
 
 from __future__ import annotations
 
@@ -46,11 +46,14 @@ class Job:
         try:
             inputs = self._without_errors([input for input in inputs if input])
             wrong = self._wrong(inputs)
-            seen.trials[self.use.line] += len(inputs)
-            if wrong:
-                seen.note(self._observation(self._smallest(inputs, wrong)))
         except RejectedError:
             return
+        seen.trials[self.use.line] += len(inputs) * (wrong is not None)
+        if wrong:
+            seen.note(self._observation(self._smallest(inputs, wrong)))
+
+    def _run(self, inputs: Sequence[Input]) -> Outcome | None:
+        return self.runner.planned(self._rows(inputs), parquet=self.use.line is Line.PARQUET)
 
     def _without_errors(self, inputs: Sequence[Input]) -> list[Input]:
         return [
@@ -77,11 +80,10 @@ class Job:
             for row in outcome.rows
         ]
 
-    def _wrong(self, inputs: Sequence[Input]) -> list[Input]:
+    def _wrong(self, inputs: Sequence[Input]) -> list[Input] | None:
         """An error spoils them all."""
-        if not inputs:
-            return []
-        actual = self.runner.end_to_end(self._rows(inputs))
+        if not inputs or (actual := self._run(inputs)) is None:
+            return None
         if actual.error:
             return list(inputs)
         rows, wrong = actual.rows, []
@@ -104,7 +106,8 @@ class Job:
         rows = [row for g, pair in enumerate(zip(inputs, in_memory, strict=True)) for row in self._expected(g, *pair)]
         own_types = in_memory[0][0].types
         types = (INT,) * (1 + self.use.has_neighbours + self.use.is_windowed) + own_types
-        expected, actual = Outcome(types=types, result=ResultSet.of(rows, types)), self.runner.end_to_end(witness)
+        expected, actual = Outcome(types=types, result=ResultSet.of(rows, types)), self._run(inputs)
+        assert actual is not None
         is_unserializable = actual.error is not None and "NotSerializable" in actual.error.name
         line = Line.COPIES if is_unserializable else self.use.line
         contrast = f", where the function by itself {gives(expected)}"

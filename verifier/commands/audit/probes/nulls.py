@@ -26,10 +26,10 @@ def null_columns(runner: Runner, searched: Searched, most: int, random: Random, 
         for position in call.columns if len(originals) < most else ():
             input = (call.with_values(answer.input[0], {position: None}),)
             originals.setdefault(repr(input), (input, answer))
-    answers = on_columns(runner, [input for input, _ in originals.values()], seen)
+    answers = on_columns(runner, [*(input for input, _ in originals.values()), ((None,) * len(call.columns),)], seen)
     if call.sample.kind == "scalar":
-        _judge(runner, COLUMNS, answers, [original.result is not None for _, original in originals.values()], seen)
-    return [*answers, *on_columns(runner, [((None,) * len(call.columns),)] * (len(call.columns) > 1), seen)]
+        _judge(runner, COLUMNS, answers, [*(old.result is not None for _, old in originals.values()), False], seen)
+    return answers
 
 
 def null_constants(runner: Runner, answers: Sequence[Answer], seen: Observations) -> None:

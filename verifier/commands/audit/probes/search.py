@@ -7,21 +7,12 @@ from dataclasses import dataclass
 from random import Random
 
 from verifier.commands.audit.calls import Input, distinct
+from verifier.commands.audit.effort import Extent
 from verifier.commands.audit.inputs import Inputs
 from verifier.commands.audit.observations import Observations
 from verifier.commands.audit.probes.answers import Answer, on_columns
 from verifier.commands.audit.runner import Runner
 from verifier.ir.values import Value
-
-
-@dataclass(frozen=True)
-class Extent:
-    first: int
-    """The most inputs that differ from the example in one place."""
-    rounds: int = 0
-    each_round: int = 0
-    patience: int = 1
-    """The rounds in a row that may find nothing."""
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,18 @@ import org.apache.spark.sql.catalyst.plans.logical._
 class AuditedCall(val open: Sessions.Open, val analyzed: LogicalPlan, optimize: Boolean = false) {
   val (kind, function) = AuditedCall.functionIn(analyzed)
 
+  lazy val stopped: LogicalPlan = Clocks.pin(analyzed)
+
   /** With each function as Spark evaluates it. */
-  lazy val lowered: LogicalPlan = {
-    lazy val bare = Reference.bare(analyzed)
+  lazy val lowered: LogicalPlan = if (optimize) open.tracer.execute(stopped.clone()) else lower(stopped)
+
+  /** For a call on no column. It reads the real clock, as a user's query would. */
+  def constant: Expression = (if (stopped eq analyzed) lowered else open.tracer.lower(analyzed)).expressions.head
+
+  private def lower(plan: LogicalPlan): LogicalPlan = {
     def waitsForRule(e: Expression) = e.isInstanceOf[Unevaluable] && e.children.isEmpty && !e.isInstanceOf[Attribute]
-    if (optimize) open.tracer.execute(analyzed.clone())
-    else if (kind == "scalar" && bare.expressions.exists(_.exists(waitsForRule))) open.tracer.lower(analyzed)
-    else bare
+    val bare = Reference.bare(plan)
+    if (kind == "scalar" && bare.expressions.exists(_.exists(waitsForRule))) open.tracer.lower(plan) else bare
   }
 
   lazy val executable: LogicalPlan = Sizes.capped(Nondeterminism.Count(lowered))
@@ -29,7 +34,12 @@ class AuditedCall(val open: Sessions.Open, val analyzed: LogicalPlan, optimize: 
   def facts: Map[String, Any] = Map(
     "kind" -> kind, "nullable" -> analyzed.output.map(_.nullable), "deterministic" -> analyzed.deterministic,
     "classes" -> Registry.lineage(function).map(_.getSimpleName), "root" -> evaluated.nodeName,
-    "arity" -> evaluated.children.size, "declared" -> Compat.declaresNullIntolerance(evaluated), "inferred" -> inferred(evaluated))
+    "arity" -> evaluated.children.size, "declared" -> Compat.declaresNullIntolerance(evaluated), "inferred" -> inferred(evaluated),
+    "fields" -> function.flatMap(fields).hashCode)
+
+  /** Without the ids that each analysis makes anew. */
+  private def fields(e: Expression): List[String] =
+    e.productIterator.filterNot(_.isInstanceOf[Expression]).map(field => s"$field".replaceAll("[@#]\\w+|ExprId.*", "")).toList
 
   /** The columns that Spark's declarations say are needed for `e` not to be NULL. */
   private def inferred(e: Expression): List[String] = e match {
@@ -70,7 +80,7 @@ object AuditedCall {
     val (table, schema) = Slots.schemas(request.get("tables")).head
     // Ids go by position, so that two calls on these columns can be compared.
     val columns = schema.zipWithIndex.map { case (f, i) => AttributeReference(f.name, f.dataType, f.nullable)(ExprId(-1L - i)) }
-    Clocks.pin(Guard.analyze(open.spark, parsed.transformUp { case _: UnresolvedRelation => Slot(table, columns) }))
+    Guard.analyze(open.spark, parsed.transformUp { case _: UnresolvedRelation => Slot(table, columns) })
   }
 
   private def isWritten(cast: Cast, function: Expression): Boolean =

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode
 import org.apache.xbean.asm9.{Handle, Opcodes}
 import org.apache.xbean.asm9.tree._
 
-import org.apache.spark.sql.catalyst.expressions.{Expression, Literal}
+import org.apache.spark.sql.catalyst.expressions.{Expression, Literal, RuntimeReplaceable}
 import org.apache.spark.sql.catalyst.expressions.objects.{Invoke, StaticInvoke}
 
 /** The branches of an expression's own code that a request's inputs take, and which inputs took a new one. */
@@ -27,27 +27,31 @@ class Coverage(request: JsonNode) {
 
 /**
  * The code that is an expression's own: what its entry points reach within their source file or, for a user's class,
- * its package. An entry is `class#method`.
+ * its package. An entry is an expression's class, or `class#method`.
  */
 object OwnCode {
-  private val Evaluating = Seq("eval", "nullSafeEval", "evalInternal", "update", "merge", "serialize", "deserialize", "terminate")
-  private val Generating = Seq("doGenCode", "replacement", "updateExpressions", "mergeExpressions")
+  private val Running = Seq("eval", "nullSafeEval", "evalInternal", "doGenCode", "update", "merge", "serialize", "deserialize")
+  /** These make other expressions, whose constants are worth trying too. */
+  private val Building = Seq("replacement", "updateExpressions", "mergeExpressions", "evaluateExpression")
   private val classes = mutable.Map.empty[String, Option[ClassNode]]
   private val found = mutable.Map.empty[Seq[String], Seq[Branches.Branch]]
 
-  def describe(request: JsonNode): Map[String, Any] = {
-    val call = AuditedCall.of(request)
-    Evaluation.under(call) {
-      val owners = Registry.lineage(call.function).filterNot(_.getName.contains(".objects.")).map(_.getName)
-      val invoked = call.evaluated.collect(invocation).distinct
-      val evaluating = owners.flatMap(owner => Evaluating.map(method => s"$owner#$method")) ++ invoked
-      // Generated code is text, whose numbers are worth trying too.
-      val entries = evaluating ++ owners.take(1).flatMap(owner => Generating.take(1).map(method => s"$owner#$method"))
-      val mentioned = evaluating ++ owners.flatMap(owner => Generating.map(method => s"$owner#$method"))
-      Map("entries" -> entries, "places" -> branches(entries).map(branch => Seq(branch.file, branch.line)),
-        "constants" -> reached(mentioned).flatMap(_._2.instructions.toArray.toList.flatMap(constants)).distinct)
+  def entries(function: Expression): Seq[String] = {
+    def evaluated(e: Expression): Expression = e match {
+      case replaceable: RuntimeReplaceable => evaluated(replaceable.replacement)
+      case _ => e
     }
+    Registry.lineage(function).map(_.getName).filterNot(_.contains(".objects.")) ++ invocation.lift(evaluated(function))
   }
+
+  def describe(request: JsonNode): Map[String, Any] = {
+    val entries = Json.strings(request.get("entries"))
+    Map("places" -> branches(entries).map(branch => Seq(branch.file, branch.line)),
+      "constants" -> reached(entries, Running ++ Building).flatMap(_._2.instructions.toArray.toList.flatMap(constants)).distinct)
+  }
+
+  /** Ahead of many functions, since it costs little more than for one. */
+  def probe(request: JsonNode): Int = probed(reached(Json.strings(request.get("entries")), Running)).size
 
   private val invocation: PartialFunction[Expression, String] = {
     case call: StaticInvoke => s"${call.staticObject.getName}#${call.functionName}"
@@ -57,24 +61,29 @@ object OwnCode {
 
   private def constants(instruction: AbstractInsnNode): Seq[Any] = (Bytecode.constant(instruction).toSeq ++ SourceTests.cases(instruction).map(_._1)).flatMap {
     case text: String if text.length <= 24 => Seq(text)
+    // Generated code is text.
     case code: String => "(?<![\\w.])\\d{2,9}\\b".r.findAllIn(code).map(_.toInt).toList
     case number: Number if java.lang.Double.isFinite(number.doubleValue) => Seq(number)
     case _ => Nil
   }
 
   def branches(entries: Seq[String]): Seq[Branches.Branch] = found.getOrElseUpdate(entries, {
-    val methods = reached(entries)
+    val methods = reached(entries, Running)
     val wanted = methods.map { case (owner, method) => (owner.name, method.name + method.desc) }.toSet
-    // The nodes here are read again, since probing changes them.
-    val owners = methods.collect { case (owner, method) if SourceTests.in(method).nonEmpty => owner.name }.distinct
-    owners.zip(Branches.inClasses(owners.map(Bytecode.read(_).toSeq))).flatMap { case (owner, all) => all.filter(b => wanted((owner, b.method))) }
+    probed(methods).flatMap { case (owner, all) => all.filter(branch => wanted((owner, branch.method))) }
   })
+
+  /** The classes are read again, since probing changes their nodes. */
+  private def probed(methods: Seq[(ClassNode, MethodNode)]): Seq[(String, Seq[Branches.Branch])] = {
+    val owners = methods.collect { case (owner, method) if SourceTests.in(method).nonEmpty => owner.name }.distinct
+    owners.zip(Branches.inClasses(owners.map(Bytecode.read(_).toSeq)))
+  }
 
   private def read(name: String): Option[ClassNode] = classes.getOrElseUpdate(name, Bytecode.read(name))
 
-  private def reached(entries: Seq[String]): Seq[(ClassNode, MethodNode)] = {
+  private def reached(entries: Seq[String], starts: Seq[String]): Seq[(ClassNode, MethodNode)] = {
     val seen = mutable.LinkedHashSet.empty[(ClassNode, MethodNode)]
-    for (Array(name, entry) <- entries.map(_.split('#')); root <- read(name.replace('.', '/'))) {
+    for (parts <- entries.map(_.split('#').toList); root <- read(parts.head.replace('.', '/')); entry <- if (parts.size > 1) parts.tail else starts) {
       val ownPackage = root.name.take(root.name.lastIndexOf('/') + 1)
       def own(name: String): Option[ClassNode] = Some(name).filter(_.startsWith(ownPackage)).flatMap(read)
         .filter(other => other.sourceFile == root.sourceFile || !ownPackage.startsWith("org/apache/spark/") && ownPackage.nonEmpty)

@@ -65,6 +65,21 @@ object Evaluation {
     }
   }
 
+  /** The whole query, by its optimized physical plan, on one input. That may be read from Parquet. */
+  def planned(request: JsonNode): Map[String, Any] = {
+    val call = AuditedCall.of(request)
+    under(call) {
+      val (spark, rows) = (call.open.spark, inputs(request).head.flatten)
+      def run(plan: LogicalPlan) = Errors.attempt(new Physical(spark, call.open.tracer.execute(plan.clone())).run())
+      Slots.rows = Map("t" -> rows)
+      // It has no outcome if Parquet cannot hold the rows.
+      val result = if (request.get("parquet").asBoolean) Errors.attempt(ParquetSlot.reading(spark, call.stopped, rows)(run)).toOption
+        else Some(run(call.stopped))
+      val outcome = result.map(_.fold(error => Map("error" -> Errors.describe(error)), Plans.outcome(_, call.analyzed.output)))
+      Map("outcomes" -> outcome.toList, "columns" -> Plans.columns(call.analyzed.output), "planned" -> true)
+    }
+  }
+
   def describe(request: JsonNode): Map[String, Any] = {
     val call = AuditedCall.of(request)
     under(call)(call.facts ++ Map("casts" -> call.casts, "columns" -> Plans.columns(call.analyzed.output)))

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.logical.Generate
+import org.apache.spark.sql.catalyst.util.quoteIdentifier
 import org.apache.spark.sql.types.DataType
 
 /** Questions about the expression as an object: its fields, its copies, its equality and its text. */
@@ -33,7 +34,8 @@ object Inspection {
     if (call.analyzed.exists { case node: Generate => node.outer; case _ => false }) None
     else Some(Errors.attempt(call.function.collect { case lambda: LambdaFunction => lambda }.foldLeft(call.function.sql) { (text, lambda) =>
       val body = lambda.function.transform { case variable: NamedLambdaVariable => AttributeReference(variable.name, variable.dataType)() }
-      text.replace(lambda.sql, s"(${lambda.arguments.map(_.name).mkString(", ")}) -> ${body.sql}")
+      val names = lambda.arguments.map(variable => quoteIdentifier(variable.name))
+      text.replace(lambda.sql, s"${if (names.size == 1) names.head else names.mkString("(", ", ", ")")} -> ${body.sql}")
     }).getOrElse(""))
 
   /** The arguments of its constructor, with those of a second parameter list. */

@@ -42,7 +42,10 @@ object Registry {
       analyze(Seq(sql), input.values.toSeq)
     }
     val constants = texts.map(text => Errors.attempt {
-      val e = Sessions.enter(request).tracer.lower(analyze(Seq(text), Nil)).expressions.head
+      val e = spark.sessionState.sqlParser.parseExpression(text) match {
+        case literal: Literal => literal
+        case _ => new AuditedCall(Sessions.enter(request), analyze(Seq(text), Nil)).constant
+      }
       require(e.deterministic)
       (e.dataType, Values.write(e.eval(), e.dataType))
     }.toOption)
@@ -62,7 +65,7 @@ object Registry {
         Map("type" -> Values.typeOf(t), "value" -> value, "variable" -> variable.contains(i))
       } },
       "result" -> Values.typeOf(plan.output.head.dataType), "kind" -> Some(kind).filter(_ => isPlain), "deterministic" -> plan.deterministic,
-      "classes" -> classes.map(_.getSimpleName),
+      "entries" -> OwnCode.entries(function), "classes" -> classes.map(_.getSimpleName),
       "inheritsEval" -> classes.lastOption.exists(c => Propagating(c.getMethod("eval", classOf[InternalRow]).getDeclaringClass)))
   }
 

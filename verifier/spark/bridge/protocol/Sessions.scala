@@ -37,9 +37,9 @@ object Sessions {
   def start(request: JsonNode): Map[String, Any] = {
     defaults = Json.pairs(request.get("settings")).toMap ++ Guard.Fixed
     context = new SparkContext(new SparkConf(false).setAll(defaults)) {
-      // To check a closure, Spark reads its class from the jar and serializes it. That was half the time of a run in memory.
-      override private[spark] def clean[F <: AnyRef](f: F, checkSerializable: Boolean): F =
-        if (Physical.isRunning) f else super.clean(f, checkSerializable)
+      // To check a closure, Spark reads its class from the jar and serializes it. That was half the time of a small job.
+      // The scheduler still refuses a task that it cannot serialize.
+      override private[spark] def clean[F <: AnyRef](f: F, checkSerializable: Boolean): F = f
     }
     // Spark would load these into every session, even the one that gives the right answer. A plugin may have added some.
     configuredExtensions = context.conf.get(Extensions, "").split(",").toSeq.map(_.trim).filter(_.nonEmpty)

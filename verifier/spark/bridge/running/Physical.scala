@@ -63,10 +63,7 @@ class Physical(spark: Compat.Session, logical: LogicalPlan) extends Engine {
     case _ => side
   }
 
-  override def run(): Seq[InternalRow] = {
-    Physical.isRunning = true
-    try Physical.collect(shared.getOrElse(executed())) finally Physical.isRunning = false
-  }
+  override def run(): Seq[InternalRow] = Physical.collect(shared.getOrElse(executed()))
 
   /** A copy runs, since a node keeps its RDD, and a sort keeps a sorter that cannot be serialized. */
   private def executed(): RDD[InternalRow] = {
@@ -84,7 +81,6 @@ class Scheduled(spark: Compat.Session, logical: LogicalPlan) extends Engine {
 }
 
 object Physical {
-  @volatile var isRunning = false
   private val taskIds = new AtomicLong(1L << 40)
 
   def collect(rdd: RDD[InternalRow]): Seq[InternalRow] =
@@ -103,8 +99,10 @@ object Physical {
     val task = new TaskContextImpl(0, 0, partition, id, 0, 1, memory, new Properties, null, TaskMetrics.empty)
     val outer = TaskContext.get()
     TaskContext.setTaskContext(task)
+    SparkEnv.get.blockManager.registerTask(id)
     try body(task) finally {
       task.markTaskCompleted(None)
+      SparkEnv.get.blockManager.releaseAllLocksForTask(id)
       memory.cleanUpAllAllocatedMemory()
       if (outer == null) TaskContext.unset() else TaskContext.setTaskContext(outer)
     }

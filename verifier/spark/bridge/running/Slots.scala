@@ -11,7 +11,7 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.{InternalRow, TableIdentifier}
 import org.apache.spark.sql.catalyst.analysis.MultiInstanceRelation
 import org.apache.spark.sql.catalyst.catalog._
-import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeReference, UnsafeProjection}
+import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeReference, BoundReference, InterpretedUnsafeProjection, UnsafeProjection}
 import org.apache.spark.sql.catalyst.parser.CatalystSqlParser
 import org.apache.spark.sql.catalyst.plans.logical.{LeafNode, LogicalPlan, Statistics}
 import org.apache.spark.sql.catalyst.plans.physical.{Partitioning, SinglePartition}
@@ -84,7 +84,8 @@ object Slots {
 
   def unsafeRows(rows: JsonNode, schema: StructType): Seq[InternalRow] = {
     if (writers.size > 1000) writers.clear()
-    val toUnsafe = writers.getOrElseUpdate(schema.map(_.dataType), UnsafeProjection.create(schema))
+    val toUnsafe = writers.getOrElseUpdate(schema.map(_.dataType), InterpretedUnsafeProjection.createProjection(
+      schema.zipWithIndex.map { case (field, i) => BoundReference(i, field.dataType, nullable = true) }))
     Json.items(rows).map(row => toUnsafe(Values.readRow(row, schema)).copy())
   }
 
