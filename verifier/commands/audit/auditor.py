@@ -107,7 +107,7 @@ class Auditor:
         if not examined.calls:
             return FunctionResult(function.name, NullIntolerance.UNTESTED, examined.problem, kind=function.kind), []
         confirmer = Confirmer(spark, setup, self._builder, examined.calls[0].sample.expression, function.implementation)
-        checklist = Checklist(examined, confirmer)
+        checklist = Checklist(examined, confirmer, Docs(function))
         return checklist.result(function.name), checklist.findings
 
 

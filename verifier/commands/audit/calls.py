@@ -133,6 +133,13 @@ class Call:
             return row
         return tuple(values.get(i, value) for i, value in zip(self.columns, row, strict=True))
 
+    def fitted(self, form: Form, inputs: Sequence[Input]) -> list[Input]:
+        """With the form's constants, and without those that have a NULL where it allows none."""
+        fitted = (tuple(self.with_values(row, form.constants) for row in input) for input in inputs)
+        return distinct(
+            [one for one in fitted if all(self.value(r, i) is not None for r in one for i in form.required)]
+        )
+
     def value(self, row: Row, position: int) -> Value:
         return row[list(self.columns).index(position)]
 

@@ -20,6 +20,7 @@ from verifier.campaign.subjects.startup import started
 from verifier.campaign.subjects.user_code import Loaded, UserCode
 from verifier.commands.audit.auditor import Auditor, Task
 from verifier.commands.audit.calls import Call
+from verifier.commands.audit.confirmation import TIME_TYPE
 from verifier.commands.audit.effort import FOR_A_FEW, FOR_NEW_CODE, FOR_THE_REGISTRY
 from verifier.commands.function_result import FunctionResult, Mark, NullIntolerance
 from verifier.commands.results import Results, keeping
@@ -37,7 +38,6 @@ from verifier.spark.session import Setup, Spark
 from verifier.strategies.edges import plain_values
 
 _MOST_CALLS = 4
-_TIME_TYPE = "spark.sql.timeType.enabled"
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def _verdict(result: FunctionResult, *, has_changed: bool) -> str:
 
 def _setup(loaded: Loaded, code: UserCode, options: Options) -> Setup:
     # The functions on TIME are in the registry even where the type is switched off.
-    hidden = ((_TIME_TYPE, "true"),) if _TIME_TYPE.lower() in loaded.spark.setting_names else ()
+    hidden = ((TIME_TYPE, "true"),) if TIME_TYPE.lower() in loaded.spark.setting_names else ()
     setup = Setup(merged(hidden, options.settings), code.extensions or tuple(loaded.classes(ClassKind.EXTENSION)))
     if setup.extensions:
         return setup
@@ -169,8 +169,9 @@ def _with_constants(spark: Spark, case: Case) -> str:
 
 def _calls(samples: Sequence[Sample]) -> list[Call]:
     """One for each arity and then each signature, with no NULL in its example where there is a choice."""
-    # `count(DISTINCT x)` is a use of `count(x)`, which has a line of its own.
+    # `count(DISTINCT x)` is a use of `count(x)`, which has a line of its own. A `*` would read the columns that we add.
     plain = [s for s in samples if s.kind == "scalar" or not re.search(r"(?i)\b(DISTINCT|FILTER)\b", s.template)]
+    plain = [s for s in plain if all(arg.sql != "*" for arg in s.args)]
     ranked = sorted(plain, key=lambda s: any(arg.type and arg.value is None for arg in s.args))
     distinct = {(s.template.lower(), tuple(arg.type for arg in s.args)): s for s in reversed(ranked)}
     by_arity = {len(s.args): s for s in distinct.values()}

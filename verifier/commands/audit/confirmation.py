@@ -23,6 +23,7 @@ from verifier.triage.cause import first_scheme_id
 from verifier.triage.finding import ChecklistLine as Line
 from verifier.triage.finding import Confirmation, Finding, Status
 
+TIME_TYPE = "spark.sql.timeType.enabled"
 _BACKEND = {key for key, _ in NO_CODEGEN}
 
 
@@ -40,17 +41,24 @@ class Confirmer:
         witness = self._witness(observation)
         if observation.line is Line.EXAMPLES:
             return self._as_seen(observation, witness, Confirmation.QUERY)
-        if (evidence := self._shown(observation, witness)) is None:
+        # Mostly no setting matters, which one run shows.
+        plain = replace(witness, case=_without(witness.case, set().union(*_optional(witness.case))) or witness.case)
+        evidence = self._shown(observation, plain)
+        if evidence is None or evidence.actual.error != observation.error_name:
+            evidence = (self._shown(observation, witness) if plain.case != witness.case else None) or evidence
+        if evidence is None:
             return None
         return self._built(observation, self._with_fewer_settings(observation, witness, evidence), witness)
 
     def in_memory(self, observation: Observation) -> Finding | None:
         """What the expression itself gets wrong is a fault, even where today's operators happen to hide it."""
-        if observation.statement is None and observation.line is not Line.TYPE:
+        if not observation.stands_alone:
             return None
         return self._as_seen(observation, self._witness(observation), Confirmation.MEMORY)
 
     def _as_seen(self, observation: Observation, witness: Rows, by: Confirmation) -> Finding:
+        hidden = {key for key, _ in self.setup.settings if key == TIME_TYPE and "time" not in _text(witness).lower()}
+        witness = replace(witness, case=_without(witness.case, hidden) or witness.case)
         expected = Answer.of(observation.expected or observation.seen)
         return self._built(observation, Evidence(witness.case, expected, Answer.of(observation.seen), by), witness)
 
@@ -131,13 +139,8 @@ class Confirmer:
             shown = self._shown(observation, replace(witness, case=case)) if case else None
             return shown if shown and _errors(shown) == _errors(evidence) else None
 
-        # The two settings of a backend only make sense together. One partition is so here, and not in a user's Spark.
-        keys = [key for key, _ in evidence.case.settings if key not in (ANSI, *_BACKEND, *dict(ONE_PARTITION))]
-        groups = [*({key} for key in keys), _BACKEND]
-        # Mostly none matters, which one run shows.
-        for group in (set().union(*groups), *groups):
+        for group in _optional(evidence.case):
             evidence = alike(_without(evidence.case, group)) or evidence
-        # What was expected in memory holds for its own mode.
         if alike(evidence.case.in_other_ansi_mode()):
             evidence = replace(evidence, case=evidence.case.without_setting(ANSI))
         return evidence
@@ -177,6 +180,15 @@ class Confirmer:
             "apache",
         ]
         return f"{error.thrower} {error.name}" if is_near else library
+
+
+def _optional(case: Case) -> list[set[str]]:
+    """The two settings of a backend only make sense together. One partition is so here, and not in a user's Spark."""
+    return [*({key} for key, _ in case.settings if key not in (ANSI, *_BACKEND, *dict(ONE_PARTITION))), _BACKEND]
+
+
+def _text(rows: Rows) -> str:
+    return replace(rows.case, settings=()).text({"t": rows.rows})
 
 
 def _selected(case: Case) -> str:

@@ -11,11 +11,24 @@ from verifier.spark.registry import Function
 _EXAMPLE = re.compile(r"(?ms)^[ \t]*> (.*?);[ \t]*$(.*?)(?=^[ \t]*> |\Z)")
 _SET = re.compile(r"(?is)SET\s+([\w.]+)\s*=\s*(.*)")
 
-_ORDER = (
-    r"non-?deterministic|depends? on\W+(\w+\W+){0,3}order|order[- ](dependent|sensitive)|in no (particular|fixed) order"
-    r"|order of (\w+ ){0,3}(rows|input|values|elements)|(row|input|arrival|any|arbitrary|unspecified) order"
-    r"|order (in which|that|they)|\b(first|last|any|some|arbitrary) (\S+ ){0,2}(value|row)\b"
+_ORDER_MATTERS = (
+    r"non-?deterministic|depend\w* on\W+(\w+\W+){0,4}order\b|order[- ](dependent|sensitive)|no (particular|fixed) order"
+    r"|\b(row|input|arrival|any|arbitrary|unspecified) order\b|order (in which|they) |order of (the )?(input )?rows"
+    r"|\b(some|an arbitrary) value|\bany of (the )?values"
 )
+_ORDER_MAY_MATTER = r"\b(first|last|arbitrary|ties?|tied|order)\b"
+_ORDER_DOES_NOT_MATTER = (
+    r"(not depend on|regardless of|independent of|whatever)\W+(\w+\W+){0,3}order|order[- ]independent"
+)
+_BY_CHARACTERS = {
+    "hash": "Spark hashes the bytes by design (SPARK-52828)",
+    "xxhash64": "Spark hashes the bytes by design (SPARK-52828)",
+    "levenshtein": "Spark counts edits of characters by design (SPARK-47415)",
+    "jaro_winkler_similarity": "It measures characters, as levenshtein does",
+    "get_json_object": "The names in JSON are case-sensitive",
+    "json_tuple": "The names in JSON are case-sensitive",
+}
+"""Spark's functions that set a collation aside on purpose, and whose docs do not say so."""
 _IGNORES_NULLS = r"(ignor|skip|exclud)\w* (\w+ )?null|nulls?( \w+)? (are|is) (ignored|skipped|excluded)|non-null"
 
 
@@ -46,7 +59,12 @@ class Docs:
 
     @property
     def depends_on_order(self) -> bool:
-        return self._says(_ORDER)
+        return self._says(_ORDER_MATTERS) and not self._says(_ORDER_DOES_NOT_MATTER)
+
+    @property
+    def hints_at_order(self) -> bool:
+        """It takes a person to tell whether they say that the order of rows matters."""
+        return self._says(_ORDER_MAY_MATTER) and not self._says(_ORDER_DOES_NOT_MATTER)
 
     @property
     def is_approximate(self) -> bool:
@@ -57,14 +75,19 @@ class Docs:
         return self._says(r"\bhash") or "hash" in self.function.name
 
     @property
-    def has_own_equality_of_strings(self) -> bool:
-        return self._says(
-            r"case[- ]sensitive|byte[- ](for|by)[- ]byte|(regardless of|ignor\w+|whatever) (\w+ )?collation"
-        )
+    def own_equality_of_strings(self) -> str | None:
+        """Why it need not go by the collation."""
+        if self._says(
+            r"\bcase[- ]sensitive|byte[- ](for|by)[- ]byte|(regardless of|ignor\w+|whatever) (\w+ )?collation"
+        ):
+            return "Its docs say so"
+        is_sparks = self.function.implementation.startswith("org.apache.spark.")
+        return _BY_CHARACTERS.get(self.function.name) if is_sparks else None
 
     @property
-    def has_own_equality_of_floats(self) -> bool:
-        return self._says(r"IEEE|bit pattern|NaN (is|are) (never|not) equal|(distinguish|tell)\w* (\S+ ){0,3}-0\.0")
+    def own_equality_of_floats(self) -> str | None:
+        pattern = r"IEEE|bit pattern|NaN (is|are) (never|not) equal|(distinguish|tell)\w* (\S+ ){0,3}-0\.0"
+        return "Its docs say so" if self._says(pattern) else None
 
     @property
     def speaks_of_nulls(self) -> bool:

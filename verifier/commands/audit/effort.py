@@ -28,12 +28,15 @@ class Effort:
     rows: int
     """For each mix, and for each of the costlier probes."""
     twin_calls: int
+    collations: tuple[str, ...] = ("UTF8_LCASE", "UNICODE_CI")
     is_sweep: bool = False
     """Only the first and the longest call are searched, and each other type gets one run on nullable columns."""
     is_exhaustive: bool = False
     """Every mix of types is tried, and each of those on Parquet too."""
 
 
-FOR_THE_REGISTRY = Effort(Extent(60, 4, 20), Extent(10), 60, 12, 0, rows=8, twin_calls=1, is_sweep=True)
+FOR_THE_REGISTRY = Effort(
+    Extent(60, 4, 20), Extent(10), 60, 12, 0, rows=8, twin_calls=1, collations=("UTF8_LCASE",), is_sweep=True
+)
 FOR_A_FEW = Effort(Extent(120, 8, 40, 2), Extent(20), 160, 16, 2, rows=16, twin_calls=2)
 FOR_NEW_CODE = Effort(Extent(300, 30, 120, 4), Extent(40, 1, 30), 500, 64, 10, 32, twin_calls=6, is_exhaustive=True)

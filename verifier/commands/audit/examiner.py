@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from random import Random
 
 from verifier.commands.audit import signatures
@@ -201,7 +202,7 @@ class Examiner:
             return
         has_collations = self._spark.installation.release >= (4, 0)
         for line, probe, applies in (
-            (Line.COLLATION, twins.collations, STRING in parts and has_collations),
+            (Line.COLLATION, partial(twins.collations, self._effort.collations), STRING in parts and has_collations),
             (Line.FLOATS, twins.floats, any(part.is_floating for part in parts)),
         ):
             if applies and self._examined.twin_lines[line] < self._effort.twin_calls * (1 + (line is Line.FLOATS)):

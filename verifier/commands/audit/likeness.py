@@ -33,6 +33,8 @@ class Likeness:
     """All numbers may differ as a sketch's do. Of items with weights, only the total weight counts."""
     unordered: bool = False
     """The elements of an array are in any order."""
+    ignores_case: bool = False
+    """In all strings, whatever their collation."""
 
     def __call__(self, one: Outcome, other: Outcome) -> bool:
         if one.error or other.error:
@@ -54,7 +56,7 @@ class Likeness:
         if type.parts:
             items = [self._canonical(item, _item_type(type)) for item in value]
             return tuple(sorted(items, key=repr) if self.unordered or type.name == "map" else items)
-        if type.collation and isinstance(value, str):
+        if (type.collation or self.ignores_case) and isinstance(value, str):
             return value.lower()
         return value + 0.0 if type.is_floating else value
 

@@ -37,7 +37,9 @@ class Observation:
     cause: str | None = None
     """The code at fault, where other functions may share it."""
     statement: str | None = None
-    """For a fault of the expression as an object, which stands even if no query shows it."""
+    """The fault in words, where its witness does not tell it."""
+    stands_alone: bool = False
+    """It is a fault of the expression as an object, even if no query shows it."""
     input: Input | None = None
     probe: Probe | None = None
     """With those two it can be minimized."""

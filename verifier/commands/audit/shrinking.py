@@ -27,7 +27,7 @@ def size_of(call: Call, input: Input) -> int:
 def plainest(observations: Sequence[Observation]) -> list[Observation]:
     def oddness(o: Observation) -> tuple[bool, bool, int]:
         rows = size_of(o.call, o.input) if o.input is not None else len(ascii(o.witness.rows))
-        return o.statement is not None, o.seen.error is not None, len(o.witness.case.query) + rows
+        return o.stands_alone and not o.references, o.seen.error is not None, len(o.witness.case.query) + rows
 
     return sorted(observations, key=oddness)
 

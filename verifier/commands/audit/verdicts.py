@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from verifier.commands.audit.calls import Call
 from verifier.commands.audit.confirmation import Confirmer
+from verifier.commands.audit.documentation import Docs
 from verifier.commands.audit.examiner import Examined
 from verifier.commands.audit.intolerance import advice, intolerance
 from verifier.commands.audit.lines import BY_REAL_JOBS, FAILED_BY_ONE_BACKEND, SPOIL_JOBS, lines_of
@@ -15,16 +17,22 @@ from verifier.commands.function_result import Check, Fault, FunctionResult, Mark
 from verifier.ir.case import ANSI
 from verifier.text import plural
 from verifier.triage.finding import ChecklistLine as Line
-from verifier.triage.finding import Finding
+from verifier.triage.finding import Confirmation, Finding
 
 _TRIES, _MOST_CAUSES = 4, 3
 _COMPARE_RUNS = (Line.BACKENDS, Line.FOLDING, Line.ARGUMENTS, Line.STATE, Line.PARQUET, Line.COLLATION, Line.FLOATS)
+_NOT_COMPARISONS = (
+    *(Line.DETERMINISTIC, Line.NULL_INTOLERANCE, Line.NULLABLE, Line.ERRORS, Line.EVALUATIONS, Line.TYPE),
+    *(Line.BACKENDS, Line.COPIES, Line.EXAMPLES, Line.SQL),
+)
+"""These do not compare two runs, or see for themselves that a result changes."""
 _NEED_COLUMNS = (Line.FOLDING, Line.EVALUATIONS, Line.ARGUMENTS, Line.PARQUET)
-_EXPLAINED_LAST = (Line.BACKENDS, Line.FOLDING, Line.ARGUMENTS, *BY_REAL_JOBS)
+_EXPLAINED_LAST = (Line.NULL_INTOLERANCE, Line.BACKENDS, Line.FOLDING, Line.ARGUMENTS, *BY_REAL_JOBS)
 
 
 class Checklist:
-    def __init__(self, examined: Examined, confirmer: Confirmer) -> None:
+    def __init__(self, examined: Examined, confirmer: Confirmer, docs: Docs) -> None:
+        self._may_break_ties = examined.calls[0].sample.kind == "aggregate" and docs.depends_on_order
         self._examined, self._seen, self._calls, self._confirmer = examined, examined.seen, examined.calls, confirmer
         self._failed: dict[Line, list[tuple[Observation, Finding]]] = {}
         self._backends: dict[tuple[Line, str | None], dict[object, set[str]]] = {}
@@ -65,10 +73,14 @@ class Checklist:
 
     def _check(self, line: Line) -> Check:
         observations = plainest(self._seen.against.get(line, []))
-        if line in _COMPARE_RUNS and self._failed.get(Line.DETERMINISTIC) and line is not Line.BACKENDS:
-            observations = [o for o in observations if o.statement]
-            if not observations:
+        if line is Line.DETERMINISTIC and observations and self._may_break_ties:
+            return Check(line, Mark.OPEN, f"{observations[0].text}. Its docs allow it any of several answers")
+        if line not in _NOT_COMPARISONS:
+            unsteady = {_signature(found.call) for found in self._seen.against.get(Line.DETERMINISTIC, ())}
+            steady = [found for found in observations if _signature(found.call) not in unsteady]
+            if observations and not steady:
                 return Check(line, Mark.OPEN, "its results change from run to run, so they cannot be compared")
+            observations = steady
         by_cause: dict[tuple[str, bool], list[Observation]] = {}
         for observation in observations:
             key = self._confirmer.identity(observation).id, self._explanation(observation) is not None
@@ -108,10 +120,11 @@ class Checklist:
             )
         if line is Line.DETERMINISTIC and not is_deterministic:
             return Check(line, Mark.YES, "it says that it is not deterministic")
+        args = [arg for call in self._calls for arg in call.sample.args]
         if line in (*_NEED_COLUMNS, Line.COLLATION, Line.FLOATS) and not any(call.columns for call in self._calls):
-            if not any(call.sample.args for call in self._calls):
-                return Check(line, Mark.YES, "it takes no argument")
-            return Check(line, Mark.OPEN, "none of its arguments could be a column")
+            if any(arg.variable for arg in args):
+                return Check(line, Mark.OPEN, "the audit cannot make a column of its arguments' types")
+            return Check(line, Mark.YES, "it takes only constants" if args else "it takes no argument")
         if line in _COMPARE_RUNS and not is_deterministic:
             return Check(line, Mark.OPEN, "it is nondeterministic, so its results cannot be compared")
         if line in (Line.COLLATION, Line.FLOATS) and line not in self._examined.twin_lines:
@@ -122,9 +135,15 @@ class Checklist:
         """The finding of another line, of which this is likely to be one more symptom."""
         if observation.line in BY_REAL_JOBS:
             roots = (pair for line in SPOIL_JOBS for pair in self._failed.get(line, ()))
-            return next((finding for confirmed, finding in roots if not confirmed.statement), None)
-        if observation.line is Line.ARGUMENTS and (folding := self._failed.get(Line.FOLDING)):
-            return folding[0][1]
+            return next((finding for _, finding in roots if finding.confirmed_by is Confirmation.QUERY), None)
+        if observation.line in (Line.ARGUMENTS, Line.NULL_INTOLERANCE):
+            # A NULL that `nullable` denies is read as some value, and a path for constants serves any mix of them.
+            roots = (pair for line in (Line.NULLABLE, Line.FOLDING) for pair in self._failed.get(line, ()))
+            is_mixed = observation.line is Line.ARGUMENTS
+            same = (
+                f for o, f in roots if (o.line is Line.FOLDING and is_mixed) or self._is_on_input_of(o, observation)
+            )
+            return next(same, None)
         if observation.line is not Line.BACKENDS:
             return None
         for line in FAILED_BY_ONE_BACKEND:
@@ -132,6 +151,9 @@ class Checklist:
                 if len(self._failing_backends(confirmed).get(_input_of(observation), ())) == 1:
                     return finding
         return None
+
+    def _is_on_input_of(self, confirmed: Observation, observation: Observation) -> bool:
+        return _input_of(observation) in self._failing_backends(confirmed)
 
     def _failing_backends(self, confirmed: Observation) -> dict[object, set[str]]:
         key = confirmed.line, confirmed.error_name
@@ -141,6 +163,10 @@ class Checklist:
                 if other.error_name == confirmed.error_name:
                     self._backends[key].setdefault(_input_of(other), set()).add(other.backend)
         return self._backends[key]
+
+
+def _signature(call: Call) -> object:
+    return call.sql(), tuple(type.with_texts(lambda text: replace(text, collation="")) for type in call.types)
 
 
 def _input_of(observation: Observation) -> object:

@@ -16,7 +16,7 @@ from verifier.commands.audit.observations import Observation, Observations, give
 from verifier.commands.audit.probes.jobs import Job, Use
 from verifier.commands.audit.runner import Runner
 from verifier.ir.types import DataType
-from verifier.ir.values import Value
+from verifier.ir.values import Row, Value
 from verifier.spark.call_runs import Partitions, Way
 from verifier.spark.outcomes import Outcome
 from verifier.spark.switches import CODEGEN, NO_CODEGEN, sql_settings
@@ -69,7 +69,7 @@ class Aggregate:
 
     def is_excused(self, group: Input, outcome: Outcome) -> bool:
         """One that is documented to depend on order may give what any order gives."""
-        if not self._docs.depends_on_order and not self._docs.is_approximate:
+        if not (self._docs.depends_on_order or self._docs.hints_at_order or self._docs.is_approximate):
             return False
         if len(group) > _MOST_PERMUTED:
             return True
@@ -125,9 +125,10 @@ class Aggregate:
 
     def orders(self, groups: Sequence[Input], seen: Observations) -> None:
         runner = self._runner
-        if self._docs.depends_on_order or not self._call.sample.deterministic:
-            seen.remark(Line.ORDER, "it is documented to depend on the order")
+        if not self._call.sample.deterministic:
+            seen.remark(Line.ORDER, "it says that it is not deterministic")
             return
+        alike = replace(self.alike, unordered=self._docs.is_approximate)
         trials = [
             (group, other)
             for group in groups
@@ -136,16 +137,24 @@ class Aggregate:
         wholes, others = (runner.answers([trial[side] for trial in trials]) for side in (0, 1))
         for (group, other), whole, outcome in zip(trials, wholes, others, strict=True):
             seen.trials[Line.ORDER] += not (whole.error and outcome.error)
-            if not self.alike(outcome, whole) and not self._may_differ(group, outcome, whole):
+            if not alike(outcome, whole) and not self._may_differ(group, outcome, whole):
                 contrast = f", but {gives(whole)} for the same rows in another order"
                 found = Observation(
                     Line.ORDER, self._call, runner.on(other), outcome, contrast, whole, (runner.on(group),)
                 )
-                seen.note(replace(found, alike=self.alike, input=group, probe=self.orders))
+                if self._docs.depends_on_order:
+                    seen.remark(Line.ORDER, "it does depend on the order, as its docs say")
+                elif self._docs.hints_at_order:
+                    seen.leave_open(Line.ORDER, f"{found.text}. See whether its docs say so")
+                else:
+                    seen.note(replace(found, alike=alike, input=group, probe=self.orders))
 
     def jobs(self, seen: Observations, *, every_use: bool) -> None:
         groups = [g for g in self._groups if self._is_ordinary(g) and 0 < len(g) <= _MOST_PERMUTED]
+        # DISTINCT turns -0.0 into 0.0, which a sketch shows.
+        groups = [g for g in groups if all(repr(value) != "-0.0" for value, _ in leaves(g, self._call.types))]
         groups = sorted(groups, key=lambda group: len(group) == 1)[:_MOST_IN_A_JOB]
+        groups += _with_shared_values([row for group in groups for row in group if None not in row])
         sql = self._call.sql()
         uses = [Use(Line.PARQUET, sql)]
         if every_use:
@@ -160,6 +169,12 @@ class Aggregate:
         if every_use and not seen.trials[Line.WINDOW]:
             whole = Use(Line.WINDOW, f"{sql} OVER (PARTITION BY g)", lambda g: [g] * len(g), is_windowed=True)
             Job(self._runner, whole, self.alike).check(groups, seen)
+
+
+def _with_shared_values(rows: Sequence[Row]) -> list[Input]:
+    """Rows that are distinct, though they agree in a column."""
+    other = next((row for row in rows if len(row) > 1 and all(a != b for a, b in zip(row, rows[0], strict=True))), None)
+    return [(rows[0], rows[0], other, (rows[0][0], *other[1:]))] if other else []
 
 
 def _windowed(sql: str, frame: str) -> Use:

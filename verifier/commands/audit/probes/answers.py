@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from verifier.commands.audit.calls import COLUMNS, Form, Input
+from verifier.commands.audit.calls import COLUMNS, Call, Form, Input
 from verifier.commands.audit.likeness import identical, is_null
 from verifier.commands.audit.observations import Observation, Observations, Probe, gives
 from verifier.commands.audit.probes import state
 from verifier.commands.audit.runner import Runner
 from verifier.ir.case import Settings
+from verifier.ir.values import to_sql
 from verifier.spark.call_runs import CallRun, Facts, Way
 from verifier.spark.outcomes import Outcome
 from verifier.spark.switches import CODEGEN, MUST_COMPILE, NO_CODEGEN
@@ -74,10 +75,33 @@ def in_form(runner: Runner, form: Form, inputs: Sequence[Input], seen: Observati
         for backend, outcome in answers[i].by_backend:
             misfit = (fresh if backend == NO_CODEGEN else generated).misfits.get(i)
             for line, contrast in _faults(facts, outcome, misfit, seen):
-                witness = runner.on(answer.input, form).with_settings(backend)
-                found = Observation(line, runner.call, witness, outcome, contrast, outcome)
-                seen.note(replace(found, input=answer.input, probe=probe))
+                if line is not Line.ERRORS or _is_own_error(runner.call, answers[i], outcome, backend):
+                    witness = runner.on(answer.input, form).with_settings(backend)
+                    found = Observation(line, runner.call, witness, outcome, contrast, outcome, input=answer.input)
+                    seen.note(replace(_shown_as_text(found), probe=probe, stands_alone=line is Line.TYPE))
     return answers
+
+
+def _is_own_error(call: Call, answer: Answer, outcome: Outcome, backend: Settings) -> bool:
+    """Only the interpreter tells where an error came from. One from inside a lambda is not the function's."""
+    error = answer.interpreted.error if answer.interpreted else None
+    if error and error.is_internal and backend != NO_CODEGEN:
+        return False
+    site = outcome.error.site if outcome.error else None
+    has_lambda = any(arg.type is None and "->" in arg.sql for arg in call.sample.args)
+    return not (has_lambda and site) or str(site).startswith(call.sample.classes)
+
+
+def _shown_as_text(found: Observation) -> Observation:
+    """A row brings a decimal to the scale of its type, so only a function that reads it first shows another."""
+    if "another scale" not in found.contrast or found.seen.error or len(found.seen.rows) != 1:
+        return found
+    call, constant = (
+        found.witness.case.query[len("SELECT ") : -len(" FROM t")],
+        to_sql(found.seen.rows[0][0], found.seen.types[0]),
+    )
+    witness, reference = (found.witness.with_query(f"SELECT string({sql}) FROM t") for sql in (call, constant))
+    return replace(found, witness=witness, references=(reference,), statement=found.text)
 
 
 def _faults(facts: Facts, outcome: Outcome, misfit: str | None, seen: Observations) -> list[tuple[Line, str]]:
@@ -98,6 +122,12 @@ def _faults(facts: Facts, outcome: Outcome, misfit: str | None, seen: Observatio
     return [(Line.TYPE, ", with a NULL in a column that is not nullable")] * has_null
 
 
+def _is_very_same(one: Outcome, other: Outcome) -> bool:
+    return one is other or (
+        identical(one, other) and (one.error and one.error.name) == (other.error and other.error.name)
+    )
+
+
 def _steady(
     runner: Runner, form: Form, answers: list[Answer], shared: CallRun, seen: Observations, probe: Probe
 ) -> list[Answer]:
@@ -107,7 +137,7 @@ def _steady(
     unlike = [
         i
         for i, (answer, outcome) in enumerate(zip(answers, shared.outcomes, strict=True))
-        if not all(identical(outcome, other) for _, other in answer.by_backend)
+        if not all(_is_very_same(outcome, other) for _, other in answer.by_backend)
     ]
     if not unlike:
         return answers

@@ -13,6 +13,7 @@ from verifier.commands.audit.calls import Call, Form, Input, distinct
 from verifier.commands.audit.likeness import identical, is_null
 from verifier.commands.audit.observations import Observation, Observations, gives
 from verifier.commands.audit.probes.answers import Answer, in_form, on_columns
+from verifier.commands.audit.probes.nulls import judge
 from verifier.commands.audit.runner import Runner
 from verifier.ir.values import Row
 from verifier.spark.call_runs import Way
@@ -67,18 +68,10 @@ def _form(call: Call, roles: Sequence[str], row: Row) -> Form:
     return Form({i: call.value(row, i) for i in sorted(having(_CONSTANT))}, having(_REQUIRED), having(_COMPUTED))
 
 
-def _fitted(call: Call, form: Form, inputs: Sequence[Input]) -> list[Input]:
-    """With the form's constants, and without those that have a NULL where it allows none."""
-    fitted = (tuple(call.with_values(row, form.constants) for row in input) for input in inputs)
-    return distinct(
-        [one for one in fitted if all(call.value(row, i) is not None for row in one for i in form.required)]
-    )
-
-
 def compare_forms(runner: Runner, forms: Sequence[Form], inputs: Sequence[Input], seen: Observations) -> None:
     call = runner.call
     # The analyzer checks constants that it cannot check in a column.
-    tried = [(form, fitted) for form in forms if (fitted := _fitted(call, form, inputs)) and runner.accepts(form)]
+    tried = [(form, fitted) for form in forms if (fitted := call.fitted(form, inputs)) and runner.accepts(form)]
     every = distinct([input for _, fitted in tried for input in fitted])
     of_columns = {repr(answer.input): answer for answer in on_columns(runner, every, seen)}
     for form, fitted in tried:
@@ -86,6 +79,8 @@ def compare_forms(runner: Runner, forms: Sequence[Form], inputs: Sequence[Input]
         if len(form.constants) == len(call.columns) and not call.takes_groups:
             fitted = fitted * 2  # The second shows a constant that the first has changed.
         answers = in_form(runner, form, fitted, own, probe)
+        if call.sample.kind == "scalar" and not form.computed:
+            judge(runner, form, answers, [False] * len(answers), seen)
         seen.trials += own.trials
         for found in (found for some in own.against.values() for found in some):
             # An error on constants, or where columns give one too, comes of the values and not of the form.

@@ -56,10 +56,13 @@ def _run(runner: Runner, example: Example, seen: Observations) -> None:
     given = f"raises {first.error.name}" if first.error else f"prints {clipped(' / '.join(first.lines))}"
     text = f"`{clipped(example.sql, 200)}` {given}, and is documented as {clipped(' / '.join(_lines(example.result)))}"
     if excuse := _excuse(runner, example, first, again=printed(_SESSIONS[0])):
-        seen.leave_open(Line.EXAMPLES, f"{text}. {excuse}")
+        seen.leave_open(Line.EXAMPLES, f"`{clipped(example.sql, 200)}` cannot be compared. {excuse}")
         return
     if any(_is_as_documented(printed(session), example) for session in _SESSIONS[1:]):
         seen.trials[Line.EXAMPLES] += 1
+        return
+    if printed(_SESSIONS[1]).lines != first.lines:
+        seen.leave_open(Line.EXAMPLES, f"{text}. Its result depends on the time zone")
         return
     witness = Rows(Case(example.sql, settings=example.settings), ())
     found = Observation(

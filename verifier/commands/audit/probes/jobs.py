@@ -111,4 +111,6 @@ class Job:
         is_unserializable = actual.error is not None and "NotSerializable" in actual.error.name
         line = Line.COPIES if is_unserializable else self.use.line
         contrast = f", where the function by itself {gives(expected)}"
-        return Observation(line, self.runner.call, witness, actual, contrast, expected, alike=self.alike)
+        is_replaced = "(DISTINCT " in self.use.sql and len(self.runner.call.sample.classes) > 1
+        cause = "DISTINCT applies to the arguments of the replacement" if is_replaced else None
+        return Observation(line, self.runner.call, witness, actual, contrast, expected, alike=self.alike, cause=cause)

@@ -28,7 +28,7 @@ def null_columns(runner: Runner, searched: Searched, most: int, random: Random, 
             originals.setdefault(repr(input), (input, answer))
     answers = on_columns(runner, [*(input for input, _ in originals.values()), ((None,) * len(call.columns),)], seen)
     if call.sample.kind == "scalar":
-        _judge(runner, COLUMNS, answers, [*(old.result is not None for _, old in originals.values()), False], seen)
+        judge(runner, COLUMNS, answers, [*(old.result is not None for _, old in originals.values()), False], seen)
     return answers
 
 
@@ -40,23 +40,24 @@ def null_constants(runner: Runner, answers: Sequence[Answer], seen: Observations
             continue
         nulled = in_form(runner, form, [answer.input for answer in answers], seen, partial(_again, runner, form))
         # A constant that is refused when it is first used is no tolerated NULL.
-        _judge(runner, form, nulled, [False] * len(nulled), seen)
+        judge(runner, form, nulled, [False] * len(nulled), seen)
 
 
 def _again(runner: Runner, form: Form, inputs: Sequence[Input], seen: Observations) -> None:
+    inputs = runner.call.fitted(form, inputs)
     answers = in_form(runner, form, inputs, seen, partial(_again, runner, form))
-    _judge(runner, form, answers, [False] * len(answers), seen)
+    judge(runner, form, answers, [False] * len(answers), seen)
 
 
-def _judge(
+def judge(
     runner: Runner, form: Form, answers: Sequence[Answer], were_valid: Sequence[bool], seen: Observations
 ) -> None:
     """An error says nothing of a NULL, unless the row had a result without it."""
     call, inferred = runner.call, runner.facts().inferred
     for answer, was_valid in zip(answers, were_valid, strict=True):
         nulls = [column.name for i, column in call.columns.items() if call.value(answer.input[0], i) is None]
-        is_declared = bool(inferred.intersection(nulls)) and not form.constants
-        for backend, outcome in answer.by_backend if nulls or form.constants else ():
+        is_declared = bool(inferred.intersection(nulls))
+        for backend, outcome in answer.by_backend if nulls or None in form.constants.values() else ():
             if outcome.error and not was_valid:
                 continue
             seen.trials[Line.NULL_INTOLERANCE] += 1

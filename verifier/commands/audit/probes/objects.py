@@ -31,7 +31,7 @@ def inspect(runner: Runner, inputs: Sequence[Input], relatives: Sequence[Call], 
     others = list(_other_calls(runner, relatives))
     partitions = [[call.rows_of(input)] for input in inputs]
     found = call_runs.inspect(runner.spark, runner.setup, call.case(runner.mode), partitions, [c for c, _ in others])
-    example = partial(Observation, call=call, witness=runner.on(inputs[0]), seen=answers[0], expected=answers[0])
+    example = partial(Observation, call=call, witness=runner.on(inputs[0]), seen=answers[0], stands_alone=True)
     for owner, field in found.undeclared_state[:1]:
         statement = f"{owner} rewrites its field {field} from row to row, and does not say that it is stateful"
         seen.note(example(Line.STATE, statement=statement, cause=f"{owner} is not stateful"))
@@ -58,7 +58,7 @@ def _serialized(runner: Runner, inputs: Sequence[Input], seen: Observations) -> 
             found = Observation(
                 Line.COPIES, runner.call, witness, copy, f" once serialized, but {gives(own)} before", own
             )
-            seen.note(replace(found, statement=found.text, input=input, probe=partial(_serialized, runner)))
+            seen.note(replace(found, stands_alone=True, input=input, probe=partial(_serialized, runner)))
 
 
 def _other_calls(runner: Runner, relatives: Sequence[Call]) -> Iterator[tuple[Case, str]]:
@@ -90,7 +90,7 @@ def _note_unequal(
         name = other[1] if other and is_written else f"the same call {other[1] if other else f'with {equal.field}'}"
         contrast = f", and {name} {gives(its)}, yet the two are semanticEquals"
         found = Observation(Line.EQUALITY, call, runner.on(input), own, contrast, its)
-        found = replace(found, statement=found.text, expected=own)
+        found = replace(found, statement=found.text, stands_alone=True, expected=own)
         if is_written and not own.error and not its.error:
             # Spark computes only one of two equal calls.
             types = own.types + its.types
@@ -124,7 +124,7 @@ def _parsed_back(runner: Runner, found: Inspected, inputs: Sequence[Input], seen
             original = runner.on(input)
             contrast = f", though that is the `sql` of {call.sql()}, which {gives(own)}"
             contrast += f" of type {own.types[0].sql}" * (not its.error and own.types != its.types)
-            shared = found.printer if found.printer not in (*call.sample.classes, "Expression") else None
+            shared = found.printer if found.printer not in call.sample.classes else None
             observation = Observation(Line.SQL, call, original.with_query(case.query), its, contrast, own, (original,))
             seen.note(replace(observation, alike=alike, cause=shared and f"{shared}.sql"))
 

@@ -53,7 +53,8 @@ class Search:
         coverage = self._runner.coverage
         if coverage:
             coverage.novel.clear()
-        answers = on_columns(self._runner, distinct(inputs), seen)
+        # A call with no column still meets a second row.
+        answers = on_columns(self._runner, distinct(inputs) * (1 if self._runner.call.columns else 2), seen)
         novel = {repr(input) for input in coverage.novel} if coverage else set()
         for answer in answers:
             kind = tuple(_kind_of(answer))

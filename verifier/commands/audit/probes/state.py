@@ -43,7 +43,11 @@ def note_leak(
     what = "group" if runner.call.takes_groups else "row"
     after = f", after an error on an earlier {what}" * has_raised
     contrast = f" for the last {what}{after}, but {gives(alone)} for that one alone"
-    seen.note(Observation(Line.STATE, runner.call, witness, last, contrast, None, tuple(each), Likeness()))
+    found = Observation(Line.STATE, runner.call, witness, last, contrast, alone, tuple(each), Likeness())
+    statement = replace(found, witness=_together(runner, form, [*needed, victim]).with_settings(backend)).text
+    # Spark's expressions all build their maps with one class.
+    cause = "ArrayBasedMapBuilder" if has_raised and runner.call.sample.result.name == "map" else None
+    seen.note(replace(found, statement=statement, stands_alone=True, cause=cause))
 
 
 def _together(runner: Runner, form: Form, inputs: Sequence[Input], *, catching: bool = False) -> Rows:
@@ -75,4 +79,4 @@ def note_overwritten(
     found = Observation(
         Line.STATE, runner.call, witness, became, contrast, run.outcomes[first], tuple(each), Likeness()
     )
-    seen.note(replace(found, statement=replace(found, seen=run.outcomes[first]).text))
+    seen.note(replace(found, statement=replace(found, seen=run.outcomes[first]).text, stands_alone=True))

@@ -24,7 +24,6 @@ from verifier.ir.values import Value, to_cell
 from verifier.spark.outcomes import Outcome, ResultSet
 from verifier.triage.finding import ChecklistLine as Line
 
-COLLATIONS = ("UTF8_LCASE", "UNICODE_CI")
 _MOST_PLACES = 4
 _ORDINARY = (2.5, 7.25, 1000.5)
 """No arithmetic on two of these gives one of them."""
@@ -39,11 +38,11 @@ def collated(call: Call, collation: str) -> Call:
     return Call(replace(call.sample, args=tuple(args)))
 
 
-def collations(runner: Runner, inputs: Sequence[Input], seen: Observations) -> None:
-    for collation in COLLATIONS:
+def collations(names: Sequence[str], runner: Runner, inputs: Sequence[Input], seen: Observations) -> None:
+    for collation in names:
         own = runner.calling(collated(runner.call, collation))
-        facts, names = own.accepts(), [c.name for c in own.call.columns.values() if "COLLATE" in c.type.sql]
-        if facts is None or all(name in facts.casts for name in names):
+        facts, strings = own.accepts(), [c.name for c in own.call.columns.values() if "COLLATE" in c.type.sql]
+        if facts is None or all(name in facts.casts for name in strings):
             seen.remark(Line.COLLATION, "it takes no collated strings")
             continue
         # These also lose the keys of a map that have become equal.
@@ -97,23 +96,27 @@ def _twins(runner: Runner, line: Line, inputs: Sequence[Input], seen: Observatio
     ]
     every = distinct([input for trial in trials for input in trial[:2]])
     answers = dict(zip(map(repr, every), runner.answers(every), strict=True))
-    throughout, mixed = list[Observation](), list[Observation]()
+    unlike, reads_them, compares_them = list[Observation](), False, list[Observation]()
     for input, other, is_throughout in trials:
         own, its = answers[repr(input)], answers[repr(other)]
         seen.trials[line] += not (own.error and its.error)
-        if not alike(own, its):
-            contrast = f", but {gives(own)} with {_cells(call, input)}, which is equal"
-            found = Observation(line, call, runner.on(other), its, contrast, own, (runner.on(input),), alike)
-            found = replace(found, input=input, probe=partial(_twins, runner, line))
-            (throughout if is_throughout else mixed).append(found)
-    has_own = docs.has_own_equality_of_strings if line is Line.COLLATION else docs.has_own_equality_of_floats
+        if alike(own, its):
+            continue
+        contrast = f", but {gives(own)} with {_cells(call, input)}, which is equal"
+        found = Observation(line, call, runner.on(other), its, contrast, own, (runner.on(input),), alike)
+        unlike.append(found)
+        # A result that only passes a string on differs in nothing but its case.
+        if not replace(alike, ignores_case=True)(own, its):
+            reads_them |= is_throughout
+            compares_them.append(replace(found, input=input, probe=partial(_twins, runner, line)))
     is_hash = docs.hashes and call.sample.result.is_integral
-    if (throughout or mixed) and (has_own or (throughout and not is_hash)):
-        why = "Its docs say so" if has_own else "It tells such values apart, which is its own choice"
-        seen.leave_open(line, f"{plainest(throughout or mixed)[0].text}. {why}")
-    else:
-        for found in throughout + mixed:
-            seen.note(found)
+    choice = docs.own_equality_of_strings if line is Line.COLLATION else docs.own_equality_of_floats
+    if not compares_them or (reads_them and not is_hash):
+        choice = choice or "It tells such values apart by themselves, which is its own choice"
+    if unlike and choice:
+        seen.leave_open(line, f"{plainest(compares_them or unlike)[0].text}. {choice}")
+    for found in () if choice else compares_them:
+        seen.note(found)
 
 
 def _cells(call: Call, input: Input) -> str:
@@ -148,8 +151,8 @@ def _nans(runner: Runner, inputs: Sequence[Input], seen: Observations) -> None:
             contrast = f", but {gives(own[0])} with {low} for each NaN, though NaN equals NaN"
             witness = runner.on(filled(shape, math.nan, math.nan))
             found = Observation(Line.FLOATS, call, witness, own[2], contrast, expected, alike=alike)
-            if runner.docs.has_own_equality_of_floats:
-                seen.leave_open(Line.FLOATS, f"{found.text}. Its docs say so")
+            if choice := runner.docs.own_equality_of_floats:
+                seen.leave_open(Line.FLOATS, f"{found.text}. {choice}")
             else:
                 seen.note(replace(found, input=shape, probe=partial(_nans, runner)))
 

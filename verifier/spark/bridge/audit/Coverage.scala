@@ -76,7 +76,8 @@ object OwnCode {
   /** The classes are read again, since probing changes their nodes. */
   private def probed(methods: Seq[(ClassNode, MethodNode)]): Seq[(String, Seq[Branches.Branch])] = {
     val owners = methods.collect { case (owner, method) if SourceTests.in(method).nonEmpty => owner.name }.distinct
-    owners.zip(Branches.inClasses(owners.map(Bytecode.read(_).toSeq)))
+    Branches.inClasses(owners.filter(Branches.ofClass(_).isEmpty).map(Bytecode.read(_).toSeq))
+    owners.map(owner => owner -> Branches.ofClass(owner).getOrElse(Nil))
   }
 
   private def read(name: String): Option[ClassNode] = classes.getOrElseUpdate(name, Bytecode.read(name))

@@ -61,7 +61,8 @@ object Evaluator {
           ${value.code}
           if (${value.isNull}) return null;
           ${CodeGenerator.javaType(bound.dataType)} auditedValue = ${value.value};
-          return auditedValue;
+          // Whatever reads the value would fail on a null that its flag does not announce.
+          return java.util.Objects.requireNonNull(auditedValue);
         }
 
         ${context.declareAddedFunctions()}

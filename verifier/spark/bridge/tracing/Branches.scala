@@ -28,6 +28,9 @@ object Branches {
 
   def of(rules: Seq[String]): Seq[Seq[Branch]] = inClasses(rules.map(Bytecode.classesOf))
 
+  /** If it has its probes. */
+  def ofClass(name: String): Option[Seq[Branch]] = byClass.get(name)
+
   /** Each redefinition stops the JVM, so all the groups of classes go together. */
   def inClasses(classes: Seq[Seq[ClassNode]]): Seq[Seq[Branch]] = {
     val probed = classes.flatten.filter(node => instrumentation != null && !byClass.contains(node.name)).map(node => node.name -> node).toMap.values.toList
