@@ -28,7 +28,7 @@ class Effort:
     rows: int
     """For each mix, and for each of the costlier probes."""
     twin_calls: int
-    collations: tuple[str, ...] = ("UTF8_LCASE", "UNICODE_CI")
+    collations: tuple[str, ...] = ("UTF8_LCASE", "UNICODE_CI", "UTF8_BINARY_RTRIM")
     is_sweep: bool = False
     """Only the first and the longest call are searched, and each other type gets one run on nullable columns."""
     is_exhaustive: bool = False

@@ -39,8 +39,12 @@ def with_leaves(
 
 def with_distinct_keys(entries: Sequence[Row]) -> tuple[Row, ...]:
     """Under any collation, and with no NULL key."""
-    keyed = {repr(key + 0.0 if isinstance(key, float) else key).lower(): (key, value) for key, value in entries}
+    keyed = {_spelling(key): (key, value) for key, value in entries}
     return tuple(entry for entry in keyed.values() if entry[0] is not None)
+
+
+def _spelling(key: Value) -> str:
+    return repr(key + 0.0 if isinstance(key, float) else key).lower().replace(" ", "")
 
 
 def _as_rows(value: Value, type: DataType) -> Sequence[Row]:

@@ -33,8 +33,8 @@ class Likeness:
     """All numbers may differ as a sketch's do. Of items with weights, only the total weight counts."""
     unordered: bool = False
     """The elements of an array are in any order."""
-    ignores_case: bool = False
-    """In all strings, whatever their collation."""
+    ignores_spelling: bool = False
+    """Case and spaces do not count in any string."""
 
     def __call__(self, one: Outcome, other: Outcome) -> bool:
         if one.error or other.error:
@@ -56,8 +56,11 @@ class Likeness:
         if type.parts:
             items = [self._canonical(item, _item_type(type)) for item in value]
             return tuple(sorted(items, key=repr) if self.unordered or type.name == "map" else items)
-        if (type.collation or self.ignores_case) and isinstance(value, str):
-            return value.lower()
+        if isinstance(value, str) and self.ignores_spelling:
+            return value.lower().replace(" ", "")
+        if isinstance(value, str) and type.collation:
+            trimmed = value.rstrip(" ") if type.collation.endswith("_RTRIM") else value
+            return trimmed.lower() if "_LCASE" in type.collation or "_CI" in type.collation else trimmed
         return value + 0.0 if type.is_floating else value
 
     def _close(self, one: Value, other: Value, type: DataType) -> bool:

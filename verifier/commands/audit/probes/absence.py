@@ -14,7 +14,7 @@ from verifier.commands.audit.observations import Observation, Observations, give
 from verifier.commands.audit.runner import Runner
 from verifier.commands.audit.shrinking import plainest
 from verifier.ir.types import DataType
-from verifier.ir.values import Value
+from verifier.ir.values import Row, Value, zero
 from verifier.spark.errors import RejectedError
 from verifier.spark.outcomes import Outcome, ResultSet
 from verifier.triage.finding import ChecklistLine as Line
@@ -81,18 +81,10 @@ def null_inputs(runner: Runner, alike: Likeness, groups: Sequence[Input], seen: 
     if not call.columns:
         seen.remark(Line.NULL_INPUTS, "it takes no argument")
         return
-    groups = [group for group in groups if nothing not in group]
-    trials = [(group, other) for group in groups for other in ((nothing, *group), (*group, nothing))]
-    withouts, withs = (runner.answers([trial[side] for trial in trials]) for side in (0, 1))
-    unlike = []
-    for (group, other), without, outcome in zip(trials, withouts, withs, strict=True):
-        seen.trials[Line.NULL_INPUTS] += not without.error
-        if not without.error and not alike(outcome, without):
-            contrast = f", but {gives(without)} without the NULL"
-            found = Observation(
-                Line.NULL_INPUTS, call, runner.on(other), outcome, contrast, without, (runner.on(group),)
-            )
-            unlike.append(replace(found, alike=alike, input=group, probe=partial(null_inputs, runner, alike)))
+    groups = [group for group in groups if all(None not in row for row in group)]
+    unlike = _with_a_row(runner, alike, groups, nothing, seen)
+    if not unlike and len(call.columns) > 1:
+        _with_one_null(runner, alike, groups, seen)
     has_crashed = any(found.seen.error and found.seen.error.is_internal for found in unlike)
     may_choose = docs.speaks_of_nulls or any(_collects_null(found.seen) for found in unlike)
     if unlike and may_choose and not docs.promises_to_ignore_nulls and not has_crashed:
@@ -100,3 +92,42 @@ def null_inputs(runner: Runner, alike: Likeness, groups: Sequence[Input], seen: 
     else:
         for found in unlike:
             seen.note(found)
+
+
+def _with_a_row(
+    runner: Runner, alike: Likeness, groups: Sequence[Input], row: Row, seen: Observations
+) -> list[Observation]:
+    """Where that row, first or last, changes the answer."""
+    trials = [(group, other) for group in groups for other in ((row, *group), (*group, row))]
+    withouts, withs = (runner.answers([trial[side] for trial in trials]) for side in (0, 1))
+    unlike = []
+    for (group, other), without, outcome in zip(trials, withouts, withs, strict=True):
+        seen.trials[Line.NULL_INPUTS] += not without.error
+        if not without.error and not alike(outcome, without):
+            contrast, reference = f", but {gives(without)} without the row that has a NULL", runner.on(group)
+            found = Observation(
+                Line.NULL_INPUTS, runner.call, runner.on(other), outcome, contrast, without, (reference,)
+            )
+            unlike.append(replace(found, alike=alike, input=group, probe=partial(null_inputs, runner, alike)))
+    return unlike
+
+
+def _with_one_null(runner: Runner, alike: Likeness, groups: Sequence[Input], seen: Observations) -> None:
+    """A row with a NULL in one argument may count, as in `max_by`. To read it as zero is what unboxing does."""
+    call, docs = runner.call, runner.docs
+    complete = [row for group in groups for row in group if None not in row]
+    for position, column in call.columns.items():
+        rows = [call.with_values(row, {position: None}) for row in (call.example, *complete[:: 1 + len(complete) // 3])]
+        if not (unlike := [found for row in rows for found in _with_a_row(runner, alike, groups[:24], row, seen)]):
+            continue
+        zeros = {position: zero(column.type)}
+        zeroed = [
+            tuple(call.with_values(row, zeros) if call.value(row, position) is None else row for row in o.witness.rows)
+            for o in unlike
+        ]
+        is_zero = column.type.is_numeric and all(map(alike, runner.answers(zeroed), (found.seen for found in unlike)))
+        if is_zero and (docs.promises_to_ignore_nulls or not docs.speaks_of_nulls):
+            for found in unlike:
+                seen.note(replace(found, contrast=f"{found.contrast}: it takes the NULL for 0"))
+        else:
+            seen.leave_open(Line.NULL_INPUTS, f"{plainest(unlike)[0].text}. See whether its docs say so")

@@ -74,7 +74,9 @@ def _with_values(
     return with_leaves(input, call.types, lambda value, type: value_at(next(places), value) if chosen(type) else value)
 
 
-def _twin(value: Value) -> Value:
+def _twin(value: Value, *, by_spaces: bool) -> Value:
+    if by_spaces:
+        return f"{value} "
     if isinstance(value, str):
         return "".join(char.swapcase() if char.isascii() else char for char in value)
     return -value if value == 0 else value
@@ -83,9 +85,11 @@ def _twin(value: Value) -> Value:
 def _twins(runner: Runner, line: Line, inputs: Sequence[Input], seen: Observations) -> None:
     call, docs, chosen = runner.call, runner.docs, _is_collated if line is Line.COLLATION else _is_floating
     alike = Likeness(unordered=docs.depends_on_order)
+    by_spaces = any(part.collation.endswith("_RTRIM") for type in call.types for part in type.walk())
+    twin = partial(_twin, by_spaces=by_spaces)
 
     def twinned(input: Input, only: int | None = None) -> Input:
-        return _with_values(call, input, chosen, lambda i, value: _twin(value) if only in (None, i) else value)
+        return _with_values(call, input, chosen, lambda i, value: twin(value) if only in (None, i) else value)
 
     trials = [
         (input, other, place is None)
@@ -105,8 +109,8 @@ def _twins(runner: Runner, line: Line, inputs: Sequence[Input], seen: Observatio
         contrast = f", but {gives(own)} with {_cells(call, input)}, which is equal"
         found = Observation(line, call, runner.on(other), its, contrast, own, (runner.on(input),), alike)
         unlike.append(found)
-        # A result that only passes a string on differs in nothing but its case.
-        if not replace(alike, ignores_case=True)(own, its):
+        # A result that only passes a string on differs in nothing but its case and its spaces.
+        if not replace(alike, ignores_spelling=True)(own, its):
             reads_them |= is_throughout
             compares_them.append(replace(found, input=input, probe=partial(_twins, runner, line)))
     is_hash = docs.hashes and call.sample.result.is_integral
