@@ -6,7 +6,7 @@ import org.apache.spark.sql.catalyst.expressions.codegen.{CodegenContext, ExprCo
 import org.apache.spark.sql.catalyst.expressions.codegen.Block._
 import org.apache.spark.sql.types.{DataType, IntegerType, LongType}
 
-/** A part as a whole percentage, with one fault for each line of the checklist. For Spark 4. */
+/** A part as a whole percentage, with a fault for each of the checklist's first seven lines. For Spark 4. */
 @ExpressionDescription(usage = "_FUNC_(part, whole)", examples = """
     Examples:
       > SELECT _FUNC_(1, 4);

@@ -78,6 +78,13 @@ def test_a_known_function_does_not_hide_a_new_one_that_is_replaced_by_its_class(
     assert {(f.function, f.status) for f in found} == {("cast", "known"), ("to_percent", "new")}
 
 
+def test_functions_with_one_cause_are_one_finding_and_a_baseline_hides_only_its_own():
+    shared = [audited(name, shared_cause="a builder") for name in ("map", "map_concat", "str_to_map")]
+    assert sorted(len(f.also) for f in findings(*shared, audited("trim"))) == [0, 2]
+    found = findings(*shared, known=[Known.of(shared[0])])
+    assert sorted((f.status, len(f.also)) for f in found) == [("known", 0), ("new", 1)]
+
+
 def test_after_an_update_all_the_symptoms_of_a_finding_are_known():
     cast = audited("cast")
     symptoms = cast, audited("to_percent", root_id=cast.id), WRONG_VALUE, ERROR, IN_SOME_ORDER

@@ -130,7 +130,7 @@ def audit(
     ] = None,
     since: Annotated[Path | None, Option(metavar="REPORT.json", help="Only functions new since this report.")] = None,
 ) -> None:
-    """Fill in the reviewer's checklist for functions: NULL behaviour, declarations, backends and errors."""
+    """Fill in the reviewer's checklist for functions: declarations, backends, state, types and merges."""
     from verifier.cli import jobs
     from verifier.cli.running import run
     from verifier.commands.audit import command

@@ -96,6 +96,12 @@ def _differences(
     runner: Runner, form: Form, answer: Answer, on_columns: Answer, seen: Observations
 ) -> Iterator[Observation]:
     line = Line.FOLDING if form.optimize else Line.ARGUMENTS
+    if len(both := on_columns.by_backend) == 2 and not identical(both[0][1], both[1][1]):
+        return  # That is the fault of another line.
+    if form.optimize and any(
+        f"c{i}" in runner.facts().inferred for i, value in form.constants.items() if value is None
+    ):
+        return  # The optimizer goes by the declaration, which has a line of its own.
     # Folding uses the interpreter, whichever backend runs the rest.
     references = on_columns.interpreted, None if form.optimize else on_columns.generated
     outcomes = answer.interpreted, answer.generated
