@@ -59,6 +59,8 @@ def test_what_docs_say_of_order(description, depends, hints):
 def test_a_promise_to_ignore_nulls_is_one_with_no_condition():
     assert docs("Adds them up. NULL values are ignored.").promises_to_ignore_nulls
     assert not docs("If `skip` is true, NULL values are ignored.").promises_to_ignore_nulls
+    assert docs("The mean of the non-NULL values, or NULL if there are none.").promises_to_ignore_nulls
+    assert not docs("Counts the NULLs after the last non-NULL value. NULLs are not ignored.").promises_to_ignore_nulls
 
 
 def test_examples_have_their_results_and_the_settings_before_them():

@@ -29,6 +29,7 @@ from verifier.inputs.parsing.names import name_of
 from verifier.inputs.parsing.syntax import Syntax
 from verifier.inputs.parsing.text import read_text
 from verifier.ir.case import Case, merged
+from verifier.ir.types import VOID
 from verifier.ir.values import to_sql
 from verifier.progress import Activity, silent
 from verifier.spark import registry
@@ -167,12 +168,18 @@ def _with_constants(spark: Spark, case: Case) -> str:
     return syntax.edited([(span, to_sql(plain_values(type)[:2][-1], type)) for span, type in named if type])
 
 
+def _oddness(sample: Sample) -> tuple[bool, bool]:
+    """`array()` has a type of which there can be no column."""
+    typed = [(arg.type, arg.value) for arg in sample.args if arg.type]
+    return any(value is None for _, value in typed), any(VOID in type.walk() for type, _ in typed)
+
+
 def _calls(samples: Sequence[Sample]) -> list[Call]:
     """One for each arity and then each signature, with no NULL in its example where there is a choice."""
     # `count(DISTINCT x)` is a use of `count(x)`, which has a line of its own. A `*` would read the columns that we add.
     plain = [s for s in samples if s.kind == "scalar" or not re.search(r"(?i)\b(DISTINCT|FILTER)\b", s.template)]
     plain = [s for s in plain if all(arg.sql != "*" for arg in s.args)]
-    ranked = sorted(plain, key=lambda s: any(arg.type and arg.value is None for arg in s.args))
+    ranked = sorted(plain, key=_oddness)
     distinct = {(s.template.lower(), tuple(arg.type for arg in s.args)): s for s in reversed(ranked)}
     by_arity = {len(s.args): s for s in distinct.values()}
     chosen = list(dict.fromkeys([*by_arity.values(), *reversed(distinct.values())]))[: max(_MOST_CALLS, len(by_arity))]

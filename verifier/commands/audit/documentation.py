@@ -29,7 +29,7 @@ _BY_CHARACTERS = {
     "json_tuple": "The names in JSON are case-sensitive",
 }
 """Spark's functions that set a collation aside on purpose, and whose docs do not say so."""
-_IGNORES_NULLS = r"(ignor|skip|exclud)\w* (\w+ )?null|nulls?( \w+)? (are|is) (ignored|skipped|excluded)|non-null"
+_IGNORES_NULLS = r"(ignor|skip|exclud)\w* (\w+ )?null|nulls?( \w+)? (are|is) (ignored|skipped|excluded)"
 
 
 @dataclass(frozen=True)
@@ -95,9 +95,12 @@ class Docs:
 
     @property
     def promises_to_ignore_nulls(self) -> bool:
-        sentences = re.split(r"(?<=\.)\s", " ".join(self.function.description.split()))
-        plain = (sentence for sentence in sentences if not re.search(r"(?i)\b(if|unless|when|whether)\b", sentence))
-        return any(re.search(_IGNORES_NULLS, sentence, re.IGNORECASE) for sentence in plain)
+        text = " ".join(self.function.description.split())
+        sentences = re.split(r"(?<=\.)\s", text)
+        plain = " ".join(s for s in sentences if not re.search(r"(?i)\b(if|unless|when|whether|not|never)\b", s))
+        # To speak of the non-NULL values is a promise, unless it goes on to speak of the others.
+        others = re.search(r"(?i)null", re.sub(r"(?i)non-null|\b(returns?|gives?|is|or) null", "", text))
+        return bool(re.search(_IGNORES_NULLS, plain, re.IGNORECASE) or (re.search("(?i)non-null", text) and not others))
 
     @property
     def speaks_of_no_rows(self) -> bool:

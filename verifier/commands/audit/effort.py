@@ -27,6 +27,8 @@ class Effort:
     """How many more values each argument gets as a constant."""
     rows: int
     """For each mix, and for each of the costlier probes."""
+    many_rows: int
+    """For the cheaper ones."""
     twin_calls: int
     collations: tuple[str, ...] = ("UTF8_LCASE", "UNICODE_CI", "UTF8_BINARY_RTRIM")
     is_sweep: bool = False
@@ -36,7 +38,18 @@ class Effort:
 
 
 FOR_THE_REGISTRY = Effort(
-    Extent(60, 4, 20), Extent(10), 60, 12, 0, rows=8, twin_calls=1, collations=("UTF8_LCASE",), is_sweep=True
+    Extent(60, 4, 20),
+    Extent(10),
+    60,
+    12,
+    0,
+    rows=8,
+    many_rows=16,
+    twin_calls=1,
+    collations=("UTF8_LCASE",),
+    is_sweep=True,
 )
-FOR_A_FEW = Effort(Extent(120, 8, 40, 2), Extent(20), 160, 16, 2, rows=16, twin_calls=2)
-FOR_NEW_CODE = Effort(Extent(300, 30, 120, 4), Extent(40, 1, 30), 500, 64, 10, 32, twin_calls=6, is_exhaustive=True)
+FOR_A_FEW = Effort(Extent(120, 8, 40, 2), Extent(20), 160, 16, 1, rows=16, many_rows=60, twin_calls=2)
+FOR_NEW_CODE = Effort(
+    Extent(300, 30, 120, 4), Extent(40, 1, 30), 500, 64, 4, 32, many_rows=240, twin_calls=6, is_exhaustive=True
+)

@@ -9,19 +9,19 @@ from functools import partial
 from random import Random
 
 from verifier.commands.audit import signatures
-from verifier.commands.audit.calls import Call, Input
+from verifier.commands.audit.calls import Call, Form, Input
 from verifier.commands.audit.documentation import Docs
 from verifier.commands.audit.effort import Effort, Extent
 from verifier.commands.audit.likeness import Likeness
 from verifier.commands.audit.observations import Observations
-from verifier.commands.audit.probes import absence, arguments, nulls, objects, twins
+from verifier.commands.audit.probes import absence, arguments, constants, nulls, objects, twins
 from verifier.commands.audit.probes.aggregates import Aggregate
 from verifier.commands.audit.probes.answers import Answer, on_columns
 from verifier.commands.audit.probes.examples import examples
 from verifier.commands.audit.probes.jobs import Job, Use
 from verifier.commands.audit.probes.search import Search, Searched
 from verifier.commands.audit.runner import Coverage, Runner
-from verifier.ir.case import Settings
+from verifier.ir.case import TIME_ZONE, Settings
 from verifier.ir.types import STRING
 from verifier.spark import call_runs
 from verifier.spark.call_runs import Facts
@@ -91,6 +91,8 @@ class Examiner:
         if first:
             widest = max(deep, key=lambda runner: len(runner.call.columns))
             self._other_types([widest] if self._effort.is_sweep else deep)
+            for call in signatures.with_more_arguments(widest) if not self._effort.is_sweep else ():
+                self._at_a_glance(widest.calling(call))
             examples(first, self._seen)
         return examined
 
@@ -145,9 +147,15 @@ class Examiner:
         return searched
 
     def _in_other_modes(self, runner: Runner) -> list[Runner]:
-        others = (replace(runner, mode=mode) for mode in self._modes if mode != runner.mode)
         if self._knows_modes is False:
             return []
+        modes = [mode for mode in self._modes if mode != runner.mode]
+        has_time = any(
+            part.is_instant for type in (*runner.call.types, runner.call.sample.result) for part in type.walk()
+        )
+        if has_time and not self._effort.is_sweep and TIME_ZONE not in dict(self._setup.settings):
+            modes.append((*runner.mode, (TIME_ZONE, "America/Los_Angeles")))
+        others = (replace(runner, mode=mode) for mode in modes)
         accepted = [(other, facts) for other in others if (facts := other.accepts())]
         if self._knows_modes is None and self._effort.is_sweep:
             self._knows_modes = any(facts.fields != runner.facts().fields for _, facts in accepted)
@@ -178,19 +186,26 @@ class Examiner:
         arguments.mixes(runner, answers, effort.mixes, effort.constants, random, seen)
         for other in self._in_other_modes(runner) if runner.call.columns else ():
             arguments.not_null(other, answers, seen)
-        relatives = signatures.with_other_constants(runner, 1 + effort.constants // 2, random) * with_relatives
+        relatives = signatures.with_other_constants(runner, 1 + 2 * effort.constants, random) * with_relatives
         objects.inspect(runner, inputs, relatives, seen)
+        many = [a for a in searched.some(effort.many_rows, random) if len(a.input) < 10]
+        objects.serialized(runner, [answer.input for answer in many], seen)
         self._twins(runner, answers)
         if kind == "scalar":
             nulls.null_constants(runner, answers[:6], seen)
-            arguments.evaluations(runner, inputs, seen)
+            arguments.evaluations(runner, [answer.input for answer in many], seen)
+        if kind == "scalar" and runner.call.columns and runner.call.sample.deterministic:
+            constants.all_constant(runner, many, seen)
+            constants.each_constant(runner, many * (not effort.is_sweep), seen)
         if kind == "aggregate":
             is_due = not effort.is_sweep or not seen.trials[Line.NO_ROWS]
             self._aggregate(runner, searched, in_a_job=is_due, every_use=is_due)
         elif effort.is_exhaustive or not seen.trials[Line.PARQUET]:
-            self._on_parquet(runner, [*answers, *searched.some(effort.rows, random)])
+            self._on_parquet(runner, many, twice=not effort.is_sweep)
         for call in relatives:
             self._at_a_glance(runner.calling(call))
+            if not effort.is_sweep:
+                objects.inspect(runner.calling(call), inputs, [], seen)
         for call in signatures.with_null_lambdas(runner) if with_relatives else ():
             self._in_depth(runner.calling(call), with_relatives=False)
 
@@ -198,7 +213,7 @@ class Examiner:
         call = runner.call
         inputs = [answer.input for answer in answers if len(answer.input) < 10 and answer.interpreted]
         parts = [part for column in call.columns.values() for part in column.type.walk()]
-        if not call.sample.deterministic or call.sample.kind == "window":
+        if call.sample.kind == "window":
             return
         has_collations = self._spark.installation.release >= (4, 0)
         for line, probe, applies in (
@@ -207,11 +222,17 @@ class Examiner:
         ):
             if applies and self._examined.twin_lines[line] < self._effort.twin_calls * (1 + (line is Line.FLOATS)):
                 self._examined.twin_lines[line] += 1
-                probe(runner, inputs, self._seen)
+                if call.sample.deterministic:
+                    probe(runner, inputs, self._seen)
 
-    def _on_parquet(self, runner: Runner, answers: Sequence[Answer]) -> None:
-        if runner.call.columns and runner.call.sample.deterministic:
-            Job(runner, Use(Line.PARQUET, runner.call.sql()), Likeness()).check(self._sound(answers), self._seen)
+    def _on_parquet(self, runner: Runner, answers: Sequence[Answer], *, twice: bool = False) -> None:
+        """Code that gives its variables fixed names compiles only if a query has the call once."""
+        call = runner.call
+        uses = [Use(Line.PARQUET, call.sql())]
+        if twice and call.sample.kind == "scalar":
+            uses.append(Use(Line.ARGUMENTS, call.sql(), again=call.sql(Form(computed=frozenset(call.columns)))))
+        for use in uses if call.columns and call.sample.deterministic else ():
+            Job(runner, use, Likeness()).check(self._sound(answers), self._seen)
 
     def _sound(self, answers: Sequence[Answer]) -> list[Input]:
         """The inputs on which no other line has found a fault."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, islice
 from random import Random
 
 from verifier.campaign.cases.hazards import SIDE_EFFECTS
@@ -25,7 +25,7 @@ _TYPES = (
     *(types.INT_ARRAY, types.array(types.STRING), types.INT_MAP, types.PAIR),
 )
 _LATER_TYPES = {(4, 0): DataType("variant"), (4, 1): DataType("time(6)")}
-_MOST_COLUMNS_RETYPED_ALONE = 3
+_MOST_COLUMNS_RETYPED_ALONE, _MANY_ARGUMENTS = 3, 24
 _LAMBDA = re.compile(r"(?s)(\w+|\([\w\s,]+\))\s*->(.*)")
 
 
@@ -48,6 +48,8 @@ def with_other_types(runner: Runner, *, every_mix: bool) -> list[Call]:
     if call.sample.function in SIDE_EFFECTS:
         return []
     tried = [*_TYPES, *(type for since, type in _LATER_TYPES.items() if since <= release)]
+    # Decimals of up to 18 digits are held in a long.
+    tried += [types.decimal(18, 0), types.decimal(19, 4)] * every_mix
     atoms = dict.fromkeys(part for type in call.types for part in type.walk() if not part.parts)
     changes = [{i: with_leaf_type(c.type, old, new) for i, c in call.columns.items()} for old in atoms for new in tried]
     if len(call.columns) <= _MOST_COLUMNS_RETYPED_ALONE:
@@ -84,11 +86,33 @@ def with_other_constants(runner: Runner, count: int, random: Random) -> list[Cal
         if i in call.columns or argument.type is None or not can_store(argument.type):
             continue
         pool = values.worth_trying(argument.type, [argument.value], random)[1:]
+        tried = [*_hard_to_print(argument.value)[: count // 2], *random.sample(pool, min(len(pool), 4 * count))]
         others = (
-            _with_arguments(call, {i: replace(_argument(value, argument.type), variable=False)})
-            for value in random.sample(pool, min(len(pool), 4 * count))
+            _with_arguments(call, {i: replace(_argument(value, argument.type), variable=False)}) for value in tried
         )
-        found += [other for other in others if runner.calling(other).accepts()][:count]
+        found += islice((other for other in others if runner.calling(other).accepts()), count)
+    return found
+
+
+def _hard_to_print(example: Value) -> list[Value]:
+    """Or hard to tell from the example."""
+    return [f"{example}'", example.swapcase(), f"{example}\\", ""] if isinstance(example, str) else []
+
+
+def with_more_arguments(runner: Runner) -> list[Call]:
+    """With its last arguments repeated, a few times and so often that Spark splits the generated code into methods."""
+    call, found = runner.call, list[Call]()
+    sample, count = call.sample, len(call.sample.args)
+    if not re.fullmatch(r"\w+\((\{\d+\},\s*)*\{\d+\}\)", sample.template) or sample.function in SIDE_EFFECTS:
+        return []
+    for times in (1, _MANY_ARGUMENTS):
+        for repeated in (sample.args[-1:], sample.args[-2:]):
+            args = (*sample.args, *repeated * (times // len(repeated) or 1))
+            holes = "".join(f", {{{i}}}" for i in range(count, len(args)))
+            other = Call(replace(sample, template=f"{sample.template[:-1]}{holes})", args=args))
+            if facts := runner.calling(other.without_reader()).accepts():
+                found.append(_resolved(other, facts))
+                break
     return found
 
 

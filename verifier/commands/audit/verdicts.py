@@ -76,7 +76,11 @@ class Checklist:
         if line is Line.DETERMINISTIC and observations and self._may_break_ties:
             return Check(line, Mark.OPEN, f"{observations[0].text}. Its docs allow it any of several answers")
         if line not in _NOT_COMPARISONS:
-            unsteady = {_signature(found.call) for found in self._seen.against.get(Line.DETERMINISTIC, ())}
+            unsteady = {
+                _signature(found.call)
+                for found in self._seen.against.get(Line.DETERMINISTIC, ())
+                if not found.stands_alone
+            }
             steady = [found for found in observations if _signature(found.call) not in unsteady]
             if observations and not steady:
                 return Check(line, Mark.OPEN, "its results change from run to run, so they cannot be compared")
@@ -125,10 +129,10 @@ class Checklist:
             if any(arg.variable for arg in args):
                 return Check(line, Mark.OPEN, "the audit cannot make a column of its arguments' types")
             return Check(line, Mark.YES, "it takes only constants" if args else "it takes no argument")
-        if line in _COMPARE_RUNS and not is_deterministic:
-            return Check(line, Mark.OPEN, "it is nondeterministic, so its results cannot be compared")
         if line in (Line.COLLATION, Line.FLOATS) and line not in self._examined.twin_lines:
             return Check(line, Mark.YES, f"it takes no {'collated strings' if line is Line.COLLATION else 'floats'}")
+        if line in _COMPARE_RUNS and not is_deterministic:
+            return Check(line, Mark.OPEN, "it is nondeterministic, so its results cannot be compared")
         return Check(line, Mark.OPEN, "no call could be tried for this")
 
     def _explanation(self, observation: Observation) -> Finding | None:

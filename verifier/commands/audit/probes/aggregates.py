@@ -157,11 +157,13 @@ class Aggregate:
         groups += _with_shared_values([row for group in groups for row in group if None not in row])
         sql = self._call.sql()
         uses = [Use(Line.PARQUET, sql)]
+        once_each, later = sql.replace("(", "(DISTINCT ", 1), " FILTER (WHERE i > 0)"
         if every_use:
             uses += [
                 Use(Line.BUFFER, sql, has_neighbours=True, settings=_SPILLING),
-                Use(Line.DISTINCT_FILTER, sql.replace("(", "(DISTINCT ", 1), lambda group: [_distinct_rows(group)]),
-                Use(Line.DISTINCT_FILTER, f"{sql} FILTER (WHERE i > 0)", lambda group: [group[1:]]),
+                Use(Line.DISTINCT_FILTER, once_each, lambda group: [_distinct_rows(group)]),
+                Use(Line.DISTINCT_FILTER, sql + later, lambda group: [group[1:]]),
+                Use(Line.DISTINCT_FILTER, once_each + later, lambda group: [_distinct_rows(group[1:])]),
                 *(_windowed(sql, frame) for frame in _FRAMES),
             ]
         for use in uses:

@@ -40,7 +40,7 @@ def mixes(
         chosen = random.sample(list(values.values()), min(len(values), more_constants))
         forms += [Form({position: value}) for value in (None, *chosen)]
     if call.sample.kind == "scalar":
-        folded = [rows[0], *random.sample(every_row, min(len(every_row), 1 + more_constants))]
+        folded = [rows[0], *random.sample(every_row, min(len(every_row), more_constants))]
         forms += [replace(_form(call, [_CONSTANT] * len(call.columns), row), optimize=True) for row in folded]
     compare_forms(runner, forms, inputs, seen)
 
@@ -95,15 +95,14 @@ def compare_forms(runner: Runner, forms: Sequence[Form], inputs: Sequence[Input]
 def _differences(
     runner: Runner, form: Form, answer: Answer, on_columns: Answer, seen: Observations
 ) -> Iterator[Observation]:
-    line = Line.FOLDING if form.optimize else Line.ARGUMENTS
+    is_folded = form.optimize and len(form.constants) == len(runner.call.columns)
+    line = Line.FOLDING if is_folded else Line.ARGUMENTS
     if len(both := on_columns.by_backend) == 2 and not identical(both[0][1], both[1][1]):
         return  # That is the fault of another line.
-    if form.optimize and any(
-        f"c{i}" in runner.facts().inferred for i, value in form.constants.items() if value is None
-    ):
-        return  # The optimizer goes by the declaration, which has a line of its own.
+    if any(f"c{i}" in runner.facts().inferred for i, value in form.constants.items() if value is None):
+        return  # The optimizer makes a NULL of it, by a declaration that has a line of its own.
     # Folding uses the interpreter, whichever backend runs the rest.
-    references = on_columns.interpreted, None if form.optimize else on_columns.generated
+    references = on_columns.interpreted, None if is_folded else on_columns.generated
     outcomes = answer.interpreted, answer.generated
     for backend, outcome, expected in zip((NO_CODEGEN, CODEGEN), outcomes, references, strict=True):
         if outcome is None or expected is None or not _is_comparable(form, outcome, expected):
@@ -111,7 +110,7 @@ def _differences(
         seen.trials[line] += 1
         if not identical(outcome, expected):
             shown = next(settings for settings, its in answer.by_backend if its is outcome and settings[:2] == backend)
-            witness = runner.on(answer.input, form).with_settings(() if form.optimize else shown)
+            witness = runner.on(answer.input, form).with_settings(() if is_folded else shown)
             reference = runner.on(answer.input).with_settings(backend)
             contrast = f", but {gives(expected)} on nullable columns"
             yield Observation(line, runner.call, witness, outcome, contrast, expected, (reference,))
@@ -124,15 +123,21 @@ def _is_comparable(form: Form, outcome: Outcome, expected: Outcome) -> bool:
     if not form.constants:
         return True
     if outcome.error:
-        return outcome.error.is_internal and not expected.error and not is_null(expected)
+        was_needed = not is_null(expected) or all(value is None for value in form.constants.values())
+        return outcome.error.is_internal and not expected.error and was_needed
     return not (expected.error and is_null(outcome))
 
 
 def evaluations(runner: Runner, inputs: Sequence[Input], seen: Observations) -> None:
     call = runner.call
     form = Form(texts={i: f"IF(rand({i}) < 0.5, {column.name}, {column.name})" for i, column in call.columns.items()})
-    if not call.columns or not runner.accepts(form):
+    if not call.columns or not (facts := runner.accepts(form)):
         return
+    if facts.deterministic and len({repr(outcome.rows) for outcome in runner.answers(inputs)}) > 1:
+        statement = f"{call.sql(form)} says that it is deterministic, though its arguments are not"
+        [outcome] = runner.answers(inputs[:1], form)
+        witness = runner.on(inputs[0], form)
+        seen.note(Observation(Line.DETERMINISTIC, call, witness, outcome, statement=statement, stands_alone=True))
     # The function may be nondeterministic itself.
     places = {f"rand@{match.start()}" for match in _COUNTED.finditer(call.case(runner.mode, form).query)}
     runs = runner.run(inputs, [Way(fresh=False), Way(generated=True, fresh=False)], form)

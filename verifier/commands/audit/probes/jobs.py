@@ -31,6 +31,8 @@ class Use:
     has_neighbours: bool = False
     """Another aggregate's buffer lies before its own."""
     settings: Settings = ()
+    again: str | None = None
+    """The same call in other words, as one more column."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,8 @@ class Job:
             seen.note(self._observation(self._smallest(inputs, wrong)))
 
     def _run(self, inputs: Sequence[Input]) -> Outcome | None:
-        return self.runner.planned(self._rows(inputs), parquet=self.use.line is Line.PARQUET)
+        """Only a file makes Spark merge an aggregate's buffers."""
+        return self.runner.planned(self._rows(inputs), parquet=self.use.line in (Line.PARQUET, Line.BUFFER))
 
     def _without_errors(self, inputs: Sequence[Input]) -> list[Input]:
         return [
@@ -68,14 +71,14 @@ class Job:
     def _rows(self, inputs: Sequence[Input]) -> Rows:
         call, use = self.runner.call, self.use
         is_grouped = call.sample.kind == "aggregate" and not use.is_windowed
-        second = "count(i), " * use.has_neighbours + "i, " * use.is_windowed
+        second = "count(i), " * use.has_neighbours + "i, " * use.is_windowed + f"{use.again}, " * bool(use.again)
         rows = call.on_all(inputs, f"g, {second}{call.selected(use.sql, by_group=True)}", self.runner.mode)
         return rows.with_query(rows.case.query + " GROUP BY g" * is_grouped).with_settings(use.settings, MUST_COMPILE)
 
     def _expected(self, g: int, input: Input, outcomes: Sequence[Outcome]) -> list[Row]:
         use = self.use
         return [
-            (g, *[len(input)] * use.has_neighbours, *[i] * use.is_windowed, *row)
+            (g, *[len(input)] * use.has_neighbours, *[i] * use.is_windowed, *row * (2 if use.again else 1))
             for i, outcome in enumerate(outcomes)
             for row in outcome.rows
         ]
@@ -105,7 +108,7 @@ class Job:
         witness, in_memory = self._rows(inputs), self._in_memory(inputs)
         rows = [row for g, pair in enumerate(zip(inputs, in_memory, strict=True)) for row in self._expected(g, *pair)]
         own_types = in_memory[0][0].types
-        types = (INT,) * (1 + self.use.has_neighbours + self.use.is_windowed) + own_types
+        types = (INT,) * (1 + self.use.has_neighbours + self.use.is_windowed) + own_types * (2 if self.use.again else 1)
         expected, actual = Outcome(types=types, result=ResultSet.of(rows, types)), self._run(inputs)
         assert actual is not None
         is_unserializable = actual.error is not None and "NotSerializable" in actual.error.name

@@ -17,7 +17,7 @@ from verifier.spark import call_runs
 from verifier.spark.call_runs import EqualCall, Inspected, Way
 from verifier.spark.errors import RejectedError
 from verifier.spark.outcomes import Outcome, ResultSet
-from verifier.spark.switches import NO_CODEGEN
+from verifier.spark.switches import CODEGEN, NO_CODEGEN
 from verifier.triage.finding import ChecklistLine as Line
 
 _MOST_SWAPS = 6
@@ -38,7 +38,6 @@ def inspect(runner: Runner, inputs: Sequence[Input], relatives: Sequence[Call], 
     seen.trials[Line.COPIES] += found.copies
     if found.fault_of_copy:
         seen.note(example(Line.COPIES, statement=found.fault_of_copy))
-    _serialized(read, inputs, seen)
     if call.sample.deterministic:
         seen.trials[Line.EQUALITY] += found.compared
         for equal in found.equal:
@@ -48,17 +47,19 @@ def inspect(runner: Runner, inputs: Sequence[Input], relatives: Sequence[Call], 
     _parsed_back(read, found, inputs, seen)
 
 
-def _serialized(runner: Runner, inputs: Sequence[Input], seen: Observations) -> None:
-    ways = [Way(), Way(), Way(serialized=True)]
-    for input, own, again, copy in zip(inputs, *(run.outcomes for run in runner.run(inputs, ways)), strict=True):
-        seen.trials[Line.COPIES] += 1
-        is_steady = runner.call.sample.deterministic and identical(own, again)
-        if not identical(own, copy) and (is_steady or (copy.error and not own.error)):
-            witness = runner.on(input).with_settings(NO_CODEGEN)
-            found = Observation(
-                Line.COPIES, runner.call, witness, copy, f" once serialized, but {gives(own)} before", own
-            )
-            seen.note(replace(found, stands_alone=True, input=input, probe=partial(_serialized, runner)))
+def serialized(runner: Runner, inputs: Sequence[Input], seen: Observations) -> None:
+    for backend, way in ((NO_CODEGEN, Way(fresh=False)), (CODEGEN, Way(generated=True, fresh=False))):
+        runs = runner.run(inputs, [way, way, replace(way, serialized=True)])
+        for input, own, again, copy in zip(inputs, *(run.outcomes for run in runs), strict=True):
+            seen.trials[Line.COPIES] += 1
+            is_steady = runner.call.sample.deterministic and identical(own, again)
+            if not identical(own, copy) and (is_steady or (copy.error and not own.error and not again.error)):
+                witness, contrast = (
+                    runner.on(input).with_settings(backend),
+                    f" once serialized, but {gives(own)} before",
+                )
+                found = Observation(Line.COPIES, runner.call, witness, copy, contrast, own, stands_alone=True)
+                seen.note(replace(found, input=input, probe=partial(serialized, runner)))
 
 
 def _other_calls(runner: Runner, relatives: Sequence[Call]) -> Iterator[tuple[Case, str]]:

@@ -7,21 +7,17 @@ import com.fasterxml.jackson.databind.JsonNode
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.internal.SQLConf
-import org.apache.spark.util.Utils
 
 /** One call on many inputs, in one way: by which backend, and whether each input gets an instance of its own. */
 class Evaluation(call: AuditedCall, way: JsonNode, coverage: Coverage) {
   private def is(flag: String) = way.get(flag).asBoolean
   private val output = call.analyzed.output
-  private lazy val plan = Errors.attempt(if (is("serialized")) roundTrip(call.executable) else call.executable)
+  private lazy val plan = Errors.attempt(if (is("serialized")) Evaluator.roundTrip(call.executable) else call.executable)
   private lazy val shared = instance()
   private val misfits, overwritten = mutable.Map.empty[Int, Any]
 
   private def instance(): Either[Throwable, Evaluator] =
-    plan.flatMap(p => Errors.attempt(Evaluator.of(call, p, is("generated"), is("shipsBuffers"))))
-
-  private def roundTrip(plan: LogicalPlan): LogicalPlan =
-    Utils.deserialize[LogicalPlan](Utils.serialize(plan), Thread.currentThread.getContextClassLoader)
+    plan.flatMap(p => Errors.attempt(Evaluator.of(call, p, is("generated"), is("shipsBuffers"), is("serialized"))))
 
   def on(inputs: Seq[Evaluation.Input]): Map[String, Any] = {
     val answers = for ((input, i) <- inputs.zipWithIndex.toVector) yield {

@@ -4,6 +4,7 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.codegen._
 import org.apache.spark.sql.catalyst.plans.logical.{Aggregate, Generate, LogicalPlan, Project, Window}
+import org.apache.spark.util.Utils
 
 /** One instance of a call. Its values are as the function gave them: no copy, and no trust in its declarations. */
 trait Evaluator {
@@ -12,9 +13,9 @@ trait Evaluator {
 }
 
 object Evaluator {
-  def of(call: AuditedCall, plan: LogicalPlan, generated: Boolean, shipsBuffers: Boolean): Evaluator = (call.kind, plan) match {
+  def of(call: AuditedCall, plan: LogicalPlan, generated: Boolean, shipsBuffers: Boolean, serialized: Boolean): Evaluator = (call.kind, plan) match {
     case ("scalar", Project(Seq(column), child)) =>
-      val value = valueOf(BindReferences.bindReference(column: Expression, child.output), generated)
+      val value = valueOf(BindReferences.bindReference(column: Expression, child.output), generated, serialized)
       partitions => partitions.flatten.map(row => new GenericInternalRow(Array[Any](value(row))))
     case ("aggregate", node: Aggregate) => new Aggregation(node, generated, shipsBuffers)
     case _ if generated => onTable(new Physical(call.open.spark, plan), identity)
@@ -30,16 +31,20 @@ object Evaluator {
     engine.run().map(shown)
   }
 
-  def valueOf(bound: Expression, generated: Boolean): InternalRow => Any = if (generated) compiled(bound).valueOn else {
-    val own = fresh(bound)
-    own.foreach { case call: Nondeterministic => call.initialize(0); case _ => }
-    own.eval
-  }
+  /** Binding makes a copy, which would mend what serializing has broken, so the order is the one that a task has. */
+  def valueOf(bound: Expression, generated: Boolean, serialized: Boolean = false): InternalRow => Any =
+    if (generated) compiled(bound, serialized).valueOn else {
+      val own = if (serialized) roundTrip(fresh(bound)) else fresh(bound)
+      own.foreach { case call: Nondeterministic => call.initialize(0); case _ => }
+      own.eval
+    }
+
+  def roundTrip[T](value: T): T = Utils.deserialize[T](Utils.serialize(value), Thread.currentThread.getContextClassLoader)
 
   /** A class that cannot be cloned is reported for that, and has been copied once as it was bound. */
   def fresh[E <: Expression](bound: E): E = Errors.attempt(bound.clone().asInstanceOf[E]).getOrElse(bound)
 
-  private def compiled(bound: Expression): GeneratedValue = {
+  private def compiled(bound: Expression, serialized: Boolean): GeneratedValue = {
     val context = new CodegenContext
     val value = fresh(bound).genCode(context)
     val body = s"""
@@ -67,7 +72,8 @@ object Evaluator {
 
         ${context.declareAddedFunctions()}
       }"""
-    val instance = Stages.compile(new CodeAndComment(body, Map.empty)).generate(context.references.toArray).asInstanceOf[GeneratedValue]
+    val references = if (serialized) roundTrip(context.references.toArray) else context.references.toArray
+    val instance = Stages.compile(new CodeAndComment(body, Map.empty)).generate(references).asInstanceOf[GeneratedValue]
     instance.initialize(0)
     instance
   }
