@@ -13,10 +13,14 @@ from verifier.campaign.spark_pool import SparkPool
 from verifier.campaign.subjects.user_code import UserCode
 from verifier.commands.audit.command import Request, audit
 from verifier.commands.function_result import Mark
+from verifier.ir.case import Case, Column, Table
 from verifier.ir.trees import deep_recursion
+from verifier.ir.types import INT
 from verifier.report.files import report_files
 from verifier.report.sections import Section, section_of
+from verifier.spark import call_runs
 from verifier.spark.install import find_spark
+from verifier.spark.session import Setup
 
 ROOT = Path(__file__).parents[3]
 PLANTED = ROOT / "tests/cases/audit"
@@ -97,9 +101,15 @@ def test_a_functions_own_choice_is_shown_and_left_open(run):
         assert evidence in check_of(report, name, line).evidence
 
 
+def test_a_negative_constant_beside_a_capped_size_compiles(spark):
+    case = Case("SELECT sequence(-2, n) FROM t", (Table("t", (Column("n", INT),)),))
+    [run] = call_runs.evaluate(spark, Setup(), case, [[[(0,)]]], [call_runs.Way(generated=True)]).runs
+    assert run.outcomes[0].rows == [((-2, -1, 0),)]
+
+
 def test_a_null_that_gives_a_value_only_beside_a_constant(run):
     report = run(audit, Request(("element_at",)), ansi="on")
-    assert failed(report)["element_at"] >= {"nullable", "arguments"}
+    assert failed(report)["element_at"] >= {"null-intolerance", "nullable", "arguments"}
     assert 0 < report.functions[0].branches_taken <= report.functions[0].branches
 
 

@@ -171,7 +171,7 @@ def _with_constants(spark: Spark, case: Case) -> str:
 def _oddness(sample: Sample) -> tuple[bool, bool]:
     """`array()` has a type of which there can be no column."""
     typed = [(arg.type, arg.value) for arg in sample.args if arg.type]
-    return any(value is None for _, value in typed), any(VOID in type.walk() for type, _ in typed)
+    return any(VOID in type.walk() for type, _ in typed), any(value is None for _, value in typed)
 
 
 def _calls(samples: Sequence[Sample]) -> list[Call]:

@@ -161,7 +161,7 @@ class Examiner:
             self._knows_modes = any(facts.fields != runner.facts().fields for _, facts in accepted)
         return [other for other, _ in accepted]
 
-    def _at_a_glance(self, runner: Runner) -> None:
+    def _at_a_glance(self, runner: Runner, *, merges: bool = True) -> None:
         if not self._is_new(runner.call):
             return
         effort = self._effort
@@ -171,7 +171,8 @@ class Examiner:
             arguments.not_null(runner, answers, self._seen)
         self._twins(runner, answers)
         if runner.call.sample.kind == "aggregate":
-            self._aggregate(runner, searched, in_a_job=effort.is_exhaustive, every_use=False)
+            if merges:
+                self._aggregate(runner, searched, in_a_job=effort.is_exhaustive, every_use=False)
         elif effort.is_exhaustive:
             self._on_parquet(runner, answers)
 
@@ -203,7 +204,8 @@ class Examiner:
         elif effort.is_exhaustive or not seen.trials[Line.PARQUET]:
             self._on_parquet(runner, many, twice=not effort.is_sweep)
         for call in relatives:
-            self._at_a_glance(runner.calling(call))
+            # A constant may make a sketch as coarse as it likes.
+            self._at_a_glance(runner.calling(call), merges=not self._docs.is_approximate)
             if not effort.is_sweep:
                 objects.inspect(runner.calling(call), inputs, [], seen)
         for call in signatures.with_null_lambdas(runner) if with_relatives else ():

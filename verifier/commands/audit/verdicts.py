@@ -75,7 +75,7 @@ class Checklist:
         observations = plainest(self._seen.against.get(line, []))
         if line is Line.DETERMINISTIC and observations and self._may_break_ties:
             return Check(line, Mark.OPEN, f"{observations[0].text}. Its docs allow it any of several answers")
-        if line not in _NOT_COMPARISONS:
+        if line not in _NOT_COMPARISONS or (line is Line.BACKENDS and self._may_break_ties):
             unsteady = {
                 _signature(found.call)
                 for found in self._seen.against.get(Line.DETERMINISTIC, ())

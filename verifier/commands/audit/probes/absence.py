@@ -13,10 +13,11 @@ from verifier.commands.audit.likeness import Likeness, is_null
 from verifier.commands.audit.observations import Observation, Observations, gives
 from verifier.commands.audit.runner import Runner
 from verifier.commands.audit.shrinking import plainest
-from verifier.ir.types import DataType
+from verifier.ir.types import BOOLEAN, INT, DataType
 from verifier.ir.values import Row, Value, zero
 from verifier.spark.errors import RejectedError
 from verifier.spark.outcomes import Outcome, ResultSet
+from verifier.strategies.edges import values_near
 from verifier.triage.finding import ChecklistLine as Line
 
 
@@ -31,7 +32,7 @@ def no_rows(runner: Runner, alike: Likeness, seen: Observations) -> None:
     elif is_null(outcome) and not runner.facts().nullable[0]:
         contrast = ", though it says that it is not nullable"
         witness = found.witness.with_query(f"SELECT ({call.selected(call.sql())}) IS NULL FROM t")
-        true = Outcome(types=(DataType("boolean"),), result=ResultSet.of([(True,)], (DataType("boolean"),)))
+        true = Outcome(types=(BOOLEAN,), result=ResultSet.of([(True,)], (BOOLEAN,)))
         seen.note(replace(found, witness=witness, expected=true, statement=found.text + contrast))
     elif any(_is_extreme(*leaf) for leaf in values) and not docs.speaks_of_no_rows:
         seen.note(
@@ -120,14 +121,25 @@ def _with_one_null(runner: Runner, alike: Likeness, groups: Sequence[Input], see
         rows = [call.with_values(row, {position: None}) for row in (call.example, *complete[:: 1 + len(complete) // 3])]
         if not (unlike := [found for row in rows for found in _with_a_row(runner, alike, groups[:24], row, seen)]):
             continue
-        zeros = {position: zero(column.type)}
-        zeroed = [
-            tuple(call.with_values(row, zeros) if call.value(row, position) is None else row for row in o.witness.rows)
-            for o in unlike
-        ]
-        is_zero = column.type.is_numeric and all(map(alike, runner.answers(zeroed), (found.seen for found in unlike)))
+        # As a key to sort by, a NULL is like any value at one end.
+        numbers = values_near([(-100, INT), (100, INT)], column.type)[::4] if column.type.is_numeric else []
+        is_zero = bool(numbers) and _acts_as(runner, alike, unlike, position, zero(column.type))
+        is_zero &= not any(_acts_as(runner, alike, unlike, position, number) for number in numbers)
         if is_zero and (docs.promises_to_ignore_nulls or not docs.speaks_of_nulls):
             for found in unlike:
                 seen.note(replace(found, contrast=f"{found.contrast}: it takes the NULL for 0"))
         else:
             seen.leave_open(Line.NULL_INPUTS, f"{plainest(unlike)[0].text}. See whether its docs say so")
+
+
+def _acts_as(runner: Runner, alike: Likeness, found: Sequence[Observation], position: int, value: Value) -> bool:
+    """Whether each has the same answer with that value for its NULLs."""
+    call = runner.call
+    groups = [
+        tuple(
+            call.with_values(row, {position: value}) if call.value(row, position) is None else row
+            for row in o.witness.rows
+        )
+        for o in found
+    ]
+    return all(map(alike, runner.answers(groups), (one.seen for one in found)))

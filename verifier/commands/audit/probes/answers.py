@@ -78,7 +78,7 @@ def in_form(runner: Runner, form: Form, inputs: Sequence[Input], seen: Observati
                 if line is not Line.ERRORS or _is_own_error(runner.call, answers[i], outcome, backend):
                     witness = runner.on(answer.input, form).with_settings(backend)
                     found = Observation(line, runner.call, witness, outcome, contrast, outcome, input=answer.input)
-                    seen.note(replace(_shown_as_text(found), probe=probe, stands_alone=line is Line.TYPE))
+                    seen.note(replace(_shown_as_text(found), probe=probe, stands_alone=line is not Line.ERRORS))
     return answers
 
 

@@ -39,6 +39,8 @@ def collated(call: Call, collation: str) -> Call:
 
 
 def collations(names: Sequence[str], runner: Runner, inputs: Sequence[Input], seen: Observations) -> None:
+    # One that reads the case of a letter, as in a format, is not comparing when it reads a space.
+    reads_them = False
     for collation in names:
         own = runner.calling(collated(runner.call, collation))
         facts, strings = own.accepts(), [c.name for c in own.call.columns.values() if "COLLATE" in c.type.sql]
@@ -49,7 +51,7 @@ def collations(names: Sequence[str], runner: Runner, inputs: Sequence[Input], se
         same = [_with_values(own.call, input, _is_collated, lambda _, __: "ab") for input in inputs[:8]]
         kept = [_with_values(own.call, input, _is_collated, lambda _, text: text) for input in inputs]
         on_columns(own, distinct([*same, *kept]), seen)
-        _twins(own, Line.COLLATION, [*same, *kept], seen)
+        reads_them = _twins(own, Line.COLLATION, [*same, *kept], seen, reads_them=reads_them)
 
 
 def floats(runner: Runner, inputs: Sequence[Input], seen: Observations) -> None:
@@ -82,7 +84,10 @@ def _twin(value: Value, *, by_spaces: bool) -> Value:
     return -value if value == 0 else value
 
 
-def _twins(runner: Runner, line: Line, inputs: Sequence[Input], seen: Observations) -> None:
+def _twins(
+    runner: Runner, line: Line, inputs: Sequence[Input], seen: Observations, *, reads_them: bool = False
+) -> bool:
+    """Says whether it tells twins apart by themselves."""
     call, docs, chosen = runner.call, runner.docs, _is_collated if line is Line.COLLATION else _is_floating
     alike = Likeness(unordered=docs.depends_on_order)
     by_spaces = any(part.collation.endswith("_RTRIM") for type in call.types for part in type.walk())
@@ -100,7 +105,7 @@ def _twins(runner: Runner, line: Line, inputs: Sequence[Input], seen: Observatio
     ]
     every = distinct([input for trial in trials for input in trial[:2]])
     answers = dict(zip(map(repr, every), runner.answers(every), strict=True))
-    unlike, reads_them, compares_them = list[Observation](), False, list[Observation]()
+    unlike, compares_them = list[Observation](), list[Observation]()
     for input, other, is_throughout in trials:
         own, its = answers[repr(input)], answers[repr(other)]
         seen.trials[line] += not (own.error and its.error)
@@ -121,6 +126,7 @@ def _twins(runner: Runner, line: Line, inputs: Sequence[Input], seen: Observatio
         seen.leave_open(line, f"{plainest(compares_them or unlike)[0].text}. {choice}")
     for found in () if choice else compares_them:
         seen.note(found)
+    return reads_them
 
 
 def _cells(call: Call, input: Input) -> str:

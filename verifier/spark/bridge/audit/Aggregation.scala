@@ -76,7 +76,10 @@ class Aggregation(node: Aggregate, generated: Boolean, shipsBuffers: Boolean) ex
     }
     def update(buffer: InternalRow, row: InternalRow): Unit = bound.update(buffer, row)
     def merge(buffer: InternalRow, other: InternalRow): Unit = bound match {
-      case typed: TypedImperativeAggregate[_] if shipsBuffers => typed.serializeAggregateBufferInPlace(other); typed.merge(buffer, other)
+      case typed: TypedImperativeAggregate[_] if shipsBuffers =>
+        typed.serializeAggregateBufferInPlace(other)
+        // A shuffle copies the bytes, so `serialize` may reuse them.
+        typed.merge(buffer, InternalRow(other.getBinary(0).clone()))
       case typed: TypedImperativeAggregate[_] => typed.mergeBuffersObjects(buffer, other)
       case _ => bound.merge(buffer, other)
     }

@@ -15,7 +15,9 @@ trait Evaluator {
 object Evaluator {
   def of(call: AuditedCall, plan: LogicalPlan, generated: Boolean, shipsBuffers: Boolean, serialized: Boolean): Evaluator = (call.kind, plan) match {
     case ("scalar", Project(Seq(column), child)) =>
-      val value = valueOf(BindReferences.bindReference(column: Expression, child.output), generated, serialized)
+      // One that reads only the types of its columns is always folded, so its code is never compiled.
+      val isCompiled = generated && !(column.references.nonEmpty && column.children.forall(_.foldable))
+      val value = valueOf(BindReferences.bindReference(column: Expression, child.output), isCompiled, serialized)
       partitions => partitions.flatten.map(row => new GenericInternalRow(Array[Any](value(row))))
     case ("aggregate", node: Aggregate) => new Aggregation(node, generated, shipsBuffers)
     case _ if generated => onTable(new Physical(call.open.spark, plan), identity)

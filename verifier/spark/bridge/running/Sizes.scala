@@ -26,7 +26,7 @@ case class Capped(children: Seq[Expression], most: Int = Sizes.Most) extends Exp
 
   override protected def doGenCode(ctx: CodegenContext, ev: ExprCode): ExprCode = {
     val codes = children.map(_.genCode(ctx))
-    val boxed = codes.zip(children).map { case (c, e) => s"${c.isNull} ? null : (Object) (${CodeGenerator.boxedType(e.dataType)}) ${c.value}" }
+    val boxed = codes.zip(children).map { case (c, e) => s"${c.isNull} ? null : (Object) (${CodeGenerator.boxedType(e.dataType)}) (${c.value})" }
     codes.head.copy(code = code"""
       ${codes.head.code}
       if (!${codes.head.isNull}) {
