@@ -106,7 +106,14 @@ class Auditor:
         )
         if not examined.calls:
             return FunctionResult(function.name, NullIntolerance.UNTESTED, examined.problem, kind=function.kind), []
-        confirmer = Confirmer(spark, setup, self._builder, examined.calls[0].sample.expression, function.implementation)
+        confirmer = Confirmer(
+            spark,
+            setup,
+            self._builder,
+            examined.calls[0].sample.expression,
+            function.implementation,
+            not effort.is_sweep,
+        )
         checklist = Checklist(examined, confirmer, Docs(function))
         return checklist.result(function.name), checklist.findings
 

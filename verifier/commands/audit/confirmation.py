@@ -36,6 +36,8 @@ class Confirmer:
     """That of the function's first call. Ids of the first scheme hash it, whichever call failed."""
     implementation: str
     """The function's class, with its package."""
+    tries_other_mode: bool = True
+    """Otherwise a case keeps its ANSI mode, whether that matters or not."""
 
     def finding(self, observation: Observation) -> Finding | None:
         witness = self._witness(observation)
@@ -141,7 +143,7 @@ class Confirmer:
 
         for group in _optional(evidence.case):
             evidence = alike(_without(evidence.case, group)) or evidence
-        if alike(evidence.case.in_other_ansi_mode()):
+        if self.tries_other_mode and alike(evidence.case.in_other_ansi_mode()):
             evidence = replace(evidence, case=evidence.case.without_setting(ANSI))
         return evidence
 

@@ -32,24 +32,41 @@ class Effort:
     twin_calls: int
     collations: tuple[str, ...] = ("UTF8_LCASE", "UNICODE_CI", "UTF8_BINARY_RTRIM")
     is_sweep: bool = False
-    """Only the first and the longest call are searched, and each other type gets one run on nullable columns."""
+    """Only the longest call is searched, and each other type gets one run on nullable columns."""
     is_exhaustive: bool = False
     """Every mix of types is tried, and each of those on Parquet too."""
 
 
 FOR_THE_REGISTRY = Effort(
-    Extent(60, 4, 20),
-    Extent(10),
-    60,
-    12,
-    0,
+    search=Extent(first=60, rounds=4, each_round=20),
+    glance=Extent(first=10),
+    null_rows=60,
+    mixes=9,
+    constants=0,
     rows=8,
-    many_rows=16,
+    many_rows=12,
     twin_calls=1,
     collations=("UTF8_LCASE",),
     is_sweep=True,
 )
-FOR_A_FEW = Effort(Extent(120, 8, 40, 2), Extent(20), 160, 16, 1, rows=16, many_rows=60, twin_calls=2)
+FOR_A_FEW = Effort(
+    search=Extent(first=120, rounds=8, each_round=40, patience=2),
+    glance=Extent(first=20),
+    null_rows=160,
+    mixes=16,
+    constants=1,
+    rows=16,
+    many_rows=48,
+    twin_calls=2,
+)
 FOR_NEW_CODE = Effort(
-    Extent(300, 30, 120, 4), Extent(40, 1, 30), 500, 64, 4, 32, many_rows=240, twin_calls=6, is_exhaustive=True
+    search=Extent(first=300, rounds=30, each_round=120, patience=4),
+    glance=Extent(first=40, rounds=1, each_round=30),
+    null_rows=500,
+    mixes=64,
+    constants=4,
+    rows=32,
+    many_rows=240,
+    twin_calls=6,
+    is_exhaustive=True,
 )

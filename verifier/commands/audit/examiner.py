@@ -72,7 +72,7 @@ class Examiner:
     def examine(self, calls: Sequence[Call]) -> Examined:
         examined, first = self._examined, None
         every_arity = [len(call.sample.args) for call in calls]
-        arities = {*every_arity[:1], max(every_arity, default=0)} if self._effort.is_sweep else set(every_arity)
+        arities = {max(every_arity, default=0)} if self._effort.is_sweep else set(every_arity)
         deep: list[Runner] = []
         for call in calls:
             if (accepted := self._accepted(call)) is None:
@@ -82,13 +82,16 @@ class Examiner:
             examined.calls.append(call)
             self._note_declarations(call, facts)
             natural = runner.calling(signatures.as_evaluated(runner, facts))
-            if len(call.sample.args) in arities or not deep:
+            if len(call.sample.args) in arities:
                 arities.discard(len(call.sample.args))
                 self._in_depth(natural)
                 deep.append(natural)
             self._at_a_glance(natural)
             self._at_a_glance(runner)
         if first:
+            if not deep:  # Spark refused the longest.
+                self._in_depth(first)
+                deep.append(first)
             widest = max(deep, key=lambda runner: len(runner.call.columns))
             self._other_types([widest] if self._effort.is_sweep else deep)
             for call in signatures.with_more_arguments(widest) if not self._effort.is_sweep else ():

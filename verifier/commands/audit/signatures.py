@@ -58,15 +58,19 @@ def with_other_types(runner: Runner, *, every_mix: bool) -> list[Call]:
     candidates = {other.types: other for change in changes if (other := retyped(call, change)).types != call.types}
     valid = [other for other in candidates.values() if all(map(_has_valid_keys, other.types))]
     bare, cases = replace(call.case(runner.mode), query=call.sql()), [other.case(runner.mode) for other in valid]
-    found, seen = [], {part for type in call.types for part in type.walk()}
+    found, seen = [], _kinds_of_value(call)
     for other in compress(valid, call_runs.may_accept(runner.spark, runner.setup, bare, cases)):
-        parts = {part for type in other.types for part in type.walk()}
+        parts = _kinds_of_value(other)
         if not (every_mix or parts - seen):
             continue
         if (facts := runner.calling(other.without_reader()).accepts()) and not facts.casts:
             found.append(_resolved(other, facts))
             seen |= parts
     return found
+
+
+def _kinds_of_value(call: Call) -> set[object]:
+    return {part.name if part.parts else part for type in call.types for part in type.walk()}
 
 
 def _has_valid_keys(type: DataType) -> bool:

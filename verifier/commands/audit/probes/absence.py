@@ -56,14 +56,14 @@ def _in_subquery(runner: Runner, outcome: Outcome, alike: Likeness, seen: Observ
     """Spark turns a correlated subquery into a join, and takes what no rows give from `defaultResult`."""
     call = runner.call
     query = f"SELECT (SELECT {call.selected(call.sql())} FROM t WHERE g = id) FROM range(1)"
-    witness = call.on_all([], "", runner.mode).with_query(query)
+    witness = call.on_all([], "", runner.mode).with_query(query).without_unread_columns()
     try:
         actual = runner.end_to_end(witness)
     except RejectedError:
         return
     if not alike(actual, outcome):
         contrast = f", but {gives(outcome)} outside a subquery"
-        found = Observation(Line.NO_ROWS, call, witness, actual, contrast, outcome, (runner.on(()),), alike)
+        found = Observation(Line.NO_ROWS, call, witness, actual, contrast, outcome, alike=alike)
         seen.note(replace(found, cause="no defaultResult"))
 
 
