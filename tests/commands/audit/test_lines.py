@@ -66,7 +66,7 @@ def test_the_faults_that_reviews_find_each_fail_their_own_line_and_the_checklist
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("name", ["Faulty.scala", "MoreFaulty.scala"])
+@pytest.mark.parametrize("name", ["Faulty.scala", "MoreFaulty.scala", "OtherFaulty.scala"])
 def test_each_planted_fault_fails_its_line(run, name):
     expected, found = planted_faults(PLANTED / name), failed(run(audit, Request(code=UserCode((PLANTED / name,)))))
     assert len(expected) == 12
@@ -74,7 +74,7 @@ def test_each_planted_fault_fails_its_line(run, name):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("name", ["Right.scala", "MoreRight.scala"])
+@pytest.mark.parametrize("name", ["Right.scala", "MoreRight.scala", "OtherRight.scala"])
 def test_no_right_expression_is_accused(run, name):
     report = run(audit, Request(code=UserCode((PLANTED / name,))))
     assert (len(report.functions), report.findings, report.outcome) == (8, [], "passed")
@@ -91,6 +91,17 @@ def test_an_aggregate_gets_every_line_exercised(run):
     for line in ("merge", "order", "null-inputs", "distinct-filter", "window", "buffer", "parquet"):
         assert re.match(r"\d+ trials", check_of(report, "stddev", line).evidence)
     assert "1e-09" in check_of(report, "stddev", "merge").evidence
+
+
+@pytest.mark.thorough
+def test_what_spark_is_free_to_do_is_no_fault(run):
+    """Ties, a coarse sketch, a NULL sort key, a format under RTRIM, and an aggregate's own way to print itself."""
+    names = "mode", "percentile_approx", "percentile_cont", "string_agg", "to_date", "typeof", "hash", "unix_timestamp"
+    report = run(audit, Request(names))
+    assert ({(finding.function, finding.question) for finding in report.findings}, report.doubts) == (
+        {("percentile_approx", "type")},
+        [],
+    )
 
 
 def test_a_functions_own_choice_is_shown_and_left_open(run):

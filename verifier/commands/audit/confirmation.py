@@ -181,7 +181,7 @@ class Confirmer:
             "org",
             "apache",
         ]
-        return f"{error.thrower} {error.name}" if is_near else library
+        return error.thrower if is_near else library
 
 
 def _optional(case: Case) -> list[set[str]]:

@@ -98,7 +98,11 @@ class Aggregate:
             for backend, outcome in zip((NO_CODEGEN, CODEGEN), outcomes, strict=True):
                 if whole.error or self.alike(outcome, whole):
                     continue
-                if not keeps_order and (self._may_differ(group, outcome, whole) or self.is_excused(group, outcome)):
+                if not keeps_order and self._may_differ(group, outcome, whole):
+                    continue
+                # Even a copy of a buffer may break a tie another way, but it may lose none of a long list.
+                is_long_list = len(group) > _MOST_PERMUTED and any(type.parts for type in whole.types)
+                if not (keeps_order and is_long_list) and self.is_excused(group, outcome):
                     continue
                 line = Line.BUFFER if backend == NO_CODEGEN and self.alike(unshipped, whole) else Line.MERGE
                 otherwise = "if no buffer is serialized" if line is Line.BUFFER else "in one partition, with no merge"

@@ -60,7 +60,9 @@ def on_columns(runner: Runner, inputs: Sequence[Input], seen: Observations) -> l
     return answers
 
 
-def in_form(runner: Runner, form: Form, inputs: Sequence[Input], seen: Observations, probe: Probe) -> list[Answer]:
+def in_form(
+    runner: Runner, form: Form, inputs: Sequence[Input], seen: Observations, probe: Probe | None
+) -> list[Answer]:
     """`probe` is what led here, and will do so again for smaller inputs."""
     facts = runner.facts(form)
     fresh, shared, generated = runner.run(inputs, [Way(), Way(fresh=False), Way(generated=True, fresh=False)], form)
@@ -74,12 +76,26 @@ def in_form(runner: Runner, form: Form, inputs: Sequence[Input], seen: Observati
             answers[i] = Answer(answer.input, None, None)
         for backend, outcome in answers[i].by_backend:
             misfit = (fresh if backend == NO_CODEGEN else generated).misfits.get(i)
-            for line, contrast in _faults(facts, outcome, misfit, seen):
+            faults = _faults(facts, outcome, misfit, seen)
+            if _should_be_null(runner.call, facts, answer.input) and not outcome.error and not is_null(outcome):
+                faults.append((Line.NULL_INTOLERANCE, ""))
+            for line, contrast in faults:
                 if line is not Line.ERRORS or _is_own_error(runner.call, answers[i], outcome, backend):
                     witness = runner.on(answer.input, form).with_settings(backend)
                     found = Observation(line, runner.call, witness, outcome, contrast, outcome, input=answer.input)
-                    seen.note(replace(_shown_as_text(found), probe=probe, stands_alone=line is not Line.ERRORS))
+                    seen.note(
+                        replace(_shown_as_text(found), probe=probe, stands_alone=line in (Line.TYPE, Line.NULLABLE))
+                    )
     return answers
+
+
+def _should_be_null(call: Call, facts: Facts, input: Input) -> bool:
+    if facts.kind != "scalar" or None not in input[0]:
+        return False
+    return any(
+        value is None and column.name in facts.inferred
+        for column, value in zip(call.columns.values(), input[0], strict=False)
+    )
 
 
 def _is_own_error(call: Call, answer: Answer, outcome: Outcome, backend: Settings) -> bool:
@@ -129,7 +145,7 @@ def _is_very_same(one: Outcome, other: Outcome) -> bool:
 
 
 def _steady(
-    runner: Runner, form: Form, answers: list[Answer], shared: CallRun, seen: Observations, probe: Probe
+    runner: Runner, form: Form, answers: list[Answer], shared: CallRun, seen: Observations, probe: Probe | None
 ) -> list[Answer]:
     """One instance has answered all the inputs in each backend. Where it differs from a fresh one, this finds why."""
     seen.trials[Line.STATE] += len(answers) - 1 if answers else 0

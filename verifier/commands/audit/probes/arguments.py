@@ -65,7 +65,8 @@ def _form(call: Call, roles: Sequence[str], row: Row) -> Form:
     def having(wanted: str) -> frozenset[int]:
         return frozenset(i for i, role in zip(call.columns, roles, strict=True) if role == wanted)
 
-    return Form({i: call.value(row, i) for i in sorted(having(_CONSTANT))}, having(_REQUIRED), having(_COMPUTED))
+    constants = {i: call.value(row, i) for i in sorted(having(_CONSTANT))}
+    return Form(constants, having(_REQUIRED), having(_COMPUTED))
 
 
 def compare_forms(runner: Runner, forms: Sequence[Form], inputs: Sequence[Input], seen: Observations) -> None:
@@ -76,13 +77,16 @@ def compare_forms(runner: Runner, forms: Sequence[Form], inputs: Sequence[Input]
     of_columns = {repr(answer.input): answer for answer in on_columns(runner, every, seen)}
     for form, fitted in tried:
         probe, own = partial(compare_forms, runner, [form]), Observations()
-        if len(form.constants) == len(call.columns) and not call.takes_groups:
+        is_folded = _is_folded(call, form)
+        if is_folded:
             fitted = fitted * 2  # The second shows a constant that the first has changed.
         answers = in_form(runner, form, fitted, own, probe)
         if call.sample.kind == "scalar" and not form.computed:
             judge(runner, form, answers, [False] * len(answers), seen)
         seen.trials += own.trials
         for found in (found for some in own.against.values() for found in some):
+            if is_folded and found.backend == "generated code":
+                continue
             # An error on constants, or where columns give one too, comes of the values and not of the form.
             reference = of_columns.get(repr(found.input))
             if found.line is not Line.ERRORS or (reference and reference.result and not form.constants):
@@ -92,10 +96,15 @@ def compare_forms(runner: Runner, forms: Sequence[Form], inputs: Sequence[Input]
                 seen.note(replace(found, input=answer.input, probe=probe))
 
 
+def _is_folded(call: Call, form: Form) -> bool:
+    """Spark then never compiles it."""
+    return len(form.constants) == len(call.columns) and call.sample.kind == "scalar" and call.sample.deterministic
+
+
 def _differences(
     runner: Runner, form: Form, answer: Answer, on_columns: Answer, seen: Observations
 ) -> Iterator[Observation]:
-    is_folded = form.optimize and len(form.constants) == len(runner.call.columns)
+    is_folded = _is_folded(runner.call, form)
     line = Line.FOLDING if is_folded else Line.ARGUMENTS
     if len(both := on_columns.by_backend) == 2 and not identical(both[0][1], both[1][1]):
         return  # That is the fault of another line.

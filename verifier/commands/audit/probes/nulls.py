@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
 from random import Random
 
 from verifier.commands.audit.calls import COLUMNS, Form, Input
@@ -38,36 +36,22 @@ def null_constants(runner: Runner, answers: Sequence[Answer], seen: Observations
         form = Form({position: None})
         if position in runner.call.columns or not runner.accepts(form):
             continue
-        nulled = in_form(runner, form, [answer.input for answer in answers], seen, partial(_again, runner, form))
+        nulled = in_form(runner, form, [answer.input for answer in answers], seen, None)
         # A constant that is refused when it is first used is no tolerated NULL.
         judge(runner, form, nulled, [False] * len(nulled), seen)
-
-
-def _again(runner: Runner, form: Form, inputs: Sequence[Input], seen: Observations) -> None:
-    inputs = runner.call.fitted(form, inputs)
-    answers = in_form(runner, form, inputs, seen, partial(_again, runner, form))
-    judge(runner, form, answers, [False] * len(answers), seen)
 
 
 def judge(
     runner: Runner, form: Form, answers: Sequence[Answer], were_valid: Sequence[bool], seen: Observations
 ) -> None:
-    """An error says nothing of a NULL, unless the row had a result without it."""
+    """Looks for tolerance, since every run checks a declaration. An error counts only if the row was valid before."""
     call, inferred = runner.call, runner.facts().inferred
     for answer, was_valid in zip(answers, were_valid, strict=True):
         nulls = [column.name for i, column in call.columns.items() if call.value(answer.input[0], i) is None]
-        is_declared = bool(inferred.intersection(nulls))
         for backend, outcome in answer.by_backend if nulls or None in form.constants.values() else ():
             if outcome.error and not was_valid:
                 continue
             seen.trials[Line.NULL_INTOLERANCE] += 1
-            if is_null(outcome) or (is_declared and outcome.error):
-                continue
-            found = Observation(
-                Line.NULL_INTOLERANCE, call, runner.on(answer.input, form).with_settings(backend), outcome
-            )
-            found = replace(found, input=answer.input, probe=partial(_again, runner, form))
-            if is_declared:
-                seen.note(found)
-            else:
-                seen.tolerance.append(found)
+            if not is_null(outcome) and not inferred.intersection(nulls):
+                witness = runner.on(answer.input, form).with_settings(backend)
+                seen.tolerance.append(Observation(Line.NULL_INTOLERANCE, call, witness, outcome, input=answer.input))

@@ -25,14 +25,23 @@ object Inspection {
       Map("compared" -> compared.size, "equal" -> equal,
         "copy" -> (function +: variants.map(_._2)).flatMap(faultOfCopy(_)).headOption, "copies" -> (1 + variants.size),
         "state" -> (if (call.kind == "scalar") MutableState.undeclared(call, inputs.flatten.flatten) else Nil),
-        "sql" -> printed(call), "name" -> function.prettyName, "printer" -> function.getClass.getMethod("sql").getDeclaringClass.getSimpleName)
+        "sql" -> printed(call), "name" -> function.prettyName, "printer" -> printer(function).getSimpleName)
     }
   }
+
+  /** A query prints an aggregate through another method. */
+  private def sqlOf(e: Expression): String = e match {
+    case function: aggregate.AggregateFunction => function.sql(isDistinct = false)
+    case _ => e.sql
+  }
+
+  private def printer(e: Expression): Class[_] =
+    (if (e.isInstanceOf[aggregate.AggregateFunction]) e.getClass.getMethod("sql", classOf[Boolean]) else e.getClass.getMethod("sql")).getDeclaringClass
 
   /** Spark prints no lambda in a way that parses, which is no fault of the function that takes it. */
   private def printed(call: AuditedCall): Option[String] =
     if (call.analyzed.exists { case node: Generate => node.outer; case _ => false }) None
-    else Some(Errors.attempt(call.function.collect { case lambda: LambdaFunction => lambda }.foldLeft(call.function.sql) { (text, lambda) =>
+    else Some(Errors.attempt(call.function.collect { case lambda: LambdaFunction => lambda }.foldLeft(sqlOf(call.function)) { (text, lambda) =>
       val body = lambda.function.transform { case variable: NamedLambdaVariable => AttributeReference(variable.name, variable.dataType)() }
       val names = lambda.arguments.map(variable => quoteIdentifier(variable.name))
       text.replace(lambda.sql, s"${if (names.size == 1) names.head else names.mkString("(", ", ", ")")} -> ${body.sql}")
