@@ -14,7 +14,7 @@ from rich.console import Console
 
 from tests.builders import finding
 from verifier.campaign.counts import RuleResult
-from verifier.commands.function_result import Check, FunctionResult, Mark, NullIntolerance
+from verifier.commands.function_result import Check, Fault, FunctionResult, Mark, NullIntolerance
 from verifier.commands.results import Results
 from verifier.errors import VerifierError
 from verifier.oracles.compare.answer import Answer
@@ -37,7 +37,13 @@ def report():
         id="abc123", statements=(NASTY, NASTY), expected=expected, actual=actual, step=step, line=1, **texts
     )
     functions = [
-        FunctionResult(NASTY, NullIntolerance.UNSOUND, checks=(Check(ChecklistLine.NULLABLE, Mark.NO, NASTY),)),
+        FunctionResult(
+            NASTY,
+            NullIntolerance.UNSOUND,
+            checks=(
+                Check(ChecklistLine.NULLABLE, Mark.NO, NASTY, (Fault(f"``{NASTY}`{NASTY}`", NASTY, expected, actual),)),
+            ),
+        ),
         FunctionResult("trim", NullIntolerance.MISSED, advice=NASTY),
     ]
     rules = [RuleResult(NASTY, cases=3, fired=3, proved=2, refuted=1)]

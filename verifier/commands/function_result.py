@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from verifier.oracles.compare.answer import Answer
 from verifier.triage.finding import ChecklistLine
 
 
@@ -29,6 +30,8 @@ class Fault:
     seen: str
     sql: str
     """Its smallest case."""
+    expected: Answer
+    actual: Answer
 
 
 @dataclass(frozen=True)

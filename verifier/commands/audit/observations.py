@@ -76,7 +76,9 @@ class Observations:
         self.against.setdefault(observation.line, []).append(observation)
 
     def remark(self, line: Line, text: str) -> None:
-        self.remarks.setdefault(line, Check(line, Mark.YES, text))
+        known = self.remarks.setdefault(line, Check(line, Mark.YES, text))
+        if known.answer is Mark.YES and text not in known.evidence:
+            self.remarks[line] = Check(line, Mark.YES, f"{known.evidence}; {text}")
 
     def leave_open(self, line: Line, why: str) -> None:
         if line not in self.remarks or self.remarks[line].answer is Mark.YES:
@@ -95,8 +97,8 @@ def clipped(text: str, longest: int = _LONGEST_VALUE) -> str:
 def _subject(witness: Rows) -> str:
     narrow = witness.without_unread_columns()
     columns, query = narrow.case.tables[0].columns, narrow.case.query
-    call = clipped(query.removeprefix("SELECT ").removesuffix(" FROM t"), 3 * _LONGEST_VALUE)
-    call = call if query.endswith(" FROM t") else f"SELECT {call}"
+    is_one_call = query.endswith(" FROM t") and not query.startswith("SELECT g, ")
+    call = clipped(query[len("SELECT ") : -len(" FROM t")] if is_one_call else query, 3 * _LONGEST_VALUE)
     if not narrow.rows:
         return f"{call} on no rows"
     given = [

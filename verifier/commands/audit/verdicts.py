@@ -94,7 +94,7 @@ class Checklist:
             if key[0] not in {finding.id for _, finding in self._failed.get(line, ())}:
                 self._confirm(by_cause[key])
         if failed := self._failed.get(line):
-            faults = tuple(Fault(observation.text, finding.sql) for observation, finding in failed)
+            faults = tuple(Fault(observation.text, f.sql, f.expected, f.actual) for observation, f in failed)
             return Check(line, Mark.NO, faults[0].seen, faults)
         if observations:
             return Check(

@@ -40,7 +40,7 @@ def no_rows(runner: Runner, alike: Likeness, seen: Observations) -> None:
         )
     elif any(value for value, _ in values) and not docs.speaks_of_no_rows and not call.sample.reader:
         seen.leave_open(Line.NO_ROWS, f"it {gives(outcome)}, which its docs do not mention")
-    else:
+    elif Line.NO_ROWS not in seen.remarks:
         seen.remark(Line.NO_ROWS, f"it {gives(outcome)}")
     if not outcome.error and not is_null(outcome):
         _in_subquery(runner, outcome, alike, seen)
