@@ -99,7 +99,7 @@ def test_what_spark_is_free_to_do_is_no_fault(run):
     names = "mode", "percentile_approx", "percentile_cont", "string_agg", "to_date", "typeof", "hash", "unix_timestamp"
     report = run(audit, Request(names))
     assert ({(finding.function, finding.question) for finding in report.findings}, report.doubts) == (
-        {("percentile_approx", "type")},
+        {("percentile_approx", "type"), ("percentile_approx", "floats")},
         [],
     )
 

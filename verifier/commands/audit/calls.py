@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import TypeAlias
 
 from verifier.ir.case import Case, Column, Settings, Table
-from verifier.ir.types import INT, STRING, DataType
-from verifier.ir.values import Row, Value, to_sql
+from verifier.ir.types import INT, STRING, DataType, quoted
+from verifier.ir.values import Row, Value, string_literal, to_sql, zero
 from verifier.spark.example_calls import READ_CALL
 from verifier.spark.registry import Sample
 
@@ -35,6 +35,8 @@ class Form:
     required: frozenset[int] = frozenset()
     """NOT NULL columns."""
     computed: frozenset[int] = frozenset()
+    dense: frozenset[int] = frozenset()
+    """Arrays, maps and structs whose type says that they hold no NULL."""
     texts: Mapping[int, str] = field(default_factory=dict)
     optimize: bool = False
 
@@ -99,6 +101,8 @@ class Call:
             return to_sql(form.constants[position], argument.type)
         if column and position in form.computed:
             return _computed(column)
+        if column and position in form.dense:
+            return _dense(column)
         return form.texts.get(position, column.name if column else argument.sql)
 
     def selected(self, sql: str, *, by_group: bool = False) -> str:
@@ -135,10 +139,13 @@ class Call:
 
     def fitted(self, form: Form, inputs: Sequence[Input]) -> list[Input]:
         """With the form's constants, and without those that have a NULL where it allows none."""
+
+        def is_allowed(row: Row) -> bool:
+            has_null = any(self.value(row, i) is None for i in form.required)
+            return not has_null and not any(_holds_null(self.value(row, i)) for i in form.dense)
+
         fitted = (tuple(self.with_values(row, form.constants) for row in input) for input in inputs)
-        return distinct(
-            [one for one in fitted if all(self.value(r, i) is not None for r in one for i in form.required)]
-        )
+        return distinct([input for input in fitted if all(map(is_allowed, input))])
 
     def value(self, row: Row, position: int) -> Value:
         return row[list(self.columns).index(position)]
@@ -152,6 +159,23 @@ def _computed(column: Column) -> str:
     if column.type.name == "array":
         return f"transform({column.name}, e -> e)"
     return f"concat({column.name}, '')" if column.type == STRING else f"coalesce({column.name}, {column.name})"
+
+
+def _dense(column: Column) -> str:
+    name, type = column.name, column.type
+    fills = [to_sql(zero(part), part) for part in type.parts]
+    if type.name == "array":
+        return f"transform({name}, e -> coalesce(e, {fills[0]}))"
+    if type.name == "map":
+        return f"transform_values({name}, (k, v) -> coalesce(v, {fills[1]}))"
+    pairs = zip(type.labels, fills, strict=True)
+    return (
+        f"named_struct({', '.join(f'{string_literal(n)}, coalesce({name}.{quoted(n)}, {fill})' for n, fill in pairs)})"
+    )
+
+
+def _holds_null(value: Value) -> bool:
+    return value is None or (isinstance(value, tuple) and any(map(_holds_null, value)))
 
 
 def distinct(inputs: Sequence[Input]) -> list[Input]:

@@ -90,6 +90,10 @@ class Docs:
         return "Its docs say so" if self._says(pattern) else None
 
     @property
+    def speaks_of_nan(self) -> bool:
+        return self._says(r"\bNaNs?\b")
+
+    @property
     def speaks_of_nulls(self) -> bool:
         return self._says(r"null")
 

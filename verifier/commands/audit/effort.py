@@ -9,6 +9,8 @@ from dataclasses import dataclass
 class Extent:
     first: int
     """The most inputs that differ from the example in one place."""
+    pairs: int = 0
+    """The most that differ from it in two."""
     rounds: int = 0
     each_round: int = 0
     patience: int = 1
@@ -50,7 +52,7 @@ FOR_THE_REGISTRY = Effort(
     is_sweep=True,
 )
 FOR_A_FEW = Effort(
-    search=Extent(first=120, rounds=8, each_round=40, patience=2),
+    search=Extent(first=120, pairs=200, rounds=8, each_round=40, patience=2),
     glance=Extent(first=20),
     null_rows=160,
     mixes=16,
@@ -60,7 +62,7 @@ FOR_A_FEW = Effort(
     twin_calls=2,
 )
 FOR_NEW_CODE = Effort(
-    search=Extent(first=300, rounds=30, each_round=120, patience=4),
+    search=Extent(first=300, pairs=2500, rounds=30, each_round=120, patience=4),
     glance=Extent(first=40, rounds=1, each_round=30),
     null_rows=500,
     mixes=64,

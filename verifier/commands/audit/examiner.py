@@ -188,11 +188,11 @@ class Examiner:
         answers += random.sample(with_nulls, min(len(with_nulls), effort.rows // 2))
         inputs = [answer.input for answer in answers]
         arguments.mixes(runner, answers, effort.mixes, effort.constants, random, seen)
-        for other in self._in_other_modes(runner) if runner.call.columns else ():
-            arguments.not_null(other, answers, seen)
+        many = [a for a in searched.some(effort.many_rows, random) if len(a.input) < 10]
+        for other in (runner, *self._in_other_modes(runner)) if runner.call.columns else ():
+            arguments.not_null(other, [*answers, *many], seen)
         relatives = signatures.with_other_constants(runner, 1 + 2 * effort.constants, random) * with_relatives
         objects.inspect(runner, inputs, relatives, seen)
-        many = [a for a in searched.some(effort.many_rows, random) if len(a.input) < 10]
         objects.serialized(runner, [answer.input for answer in many], seen)
         self._twins(runner, answers)
         if kind == "scalar":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import combinations, product
 from random import Random
 
 from verifier.campaign.cases.hazards import SIDE_EFFECTS, may_set_size
@@ -24,15 +25,15 @@ class Inputs:
         self._values = [Values(mentioned, small or may_set_size(call.sample.function, i)) for i in call.columns]
         self.can_vary = bool(call.columns) and call.sample.function not in SIDE_EFFECTS
 
-    def first(self, most: int, *, large: bool = False) -> list[Input]:
-        """The example leads. At `most` so many rows differ from it in one place."""
+    def first(self, most: int, pairs: int = 0, *, large: bool = False) -> list[Input]:
+        """The example leads. At `most` so many rows differ from it in one place, and so many `pairs` in two."""
         call = self._call
         if not self.can_vary:
             return [(call.example,), *[(call.example,) * 3, ()] * call.takes_groups]
-        rows = self._first_rows(most)
+        rows = self._first_rows(most, pairs)
         return self._groups(rows, max(12, most // 2), large=large) if call.takes_groups else [(row,) for row in rows]
 
-    def _first_rows(self, most: int) -> list[Row]:
+    def _first_rows(self, most: int, most_pairs: int) -> list[Row]:
         call, random, example = self._call, self._random, self._call.example
         pools = [
             values.worth_trying(column.type, [call.sample.args[i].value, *call.sample.args[i].others], random)
@@ -43,7 +44,16 @@ class Inputs:
             one_place = [one_place[i] for i in sorted(random.sample(range(len(one_place)), most))]
         if len(pools) == 1:
             return [example, *one_place]
-        pairs = [self._changed_row(random.choice(one_place)) for _ in range(most // 4)]
+        every_pair = (
+            [(i, a, j, b) for i, j in combinations(range(len(pools)), 2) for a, b in product(pools[i], pools[j])]
+            if most_pairs
+            else []
+        )
+        pairs = [
+            tuple(a if c == i else b if c == j else value for c, value in enumerate(example))
+            for i, a, j, b in random.sample(every_pair, min(len(every_pair), most_pairs))
+        ]
+        pairs += [self._changed_row(random.choice(one_place)) for _ in range(most // 4)]
         anything = [tuple(map(random.choice, pools)) for _ in range(most // 4)]
         return [example, *one_place, *pairs, *anything]
 

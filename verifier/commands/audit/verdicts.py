@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import filterfalse
 
 from verifier.commands.audit.calls import Call
 from verifier.commands.audit.confirmation import Confirmer
@@ -11,7 +12,7 @@ from verifier.commands.audit.documentation import Docs
 from verifier.commands.audit.examiner import Examined
 from verifier.commands.audit.intolerance import advice, intolerance
 from verifier.commands.audit.lines import BY_REAL_JOBS, FAILED_BY_ONE_BACKEND, SPOIL_JOBS, lines_of
-from verifier.commands.audit.observations import Observation
+from verifier.commands.audit.observations import Observation, Observations
 from verifier.commands.audit.shrinking import plainest, shrunk
 from verifier.commands.function_result import Check, Fault, FunctionResult, Mark, NullIntolerance
 from verifier.ir.case import ANSI
@@ -21,11 +22,8 @@ from verifier.triage.finding import Confirmation, Finding
 
 _TRIES, _MOST_CAUSES = 4, 3
 _COMPARE_RUNS = (Line.BACKENDS, Line.FOLDING, Line.ARGUMENTS, Line.STATE, Line.PARQUET, Line.COLLATION, Line.FLOATS)
-_NOT_COMPARISONS = (
-    *(Line.DETERMINISTIC, Line.NULL_INTOLERANCE, Line.NULLABLE, Line.ERRORS, Line.EVALUATIONS, Line.TYPE),
-    *(Line.BACKENDS, Line.COPIES, Line.EXAMPLES, Line.SQL),
-)
-"""These do not compare two runs, or see for themselves that a result changes."""
+_NOT_COMPARISONS = (Line.DETERMINISTIC, Line.NULL_INTOLERANCE, Line.NULLABLE, Line.ERRORS, Line.EVALUATIONS, Line.TYPE)
+_REPEATS = 12
 _NEED_COLUMNS = (Line.FOLDING, Line.EVALUATIONS, Line.ARGUMENTS, Line.PARQUET)
 _EXPLAINED_LAST = (Line.NULL_INTOLERANCE, Line.BACKENDS, Line.FOLDING, Line.ARGUMENTS, *BY_REAL_JOBS)
 
@@ -75,16 +73,8 @@ class Checklist:
         observations = plainest(self._seen.against.get(line, []))
         if line is Line.DETERMINISTIC and observations and self._may_break_ties:
             return Check(line, Mark.OPEN, f"{observations[0].text}. Its docs allow it any of several answers")
-        if line not in _NOT_COMPARISONS or (line is Line.BACKENDS and self._may_break_ties):
-            unsteady = {
-                _signature(found.call)
-                for found in self._seen.against.get(Line.DETERMINISTIC, ())
-                if not found.stands_alone
-            }
-            steady = [found for found in observations if _signature(found.call) not in unsteady]
-            if observations and not steady:
-                return Check(line, Mark.OPEN, "its results change from run to run, so they cannot be compared")
-            observations = steady
+        if line not in _NOT_COMPARISONS and observations and not (observations := self._steady(observations)):
+            return Check(line, Mark.OPEN, "its results change from run to run, so they cannot be compared")
         by_cause: dict[tuple[str, bool], list[Observation]] = {}
         for observation in observations:
             key = self._confirmer.identity(observation).id, self._explanation(observation) is not None
@@ -101,6 +91,19 @@ class Checklist:
                 line, Mark.OPEN, f"{observations[0].text}, but an end-to-end run did not show it", is_doubt=True
             )
         return self._passed(line)
+
+    def _steady(self, observations: Sequence[Observation]) -> list[Observation]:
+        """Of a call whose results change from run to run, only what shows alike in every run."""
+        changing = (found for found in self._seen.against.get(Line.DETERMINISTIC, ()) if not found.stands_alone)
+        unsteady = {_signature(found.call) for found in changing}
+
+        def is_doubtful(found: Observation) -> bool:
+            compares_runs = bool(found.expected or found.references) and found.line is not Line.EXAMPLES
+            return compares_runs and _signature(found.call) in unsteady
+
+        doubtful, steady = list(filter(is_doubtful, observations)), list(filterfalse(is_doubtful, observations))
+        tried = () if self._may_break_ties else doubtful[:: 1 + len(doubtful) // 8]
+        return steady + [replace(found, probe=None) for found in tried if _repeats(found)]
 
     def _confirm(self, observations: Sequence[Observation]) -> None:
         smallest = shrunk(observations[0])
@@ -167,6 +170,17 @@ class Checklist:
                 if other.error_name == confirmed.error_name:
                     self._backends[key].setdefault(_input_of(other), set()).add(other.backend)
         return self._backends[key]
+
+
+def _repeats(observation: Observation) -> bool:
+    if observation.probe is None or observation.input is None:
+        return False
+    for _ in range(_REPEATS):
+        seen = Observations()
+        observation.probe([observation.input], seen)
+        if observation.text not in [found.text for found in seen.against.get(observation.line, ())]:
+            return False
+    return True
 
 
 def _signature(call: Call) -> object:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from verifier.commands.audit.calls import Input
+from verifier.commands.audit.calls import Form, Input
 from verifier.commands.audit.leaves import leaves
 from verifier.commands.audit.likeness import Likeness, is_null
 from verifier.commands.audit.observations import Observation, Observations, gives
@@ -26,12 +26,13 @@ def no_rows(runner: Runner, alike: Likeness, seen: Observations) -> None:
     null = replace(outcome, result=ResultSet.of([(None,)], outcome.types), error=None)
     found = Observation(Line.NO_ROWS, call, runner.on(()), outcome, expected=null)
     values = list(leaves(outcome.rows, outcome.types))
+    required = Form(required=frozenset(call.columns))
     seen.trials[Line.NO_ROWS] += 1
     if outcome.error and (outcome.error.is_internal or not docs.speaks_of_no_rows):
         seen.note(found)
-    elif is_null(outcome) and not runner.facts().nullable[0]:
-        contrast = ", though it says that it is not nullable"
-        witness = found.witness.with_query(f"SELECT ({call.selected(call.sql())}) IS NULL FROM t")
+    elif is_null(outcome) and runner.accepts(required) and not runner.facts(required).nullable[0]:
+        contrast = ", though on NOT NULL columns it says that it is not nullable"
+        witness = runner.on((), required).with_query(f"SELECT ({call.selected(call.sql())}) IS NULL FROM t")
         true = Outcome(types=(BOOLEAN,), result=ResultSet.of([(True,)], (BOOLEAN,)))
         seen.note(replace(found, witness=witness, expected=true, statement=found.text + contrast))
     elif any(_is_extreme(*leaf) for leaf in values) and not docs.speaks_of_no_rows:

@@ -46,8 +46,11 @@ def mixes(
 
 
 def not_null(runner: Runner, answers: Sequence[Answer], seen: Observations) -> None:
-    """Most expressions are nullable only if an argument is."""
-    compare_forms(runner, [Form(required=frozenset(runner.call.columns))], [answer.input for answer in answers], seen)
+    """Most expressions are nullable only if an argument is, or if one may hold a NULL."""
+    columns = runner.call.columns
+    required, nested = Form(required=frozenset(columns)), frozenset(i for i, c in columns.items() if c.type.parts)
+    forms = [required, *[replace(required, dense=nested)] * bool(nested)]
+    compare_forms(runner, forms, [answer.input for answer in answers], seen)
 
 
 def _mixes(count: int, most: int, random: Random) -> list[tuple[str, ...]]:

@@ -37,7 +37,7 @@ class Search:
 
     def run(self, extent: Extent, seen: Observations) -> Searched:
         searched = Searched([], [])
-        self._try(self._inputs.first(extent.first, large=extent.rounds > 0), searched, seen)
+        self._try(self._inputs.first(extent.first, extent.pairs, large=extent.rounds > 0), searched, seen)
         dry = 0
         for _ in range(extent.rounds * self._inputs.can_vary):
             known, parents = len(searched.notable), [answer.input for answer in searched.notable]

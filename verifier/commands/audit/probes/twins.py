@@ -7,7 +7,7 @@ must go by SQL's equality. One that tells the twins apart by themselves, as `asc
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -25,8 +25,14 @@ from verifier.spark.outcomes import Outcome, ResultSet
 from verifier.triage.finding import ChecklistLine as Line
 
 _MOST_PLACES = 4
-_ORDINARY = (2.5, 7.25, 1000.5)
+_LOW, _MIDDLE, _HIGH = 2.5, 7.25, 1000.5
 """No arithmetic on two of these gives one of them."""
+_FILLINGS = (
+    ((_LOW, _LOW), (_MIDDLE, _MIDDLE), (math.nan, math.nan)),
+    ((_LOW, _MIDDLE), (_MIDDLE, _HIGH), (_LOW, math.nan)),
+    ((_MIDDLE, _LOW), (_HIGH, _MIDDLE), (math.nan, _LOW)),
+)
+"""For the first float and for all the others: equal, rising and falling."""
 
 
 def collated(call: Call, collation: str) -> Call:
@@ -136,35 +142,41 @@ def _cells(call: Call, input: Input) -> str:
 
 
 def _nans(runner: Runner, inputs: Sequence[Input], seen: Observations) -> None:
-    """NaN has no twin that SQL can write. Where a function only compares, NaN throughout must do as any value does."""
-    call, alike = runner.call, Likeness(unordered=runner.docs.depends_on_order)
-    low, middle, high = _ORDINARY
+    """NaN has no twin that SQL can write. Where a function only compares, NaN must do as the greatest value does."""
+    call, docs, alike = runner.call, runner.docs, Likeness(unordered=runner.docs.depends_on_order)
 
     def filled(input: Input, first: float, rest: float) -> Input:
         return _with_values(call, input, _is_floating, lambda i, _: rest if i else first)
 
-    shapes = distinct([filled(input, low, low) for input in inputs])
+    shapes = distinct([filled(input, _LOW, _LOW) for input in inputs])
     shapes = [shape for shape in shapes if sum(type.is_floating for _, type in leaves(shape, call.types)) > 1]
-    fillings = [(low, low), (middle, middle), (math.nan, math.nan), (low, middle), (middle, high)]
-    fillings += [(middle, low), (high, middle)]
-    answers = runner.answers([filled(shape, *filling) for shape in shapes for filling in fillings])
-    for number, shape in enumerate(shapes):
-        own = answers[number * len(fillings) : (number + 1) * len(fillings)]
-        same, same_too, with_nans, *unequal = (_renamed(o, filling) for o, filling in zip(own, fillings, strict=True))
-        compares = alike(same, same_too) and alike(*unequal[:2]) and alike(*unequal[2:])
-        compares &= not all(alike(same, other) for other in unequal)
-        if not compares or any(_has_computed_float(o, filling) for o, filling in zip(own, fillings, strict=True)):
+    fillings = [filling for alike_ones in _FILLINGS for filling in alike_ones]
+    answers = iter(runner.answers([filled(shape, *filling) for shape in shapes for filling in fillings]))
+    for shape in shapes:
+        trials = [[(filling, next(answers)) for filling in alike_ones] for alike_ones in _FILLINGS]
+        renamed = [[_renamed(outcome, filling) for filling, outcome in trial] for trial in trials]
+        compares = all(alike(one, other) for one, other, _ in renamed)
+        compares &= not all(alike(renamed[0][0], other[0]) for other in renamed[1:])
+        if not compares or any(_has_computed_float(o, filling) for trial in trials for filling, o in trial[:2]):
             continue
         seen.trials[Line.FLOATS] += 1
-        if not alike(same, with_nans):
-            expected = _with_floats(own[0], lambda _: math.nan)
-            contrast = f", but {gives(own[0])} with {low} for each NaN, though NaN equals NaN"
-            witness = runner.on(filled(shape, math.nan, math.nan))
-            found = Observation(Line.FLOATS, call, witness, own[2], contrast, expected, alike=alike)
-            if choice := runner.docs.own_equality_of_floats:
-                seen.leave_open(Line.FLOATS, f"{found.text}. {choice}")
+        for ((ordinary, plain), _, (with_nan, outcome)), (one, _, other) in zip(trials, renamed, strict=True):
+            if alike(one, other):
+                continue
+            is_equal = ordinary[0] == ordinary[1]
+            expected = _with_floats(plain, partial(_swapped, dict(zip(ordinary, with_nan, strict=True))))
+            law = "NaN equals NaN" if is_equal else "NaN is greater than any other value"
+            contrast = f", but {gives(plain)} with {max(ordinary)} for each NaN, though {law}"
+            witness = runner.on(filled(shape, *with_nan))
+            found = Observation(Line.FLOATS, call, witness, outcome, contrast, expected, alike=alike)
+            if docs.own_equality_of_floats or (docs.speaks_of_nan and not is_equal):
+                seen.leave_open(Line.FLOATS, f"{found.text}. See whether its docs say so")
             else:
                 seen.note(replace(found, input=shape, probe=partial(_nans, runner)))
+
+
+def _swapped(values: Mapping[float, float], value: float) -> float:
+    return values[value]
 
 
 def _with_floats(outcome: Outcome, change: Callable[[float], float]) -> Outcome:
@@ -181,4 +193,4 @@ def _renamed(outcome: Outcome, filling: tuple[float, float]) -> Outcome:
 
 def _has_computed_float(outcome: Outcome, filling: tuple[float, float]) -> bool:
     given = leaves(outcome.rows, outcome.types)
-    return not math.isnan(filling[0]) and any(type.is_floating and value not in filling for value, type in given)
+    return any(type.is_floating and value not in filling for value, type in given)
