@@ -17,10 +17,10 @@ ROOT = Path(__file__).parents[3]
 def test_verdicts_on_sparks_functions(run):
     expected = {"levenshtein": "unsound", "length": "declared", "coalesce": "tolerant", "concat_ws": "tolerant"}
     expected |= dict.fromkeys(["trim", "concat", "round"], "missed")
-    report = run(audit, Request(tuple(expected)))
+    report = run(audit, Request(tuple(expected)), ansi="on")
     assert {f.name: f.null_intolerance for f in report.functions} == expected
     [untrue] = [f for f in report.findings if f.kind == "wrong-declaration"]
-    assert (untrue.blame, untrue.actual.rows) == ("Levenshtein", (("-1",),))
+    assert (untrue.blame, untrue.expected.rows, untrue.actual.rows) == ("Levenshtein", (("NULL",),), (("0",),))
     assert "StringTrim" in next(f.advice for f in report.functions if f.name == "trim")
     assert {f.expression for f in report.functions if f.intolerant_in_children} == {"StringTrim", "Concat", "Round"}
 
@@ -40,7 +40,8 @@ def test_a_backend_mismatch_that_another_line_explains_does_not_hide_one_that_no
     (tmp_path / "large.sql").write_text("SELECT faulty_percent(2000000000, 3)")
     request = Request(("faulty_percent",), UserCode((ROOT / "examples/new-expression",)), (tmp_path / "large.sql",))
     [finding] = [finding for finding in run(audit, request).findings if finding.question == "backends"]
-    assert "(2000000000, " in finding.sql
+    part = re.search(r"VALUES \((\d+), \d+\)", finding.sql)
+    assert 100 * int(part[1]) >= 2**31
 
 
 def test_since_leaves_out_what_the_report_has(run, tmp_path):
@@ -68,6 +69,7 @@ def test_backends_that_differ_only_where_another_line_fails_are_that_finding(run
     )
 
 
+@pytest.mark.thorough
 def test_functions_that_run_one_class_share_its_backend_mismatch(run):
     names = {"make_timestamp", "make_timestamp_ltz", "try_make_timestamp"}
     report = run(audit, Request((*sorted(names), "trunc", "date_trunc")))

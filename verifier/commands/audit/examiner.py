@@ -234,7 +234,7 @@ class Examiner:
         """Code that gives its variables fixed names compiles only if a query has the call once."""
         call = runner.call
         uses = [Use(Line.PARQUET, call.sql())]
-        if twice and call.sample.kind == "scalar":
+        if twice and call.sample.kind == "scalar" and Line.STATE not in self._seen.against:
             uses.append(Use(Line.ARGUMENTS, call.sql(), again=call.sql(Form(computed=frozenset(call.columns)))))
         for use in uses if call.columns and call.sample.deterministic else ():
             Job(runner, use, Likeness()).check(self._sound(answers), self._seen)

@@ -74,6 +74,8 @@ def in_form(
     for i, answer in enumerate(answers):
         if any(outcome.error and outcome.error.is_too_large for _, outcome in answer.by_backend):
             answers[i] = Answer(answer.input, None, None)
+        elif _crashes_on_denied_null(facts, answer):
+            answers[i] = replace(answer, generated=None)
         for backend, outcome in answers[i].by_backend:
             misfit = (fresh if backend == NO_CODEGEN else generated).misfits.get(i)
             faults = _faults(facts, outcome, misfit, seen)
@@ -87,6 +89,13 @@ def in_form(
                         replace(_shown_as_text(found), probe=probe, stands_alone=line in (Line.TYPE, Line.NULLABLE))
                     )
     return answers
+
+
+def _crashes_on_denied_null(facts: Facts, answer: Answer) -> bool:
+    """Generated code trusts `nullable`, so that is no second fault."""
+    if all(facts.nullable) or answer.interpreted is None or answer.generated is None:
+        return False
+    return is_null(answer.interpreted) and answer.generated.error is not None
 
 
 def _should_be_null(call: Call, facts: Facts, input: Input) -> bool:
