@@ -309,7 +309,7 @@ case class UpperQuartile(child: Expression, mutableAggBufferOffset: Int = 0, inp
   override protected def withNewChildInternal(c: Expression) = copy(child = c)
 }
 
-/** Fault (order): it keeps the row's string without copying it, so a later row that reuses the memory overwrites the best so far. */
+/** Fault (parquet): it keeps the row's string without copying it, so a later row that reuses the memory overwrites the best so far. */
 @ExpressionDescription(
   usage = "_FUNC_(str) - Returns the non-NULL string with the most bytes, the greatest one on a tie, or NULL if there is none.",
   examples = """

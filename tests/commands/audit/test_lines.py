@@ -66,7 +66,7 @@ def test_the_faults_that_reviews_find_each_fail_their_own_line_and_the_checklist
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("name", ["Faulty.scala", "MoreFaulty.scala", "OtherFaulty.scala"])
+@pytest.mark.parametrize("name", sorted(path.name for path in PLANTED.glob("*Faulty.scala")))
 def test_each_planted_fault_fails_its_line(run, name):
     expected, found = planted_faults(PLANTED / name), failed(run(audit, Request(code=UserCode((PLANTED / name,)))))
     assert len(expected) == 12
@@ -74,7 +74,7 @@ def test_each_planted_fault_fails_its_line(run, name):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("name", ["Right.scala", "MoreRight.scala", "OtherRight.scala"])
+@pytest.mark.parametrize("name", sorted(path.name for path in PLANTED.glob("*Right.scala")))
 def test_no_right_expression_is_accused(run, name):
     report = run(audit, Request(code=UserCode((PLANTED / name,))))
     assert (len(report.functions), report.findings, report.outcome) == (8, [], "passed")

@@ -70,5 +70,6 @@ FOR_NEW_CODE = Effort(
     rows=32,
     many_rows=240,
     twin_calls=6,
+    collations=(*FOR_A_FEW.collations, "UNICODE_CI_AI"),
     is_exhaustive=True,
 )

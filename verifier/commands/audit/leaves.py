@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from verifier.commands.audit.likeness import plainly_spelt
 from verifier.ir.types import DataType
 from verifier.ir.values import Row, Value
 
@@ -44,7 +45,7 @@ def with_distinct_keys(entries: Sequence[Row]) -> tuple[Row, ...]:
 
 
 def _spelling(key: Value) -> str:
-    return repr(key + 0.0 if isinstance(key, float) else key).lower().replace(" ", "")
+    return plainly_spelt(repr(key + 0.0 if isinstance(key, float) else key))
 
 
 def _as_rows(value: Value, type: DataType) -> Sequence[Row]:

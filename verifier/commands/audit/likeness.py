@@ -14,6 +14,11 @@ from verifier.spark.outcomes import Outcome
 DOUBLE_TOLERANCE, FLOAT_TOLERANCE, SKETCH_TOLERANCE = 1e-9, 1e-4, 0.05
 
 
+def plainly_spelt(text: str) -> str:
+    """The same for any two twins."""
+    return text.lower().replace(" ", "").replace("á", "a")
+
+
 def is_null(outcome: Outcome) -> bool:
     return outcome.rows == [(None,)]
 
@@ -34,7 +39,7 @@ class Likeness:
     unordered: bool = False
     """The elements of an array are in any order."""
     ignores_spelling: bool = False
-    """Case and spaces do not count in any string."""
+    """Case, spaces and the accent on an a do not count in any string."""
 
     def __call__(self, one: Outcome, other: Outcome) -> bool:
         if one.error or other.error:
@@ -57,9 +62,10 @@ class Likeness:
             items = [self._canonical(item, _item_type(type)) for item in value]
             return tuple(sorted(items, key=repr) if self.unordered or type.name == "map" else items)
         if isinstance(value, str) and self.ignores_spelling:
-            return value.lower().replace(" ", "")
+            return plainly_spelt(value)
         if isinstance(value, str) and type.collation:
             trimmed = value.rstrip(" ") if type.collation.endswith("_RTRIM") else value
+            trimmed = trimmed.replace("á", "a") if type.collation.endswith("_AI") else trimmed
             return trimmed.lower() if "_LCASE" in type.collation or "_CI" in type.collation else trimmed
         return value + 0.0 if type.is_floating else value
 

@@ -82,9 +82,11 @@ def _with_values(
     return with_leaves(input, call.types, lambda value, type: value_at(next(places), value) if chosen(type) else value)
 
 
-def _twin(value: Value, *, by_spaces: bool) -> Value:
-    if by_spaces:
+def _twin(value: Value, collation: str) -> Value:
+    if collation.endswith("_RTRIM"):
         return f"{value} "
+    if collation.endswith("_AI"):
+        return str(value).replace("a", "á")
     if isinstance(value, str):
         return "".join(char.swapcase() if char.isascii() else char for char in value)
     return -value if value == 0 else value
@@ -96,11 +98,12 @@ def _twins(
     """Says whether it tells twins apart by themselves."""
     call, docs, chosen = runner.call, runner.docs, _is_collated if line is Line.COLLATION else _is_floating
     alike = Likeness(unordered=docs.depends_on_order)
-    by_spaces = any(part.collation.endswith("_RTRIM") for type in call.types for part in type.walk())
-    twin = partial(_twin, by_spaces=by_spaces)
+    collation = max(part.collation for type in call.types for part in type.walk())
 
     def twinned(input: Input, only: int | None = None) -> Input:
-        return _with_values(call, input, chosen, lambda i, value: twin(value) if only in (None, i) else value)
+        return _with_values(
+            call, input, chosen, lambda i, value: _twin(value, collation) if only in (None, i) else value
+        )
 
     trials = [
         (input, other, place is None)
@@ -120,7 +123,7 @@ def _twins(
         contrast = f", but {gives(own)} with {_cells(call, input)}, which is equal"
         found = Observation(line, call, runner.on(other), its, contrast, own, (runner.on(input),), alike)
         unlike.append(found)
-        # A result that only passes a string on differs in nothing but its case and its spaces.
+        # A result that only passes a string on differs in nothing but its spelling.
         if not replace(alike, ignores_spelling=True)(own, its):
             reads_them |= is_throughout
             compares_them.append(replace(found, input=input, probe=partial(_twins, runner, line)))
