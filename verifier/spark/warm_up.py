@@ -1,4 +1,4 @@
-"""Has a spare core load what a real job needs, while the search for a case goes on."""
+"""Has a spare core load what will be needed later, while other work goes on."""
 
 from __future__ import annotations
 
@@ -14,3 +14,7 @@ def warm_up(spark: Spark) -> None:
     """It does not wait, and does nothing in a JVM that has run a job."""
     statements = wire.write_statements(_CASE.table_statements({"t": ((1, "a"),)}))
     spark.request("warmUp", bool, setup=write_setup(Setup()), statements=statements, sql=_CASE.query)
+
+
+def warm_up_collations(spark: Spark) -> None:
+    spark.request("warmUpCollations", bool)

@@ -36,6 +36,7 @@ from verifier.spark import registry
 from verifier.spark.registry import Function, Sample
 from verifier.spark.results import ClassKind
 from verifier.spark.session import Setup, Spark
+from verifier.spark.warm_up import warm_up_collations
 from verifier.strategies.edges import plain_values
 
 _MOST_CALLS = 4
@@ -54,6 +55,7 @@ def audit(pool: SparkPool, request: Request, options: Options) -> Results:
     loaded, code, options = started(pool, request.code, options)
     request = replace(request, code=code)
     spark, setup = loaded.spark, _setup(loaded, request.code, options)
+    warm_up_collations(spark)
     functions = [f for f in _chosen(spark, setup, request) if f.name not in earlier]
     corpus = [query.case for query in read_queries(spark, setup, request.corpus, options.variables)]
     extra = tuple(_with_constants(spark, case) for case in corpus)

@@ -18,6 +18,8 @@ object Compat {
 
   def hasCollateClause(t: StringType): Boolean = false
 
+  def loadCollations(): Unit = ()
+
   def declaresNullIntolerance(e: Expression): Boolean = e.isInstanceOf[NullIntolerant]
 
   def writeVariant(value: Any, exact: Boolean): Any = throw new UnsupportedOperationException("VARIANT")

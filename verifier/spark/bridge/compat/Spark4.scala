@@ -12,7 +12,7 @@ import org.apache.spark.sql.catalyst.expressions.variant.{ParseJson, SchemaOfVar
 import org.apache.spark.sql.catalyst.parser.CatalystSqlParser
 import org.apache.spark.sql.catalyst.util.CollationFactory
 import org.apache.spark.sql.types.{BinaryType, StringType, VariantType}
-import org.apache.spark.unsafe.types.VariantVal
+import org.apache.spark.unsafe.types.{UTF8String, VariantVal}
 
 /** What differs between Spark 4 and Spark 3.5. */
 object Compat {
@@ -27,6 +27,10 @@ object Compat {
     else CollationFactory.fetchCollation(t.collationId).collationName
 
   def hasCollateClause(t: StringType): Boolean = t.catalogString.contains("collate") || t == StringType && (t ne StringType)
+
+  def loadCollations(): Unit = for (name <- Seq("UTF8_LCASE", "UNICODE_CI")) {
+    CollationFactory.fetchCollation(name).comparator.compare(UTF8String.fromString("é"), UTF8String.fromString("E"))
+  }
 
   def declaresNullIntolerance(e: Expression): Boolean = e.nullIntolerant
 

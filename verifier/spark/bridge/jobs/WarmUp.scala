@@ -24,6 +24,12 @@ object WarmUp {
     true
   }
 
+  /** ICU takes seconds to read its data, and needs none of Catalyst's classes. */
+  def collations(): Boolean = {
+    new Thread(() => Errors.attempt(Compat.loadCollations())).start()
+    true
+  }
+
   /** Before any other real job, which would share its tables. */
   def await(): Unit = {
     isWarm = true

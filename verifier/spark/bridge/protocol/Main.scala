@@ -50,6 +50,7 @@ object Main {
     case "forget" => Plans.forget(request)
     case "query" => EndToEnd.query(request)
     case "warmUp" => WarmUp.start(request)
+    case "warmUpCollations" => WarmUp.collations()
     case "columns" => Language.columns(request)
     case "expression" => Language.checkExpression(request)
     case "settings" => Language.checkSettings(request)
