@@ -2,6 +2,7 @@
 -- columns: unbase64(c0)
 -- expected: raises an error with a class
 -- actual: raises java.lang.IllegalArgumentException
+SET spark.sql.ansi.enabled=true;
 CREATE TABLE t (c0 STRING) USING parquet;
-INSERT INTO t VALUES (' a%_');
+INSERT INTO t VALUES ('a');
 SELECT unbase64(c0) FROM t;

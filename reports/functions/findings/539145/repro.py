@@ -1,5 +1,6 @@
 """Exits 1 while the bug is there, and 0 once it is gone. Jars given as arguments replace JARS."""
 
+import itertools
 import json
 import os
 import re
@@ -13,12 +14,16 @@ TEST = 'errors'
 JARS = []
 EXTENSIONS = []
 INJECTED = []
+STARTUP = []
 SETUP = [
+    'SET spark.sql.ansi.enabled=true',
     'CREATE TABLE t (c0 STRING) USING parquet',
-    "INSERT INTO t VALUES (' a%_')",
+    "INSERT INTO t VALUES ('a')",
 ]
 QUERY = 'SELECT unbase64(c0) FROM t'
 RIGHT_ROWS = []
+WRONG_ROWS = []
+ATTEMPTS = 1
 ORDERED = False
 RULE = None
 
@@ -74,9 +79,16 @@ def compare(spark):
         spark.conf.set("spark.sql.optimizer.excludedRules", RULE)
         plans.append(optimized(spark))
         return plans[1], plans[0], plans[0] == plans[1] and "_common_expr" not in plans[0]
-    rows = [row for sql in RIGHT_ROWS for row in outcome(spark, sql)]
-    expected = rows if ORDERED else sorted(rows)
+    expected = rows_of(spark, RIGHT_ROWS)
+    if TEST == "wrong rows":
+        # Several answers are right, so the script looks for the one that is known to be wrong.
+        return f"for one, {expected}", actual, isinstance(actual, list) and actual != rows_of(spark, WRONG_ROWS)
     return expected, actual, expected == actual
+
+
+def rows_of(spark, selects):
+    rows = [row for sql in selects for row in outcome(spark, sql)]
+    return rows if ORDERED else sorted(rows)
 
 
 def inject(spark, name):
@@ -95,10 +107,23 @@ def inject(spark, name):
     getattr(experimental, "extraOptimizations_$eq")(jvm.PythonUtils.toSeq([rule]))
 
 
+def in_another_order(statements):
+    """With each run of plain INSERTs reversed. Spark deals files of one size out in whatever order it lists them."""
+    runs = itertools.groupby(statements, lambda sql: bool(re.fullmatch(r"(?s)INSERT INTO \w+ (\([^)]*\) )?VALUES .*", sql)))
+    return [sql for are_inserts, run in runs for sql in list(run)[:: -1 if are_inserts else 1]]
+
+
+def drop_everything(spark):
+    spark.catalog.clearCache()
+    for _, name, is_view in spark.sql("SHOW TABLES").collect():
+        spark.sql(f"DROP {'VIEW' if is_view else 'TABLE'} `{name.replace('`', '``')}`")
+
+
 def main():
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     with tempfile.TemporaryDirectory() as scratch:
         settings = {
+            **dict(STARTUP),
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
             "spark.sql.warehouse.dir": scratch,
@@ -109,9 +134,14 @@ def main():
         spark.sparkContext.setLogLevel("OFF")
         for name in INJECTED:
             inject(spark, name)
-        for statement in SETUP:
-            spark.sql(statement)
-        expected, actual, right = compare(spark)
+        for number in range(ATTEMPTS):
+            if number:
+                drop_everything(spark)
+            for statement in in_another_order(SETUP) if number % 2 else SETUP:
+                spark.sql(statement)
+            expected, actual, right = compare(spark)
+            if not right:
+                break
         spark.stop()
     for line in (BUG, QUERY, f"expected: {expected}", f"actual:   {actual}", "It is gone." if right else "It is still there."):
         print(line.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))

@@ -4,5 +4,5 @@
 -- generated code: raises CAST_INVALID_INPUT
 SET spark.sql.ansi.enabled=true;
 CREATE TABLE t (c0 STRING, c1 STRING) USING parquet;
-INSERT INTO t VALUES ('', 'b');
+INSERT INTO t VALUES ('', '');
 SELECT date_trunc(c0, c1) FROM t;

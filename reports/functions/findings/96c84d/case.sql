@@ -2,6 +2,7 @@
 -- columns: REGEXP(c0, c1)
 -- expected: raises an error with a class
 -- actual: raises java.util.regex.PatternSyntaxException
+SET spark.sql.ansi.enabled=true;
 CREATE TABLE t (c0 STRING, c1 STRING) USING parquet;
-INSERT INTO t VALUES ('1', '%SystemDrive%\\Users.*');
+INSERT INTO t VALUES ('', '\\');
 SELECT regexp(c0, c1) FROM t;
