@@ -21,7 +21,7 @@ from verifier.oracles.subject import Peer, Scope, Subject
 from verifier.oracles.trial import Trial
 from verifier.oracles.version import VersionOracle
 from verifier.spark import call_runs
-from verifier.spark.errors import BridgeError
+from verifier.spark.errors import RequestError
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.registry import Function
 from verifier.spark.session import Setup, Spark
@@ -65,7 +65,7 @@ class Auditor:
                 found = _beside(found, old, peer)
                 is_unsteady = ChecklistLine.DETERMINISTIC in result.lines(Mark.NO)
                 changes += self._changes(task.calls, is_unsteady=is_unsteady)
-        except (SparkDiedError, BridgeError) as error:
+        except (SparkDiedError, RequestError) as error:
             reason = f"timed out or crashed: {error}"
             result, found = FunctionResult(function.name, NullIntolerance.UNTESTED, reason, kind=function.kind), []
         return Audited(result, found, changes)

@@ -97,16 +97,15 @@ class Confirmer:
             return None  # Parquet cannot hold every type and value.
         if expected is None:
             return None
-        is_equivalent = observation.line is Line.SQL
-        equivalent = observation.references[0].case.query if is_equivalent else None
+        equivalent = observation.references[0].case.query if observation.line is Line.SQL else None
         return Evidence(witness.case, expected, Answer.of(seen), equivalent=equivalent)
 
     def _expected(self, observation: Observation, witness: Rows, seen: Outcome) -> Answer | None:
         """What an end-to-end run should have given, if it did not."""
         line, shape = observation.line, Answer(types=Answer.of(seen).types, names=seen.names)
         if line is Line.ERRORS:
-            is_same = seen.error and seen.error.is_internal
-            return replace(shape, error=ANY_CLASSED_ERROR.name) if is_same else None
+            has_crashed = seen.error and seen.error.is_internal
+            return replace(shape, error=ANY_CLASSED_ERROR.name) if has_crashed else None
         if line is Line.NULL_INTOLERANCE:
             return replace(shape, rows=(("NULL",),)) if not seen.error and not is_null(seen) else None
         if line is Line.NULLABLE:
@@ -173,15 +172,13 @@ class Confirmer:
         )
 
     def _thrower(self, error: Failure) -> str | None:
-        """The method of Spark's that threw, or the library whose errors nobody catches."""
+        """The method of Spark's or of the user's that threw, or the library whose errors nobody catches."""
         if error.thrower is None:
             return None
         library = ".".join(error.thrower.split(".")[:3])
-        is_near = library == "org.apache.spark" or self.implementation.split(".")[:2] == library.split(".")[:2] != [
-            "org",
-            "apache",
-        ]
-        return error.thrower if is_near else library
+        owner = ".".join(self.implementation.split(".")[:2])
+        is_users = owner != "org.apache" and error.thrower.startswith(f"{owner}.")
+        return error.thrower if is_users or library == "org.apache.spark" else library
 
 
 def _optional(case: Case) -> list[set[str]]:

@@ -47,12 +47,6 @@ FAULTS = {
 }
 UNDECLARED_STATE = (Kind.WRONG_DECLARATION, "keeps state from row to row, and does not say that it is stateful")
 
-BY_REAL_JOBS = (Line.PARQUET, Line.DISTINCT_FILTER, Line.WINDOW)
-"""A job meets whatever else is wrong with a function."""
-SPOIL_JOBS = (Line.STATE, Line.COPIES, Line.BUFFER, Line.MERGE, Line.TYPE, Line.NULLABLE, Line.BACKENDS)
-FAILED_BY_ONE_BACKEND = (Line.NULL_INTOLERANCE, Line.NULLABLE, Line.ERRORS, Line.TYPE)
-"""A fault in one backend alone can fail these lines, and then makes the backends differ too."""
-
 
 def lines_of(kind: str) -> list[Line]:
     return [line for line in Line if line not in _NOT_ASKED[kind]]
