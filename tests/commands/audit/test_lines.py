@@ -98,10 +98,14 @@ def test_what_spark_is_free_to_do_is_no_fault(run):
     """Ties, a coarse sketch, a NULL sort key, a format under RTRIM, and an aggregate's own way to print itself."""
     names = "mode", "percentile_approx", "percentile_cont", "string_agg", "to_date", "typeof", "hash", "unix_timestamp"
     report = run(audit, Request(names))
-    assert ({(finding.function, finding.question) for finding in report.findings}, report.doubts) == (
-        {("percentile_approx", "type"), ("percentile_approx", "floats")},
-        [],
-    )
+    assert {name: lines for name, lines in failed(report).items() if lines} == {
+        # It crashes on a NULL in a collated map, and prints `mode(x, true)` with the opposite order.
+        "mode": {"errors", "sql"},
+        # It gives decimals of another scale, and cannot sort NaN.
+        "percentile_approx": {"type", "floats", "merge"},
+    }
+    assert report.doubts == []
+    assert "NaN" in check_of(report, "percentile_approx", "merge").evidence
 
 
 def test_a_functions_own_choice_is_shown_and_left_open(run):
@@ -135,7 +139,7 @@ def test_collect_set_keeps_two_nans_on_an_older_spark_only(run):
 
 @pytest.mark.thorough
 def test_the_scripts_of_the_new_lines_show_their_bugs_on_plain_pyspark(run, tmp_path):
-    report = run(audit, Request(("last", "to_json", "map_concat", "hll_sketch_agg", "regr_avgy")))
+    report = run(audit, Request(("last", "to_json", "map_concat", "hll_sketch_agg", "regr_avgy", "timestamp")))
     findings = [finding for finding in report.findings if finding.repro]
     assert {finding.question for finding in findings} >= {"sql", "state", "no-rows", "distinct-filter"}
     for finding in findings:
