@@ -28,16 +28,23 @@ ORDERED = False
 RULE = None
 
 
+def cells(row, columns):
+    """A row's JSON drops the fraction of a second."""
+    values = [value for _, value in json.loads(row.json(), parse_float=str, object_pairs_hook=list)]
+    instants = [i for i, (_, kind) in enumerate(columns) if kind == "timestamp"]
+    return [row.get(i).toString() if value and i in instants else value for i, value in enumerate(values)]
+
+
 def outcome(spark, sql):
     """The rows as JSON text. They are read in the JVM, since Python cannot hold every SQL value."""
     try:
         frame = spark.sql(sql)
-        rows = [json.loads(row.json(), parse_float=str, object_pairs_hook=list) for row in frame._jdf.collect()]
+        rows = [cells(row, frame.dtypes) for row in frame._jdf.collect()]
     except Exception as error:
         return "raises " + str(getattr(error, "java_exception", error)).strip().split("\n")[0]
     if (width := frame._jdf.queryExecution().executedPlan().output().size()) != len(frame.columns):
         return f"a plan with {width} columns, for a query with {len(frame.columns)}"
-    texts = [json.dumps([value for _, value in row], ensure_ascii=False) for row in rows]
+    texts = [json.dumps(row, ensure_ascii=False) for row in rows]
     return texts if ORDERED else sorted(texts)
 
 
