@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeAlias
 
+from verifier.commands.audit.leaves import holds_null
 from verifier.ir.case import Case, Column, Settings, Table
 from verifier.ir.types import INT, STRING, DataType, quoted
 from verifier.ir.values import Row, Value, string_literal, to_sql, zero
@@ -53,6 +54,11 @@ class Rows:
 
     def with_settings(self, *layers: Settings) -> Rows:
         return replace(self, case=self.case.with_settings(*layers))
+
+    @property
+    def select_list(self) -> str:
+        """Of a query that is just `SELECT ... FROM t`."""
+        return self.case.query.removeprefix("SELECT ").removesuffix(" FROM t")
 
     def with_query(self, query: str) -> Rows:
         return replace(self, case=replace(self.case, query=query))
@@ -142,7 +148,7 @@ class Call:
 
         def is_allowed(row: Row) -> bool:
             has_null = any(self.value(row, i) is None for i in form.required)
-            return not has_null and not any(_holds_null(self.value(row, i)) for i in form.dense)
+            return not has_null and not any(holds_null(self.value(row, i)) for i in form.dense)
 
         fitted = (tuple(self.with_values(row, form.constants) for row in input) for input in inputs)
         return distinct([input for input in fitted if all(map(is_allowed, input))])
@@ -172,10 +178,6 @@ def _dense(column: Column) -> str:
     return (
         f"named_struct({', '.join(f'{string_literal(n)}, coalesce({name}.{quoted(n)}, {fill})' for n, fill in pairs)})"
     )
-
-
-def _holds_null(value: Value) -> bool:
-    return value is None or (isinstance(value, tuple) and any(map(_holds_null, value)))
 
 
 def distinct(inputs: Sequence[Input]) -> list[Input]:

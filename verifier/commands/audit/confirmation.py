@@ -74,7 +74,7 @@ class Confirmer:
         witness = observation.witness
         witness = replace(witness, case=witness.case.beneath(self.setup.settings))
         if observation.line is Line.NULLABLE:
-            witness = witness.with_query(f"SELECT ({_selected(witness.case)}) IS NULL FROM t")
+            witness = witness.with_query(f"SELECT ({witness.select_list}) IS NULL FROM t")
         if observation.line is Line.SQL:
             return witness  # The text may name fewer columns than the call does.
         return witness.without_unread_columns() if witness.case.tables else witness
@@ -188,10 +188,6 @@ def _optional(case: Case) -> list[set[str]]:
 
 def _text(rows: Rows) -> str:
     return replace(rows.case, settings=()).text({"t": rows.rows})
-
-
-def _selected(case: Case) -> str:
-    return case.query.removeprefix("SELECT ").removesuffix(" FROM t")
 
 
 def _narrowed_like(rows: Rows, witness: Rows) -> Rows:

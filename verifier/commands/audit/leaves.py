@@ -38,6 +38,11 @@ def with_leaves(
     return tuple(tuple(map(changed, row, types)) for row in rows)
 
 
+def holds_null(value: Value) -> bool:
+    """Or is one."""
+    return value is None or (isinstance(value, tuple) and any(map(holds_null, value)))
+
+
 def with_distinct_keys(entries: Sequence[Row]) -> tuple[Row, ...]:
     """Under any collation, and with no NULL key."""
     keyed = {_spelling(key): (key, value) for key, value in entries}

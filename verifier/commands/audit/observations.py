@@ -98,7 +98,7 @@ def _subject(witness: Rows) -> str:
     narrow = witness.without_unread_columns()
     columns, query = narrow.case.tables[0].columns, narrow.case.query
     is_one_call = query.endswith(" FROM t") and not query.startswith("SELECT g, ")
-    call = clipped(query[len("SELECT ") : -len(" FROM t")] if is_one_call else query, 3 * _LONGEST_VALUE)
+    call = clipped(narrow.select_list if is_one_call else query, 3 * _LONGEST_VALUE)
     if not narrow.rows:
         return f"{call} on no rows"
     given = [

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from verifier.commands.audit.calls import Form, Input
-from verifier.commands.audit.leaves import leaves
+from verifier.commands.audit.leaves import holds_null, leaves
 from verifier.commands.audit.likeness import Likeness, is_null
 from verifier.commands.audit.observations import Observation, Observations, gives
 from verifier.commands.audit.runner import Runner
@@ -69,12 +69,8 @@ def _in_subquery(runner: Runner, outcome: Outcome, alike: Likeness, seen: Observ
 
 
 def _collects_null(outcome: Outcome) -> bool:
-    def holds_null(value: Value) -> bool:
-        return isinstance(value, tuple) and any(item is None or holds_null(item) for item in value)
-
-    return any(type.name in ("array", "map") for type in outcome.types) and holds_null(
-        outcome.rows[0][0] if outcome.rows else ()
-    )
+    is_collection = any(type.name in ("array", "map") for type in outcome.types)
+    return is_collection and any(row[0] is not None and holds_null(row[0]) for row in outcome.rows)
 
 
 def null_inputs(runner: Runner, alike: Likeness, groups: Sequence[Input], seen: Observations) -> None:

@@ -121,10 +121,7 @@ def _shown_as_text(found: Observation) -> Observation:
     """A row brings a decimal to the scale of its type, so only a function that reads it first shows another."""
     if "another scale" not in found.contrast or found.seen.error or len(found.seen.rows) != 1:
         return found
-    call, constant = (
-        found.witness.case.query[len("SELECT ") : -len(" FROM t")],
-        to_sql(found.seen.rows[0][0], found.seen.types[0]),
-    )
+    call, constant = found.witness.select_list, to_sql(found.seen.rows[0][0], found.seen.types[0])
     witness, reference = (found.witness.with_query(f"SELECT string({sql}) FROM t") for sql in (call, constant))
     return replace(found, witness=witness, references=(reference,), statement=found.text)
 
