@@ -6,6 +6,7 @@ import pytest
 
 from verifier.commands.audit.documentation import Docs
 from verifier.commands.audit.likeness import Likeness
+from verifier.commands.audit.probes.answers import rechecked
 from verifier.commands.audit.shrinking import fewest
 from verifier.ir.types import DOUBLE, INT, INT_ARRAY, LOWERCASE_STRING, STRING, DataType
 from verifier.spark.registry import Function
@@ -72,3 +73,8 @@ def test_examples_have_their_results_and_the_settings_before_them():
 def test_a_long_run_of_rows_is_cut_to_those_that_matter():
     assert fewest(list(range(300)), lambda rows: 171 in rows) == [171]
     assert fewest(list(range(20)), lambda rows: {3, 17} <= set(rows)) == [3, 17]
+
+
+def test_one_wrong_value_among_many_unlike_errors_is_checked_again():
+    assert 3 not in rechecked(range(200), [])
+    assert 3 in rechecked(range(200), [3])

@@ -1,7 +1,7 @@
 -- format_string: says that it is deterministic, yet gives another result for the same row (Spark 4.3.0).
 -- columns: format_string(c0, c1, c2)
--- expected: '[B@783fc030'
--- actual: '[B@2aff45b5'
+-- expected: '[B@360e69a0'
+-- actual: '[B@11fe8935'
 SET spark.sql.ansi.enabled=true;
 CREATE TABLE t (c0 STRING, c1 BINARY, c2 STRING) USING parquet;
 INSERT INTO t VALUES ('%s', X'', '');

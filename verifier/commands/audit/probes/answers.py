@@ -150,6 +150,11 @@ def _is_very_same(one: Outcome, other: Outcome) -> bool:
     )
 
 
+def rechecked(unlike: Sequence[int], in_value: Sequence[int]) -> list[int]:
+    """A sample of each. Rows that only raise another error must not crowd out the few whose values differ."""
+    return sorted({i for some in (unlike, in_value) for i in some[:: 1 + len(some) // _MOST_RECHECKS]})
+
+
 def _steady(
     runner: Runner, form: Form, answers: list[Answer], shared: CallRun, seen: Observations, probe: Probe | None
 ) -> list[Answer]:
@@ -167,7 +172,9 @@ def _steady(
     for i in unlike:
         is_steady = identical(shared.outcomes[i], answers[i].by_backend[0][1])
         settled[i] = Answer(inputs[i], answers[i].interpreted if is_steady else None, None)
-    chosen = sorted(unlike[:: 1 + len(unlike) // _MOST_RECHECKS])
+    chosen = rechecked(
+        unlike, [i for i in unlike if not all(identical(shared.outcomes[i], o) for _, o in answers[i].by_backend)]
+    )
     again = runner.run([inputs[i] for i in chosen], [Way(), Way(generated=True), Way(generated=True)], form)
     for i, *outcomes in zip(chosen, *(run.outcomes for run in again), strict=True):
         (_, first), (_, generated) = answers[i].by_backend
