@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import benefits, campaign, commands, discovery, planted, throughput
+from benchmarks import benefits, campaign, commands, discovery, planted, throughput, tpc
 
 PARTS = {"throughput": throughput.main, "commands": commands.main, "benefits": benefits.main}
 ON_REQUEST = {
@@ -10,6 +10,10 @@ ON_REQUEST = {
     "discovery": discovery.on_installed_spark,
     "fixed-bugs": discovery.on_old_spark,
     "planted": planted.main,
+    "tpc-queries": tpc.queries,
+    "tpc-slips": tpc.slips,
+    "tpc-slips-released": tpc.released_slips,
+    "tpc-refactorings": tpc.refactorings,
 }
 
 if __name__ == "__main__":
