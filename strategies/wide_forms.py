@@ -12,7 +12,6 @@ from verifier.ir import types
 from verifier.ir.forms import Form
 from verifier.ir.types import BIGINT, BOOLEAN, DOUBLE, INT, STRING, DataType
 
-TIMESTAMP_NTZ = DataType("timestamp_ntz")
 _TYPES = {
     "bool": BOOLEAN,
     "int": INT,
@@ -24,7 +23,7 @@ _TYPES = {
     "bin": types.BINARY,
     "date": types.DATE,
     "ts": types.TIMESTAMP,
-    "ntz": TIMESTAMP_NTZ,
+    "ntz": types.TIMESTAMP_NTZ,
     "dec": types.DECIMALS[0],
     "days": types.DAY_TIME,
     "months": types.YEAR_MONTH,

@@ -8,13 +8,18 @@ from random import Random
 import pytest
 import z3
 
+from tests.releases import names_of
 from verifier.campaign.options import MODES
 from verifier.ir.case import Case, Column, Table
-from verifier.ir.types import BOOLEAN, DECIMALS, INT
+from verifier.ir.forms import Form
+from verifier.ir.types import BOOLEAN, DATE, DECIMALS, INT, MICROS_A_DAY, decimal
+from verifier.ir.values import scaled
 from verifier.smt.encode.expressions import Evaluator
-from verifier.smt.encode.logic import all_of, any_of, no
+from verifier.smt.encode.logic import FALSE, all_of, any_of, no
+from verifier.smt.encode.operators import FORMS, dates
 from verifier.smt.encode.table import OPERATORS
 from verifier.smt.encode.theory import Theory
+from verifier.spark.executor import Executor
 from verifier.spark.session import Execution, Setup
 from verifier.strategies.edges import any_value, edge_values
 
@@ -97,6 +102,17 @@ class Model:
             return "excluded"
         return "forced" if exact and not is_possible(*theory.facts, no(agrees)) else "allowed"
 
+    def roughly_allows(self, row, outcome):
+        """The rough theory's facts are about variables, so the row's values are put in as a condition."""
+        theory = Theory(exact=False)
+        cells = {c.id: theory.unknown(c.id, [], c.type) for c in self.columns}
+        given = [identical(theory, cell, value) for cell, value in zip(cells.values(), row, strict=True)]
+        model = Evaluator(theory, cells)(self.tree)
+        agrees = (
+            model.error if outcome.error else all_of(no(model.error), identical(theory, model.cell, outcome.rows[0][0]))
+        )
+        return is_possible(*theory.facts, *given, agrees)
+
 
 def is_possible(*terms):
     """On strings z3 now and then loses its way, depending on what it has solved before. A new context mends that."""
@@ -124,7 +140,7 @@ def crashes_spark(spark, form, row):
     return spark.installation.release < (4, 0) and form.op == "ElementAt" and row[1] == INT.bounds[0]
 
 
-def disagreements(spark, form, change=lambda tree: tree, rows=None):
+def disagreements(spark, form, change=lambda tree: tree, rows=None, *, rough=False):
     rows, seen = [row for row in rows or inputs(form) if not crashes_spark(spark, form, row)], set()
     for mode in MODES["both"]:
         case = case_of(form, mode)
@@ -145,6 +161,8 @@ def disagreements(spark, form, change=lambda tree: tree, rows=None):
             if key not in seen:
                 seen.add(key)
                 verdict = model.verdict(stored(row), outcome, form.exact)
+                if rough and not model.roughly_allows(stored(row), outcome):
+                    verdict = "excluded"
                 if verdict == "excluded" or (verdict == "allowed" and form.exact):
                     shown = ["<raises>" if value is RAISES else value for value in row]
                     gave = outcome.error.name if outcome.error else outcome.rows
@@ -164,7 +182,7 @@ def test_operator_is_reached_by_its_forms(spark, op):
     form = OPERATORS[op].forms[0]
     with spark.scope() as scope:
         spark.plan(f"{scope}/q", case_of(form, MODES["on"][0]), Setup(), optimize=op == "InSet").wait()
-        assert op in {node.op for node in spark.trees(f"{scope}/q")[0].nodes()}
+        assert names_of(op) & {node.op for node in spark.trees(f"{scope}/q")[0].nodes()}
 
 
 def test_a_long_product_is_rounded_as_this_release_rounds_it(spark):
@@ -172,6 +190,47 @@ def test_a_long_product_is_rounded_as_this_release_rounds_it(spark):
     form = next(form for form in OPERATORS["Multiply"].forms if form.args == (DECIMALS[1],) * 2)
     row = Decimal("1000000000000000.000000000000000001"), Decimal("1000460000000000.000000000000000000")
     assert list(disagreements(spark, form, rows=[row, (-row[1], row[0])])) == []
+
+
+def calendar_ends(type):
+    low, high = type.bounds
+    if type == DATE:
+        last_midnight = 2**63 // MICROS_A_DAY
+        return low, high, last_midnight, last_midnight + 1, -last_midnight - 1, -719_529, -25_509, 11_016
+    return (low, low + MICROS_A_DAY, high, -1, 11_016 * MICROS_A_DAY) if type.is_instant else (low, high, -1, 12)
+
+
+@pytest.mark.slow
+def test_the_calendar_holds_at_the_ends_of_its_range_in_both_theories(spark):
+    ops = {op for op, entry in OPERATORS.items() if entry.encode.__module__ == dates.__name__}
+    casts = [f for f in OPERATORS["Cast"].forms if f.args[0].is_instant and f.result.is_instant]
+    for form in (*(form for form in FORMS if form.op in ops), *casts):
+        rows = list(product(*map(calendar_ends, form.args)))
+        rows += [(DATE.bounds[0] + days,) for days in range(1, 14) if "WEEK" in form.template]
+        assert list(disagreements(spark, form, rows=rows, rough=True)) == []
+
+
+@pytest.mark.parametrize(
+    ("template", "types", "result", "can_fail"),
+    [
+        ("{0} * (1 - {1})", [(12, 2), (12, 2)], (26, 4), False),
+        ("{0} + {1}", [(37, 0), (5, 0)], (38, 0), False),
+        ("{0} + {1}", [(38, 0), (5, 0)], (38, 0), True),
+        ("{0} / 0.001", [(5, 2)], (12, 6), False),
+        ("{0} / 0.001", [(38, 6)], (38, 6), True),
+        ("CAST({0} AS DECIMAL(5, 1))", [(5, 2)], (5, 1), False),
+        ("CAST({0} AS DECIMAL(4, 1))", [(5, 2)], (4, 1), True),
+    ],
+)
+def test_a_decimal_fails_only_where_its_type_is_too_narrow(spark, template, types, result, can_fail):
+    form = Form(template, tuple(decimal(*type) for type in types), decimal(*result), exact="/" not in template)
+    ends = [[scaled(bound, type) for bound in type.bounds] for type in form.args]
+    assert list(disagreements(spark, form, rows=list(product(*ends)), rough=True)) == []
+    table = Table("t", tuple(Column(f"c{i}", type) for i, type in enumerate(form.args)))
+    with Executor(spark, Case(f"SELECT {form.sql('c0', 'c1')} FROM t", (table,), MODES["on"][0]), [], Setup()) as run:
+        theory, columns = Theory(exact=False), run.tree.children[0].output
+        outcome = Evaluator(theory, {c.id: theory.unknown(c.id, [], c.type) for c in columns})(run.tree.expressions[0])
+    assert (outcome.error is not FALSE) == can_fail
 
 
 def test_a_wrong_order_of_evaluation_would_be_noticed(spark):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.releases import names_of
 from verifier.campaign.options import MODES
 from verifier.ir.case import Case, Column, Table, View
 from verifier.ir.trees import expr, plan, project
@@ -20,6 +21,7 @@ QUERIES = (
     "SELECT * FROM (SELECT a, rank() OVER (ORDER BY a) AS r FROM t) WHERE r < 3 ORDER BY a LIMIT 2 OFFSET 1",
     "SELECT (SELECT max(b) FROM t u WHERE u.a = t.a) FROM t WHERE a IN (SELECT b FROM t) OR EXISTS (SELECT 1 FROM t)",
     "SELECT * FROM t, LATERAL (SELECT a + 1), range(2), VALUES (1), (2) JOIN kept ON true",
+    "SELECT * FROM t, LATERAL explode(array(a)), LATERAL posexplode(array(b)), LATERAL inline(array(struct(s)))",
     "WITH c AS (SELECT /*+ REPARTITION(2), REBALANCE, BROADCAST(t) */ a FROM t DISTRIBUTE BY a) "
     "SELECT a FROM c INTERSECT ALL SELECT a FROM c EXCEPT SELECT DISTINCT b FROM t UNION SELECT 1",
 )
@@ -46,7 +48,12 @@ def test_an_operator_has_no_field_that_its_encoding_does_not_know(spark, op):
     form = next(form for form in OPERATORS[op].forms if form.since <= spark.installation.release)
     table = Table("t", (*(Column(f"c{i}", type) for i, type in enumerate(form.args)), Column("z", INT)))
     query = f"SELECT {form.sql(*(column.name for column in table.columns))} FROM t"
-    found = [node for mode in MODES["both"] for node in nodes_of(spark, Case(query, (table,), mode)) if node.op == op]
+    found = [
+        node
+        for mode in MODES["both"]
+        for node in nodes_of(spark, Case(query, (table,), mode))
+        if node.op in names_of(op)
+    ]
     assert found
     assert [name for node in found for name in fields.unknown_fields(node)] == []
 

@@ -9,6 +9,7 @@ import pytest
 from verifier.campaign.options import MODES
 from verifier.ir import types
 from verifier.ir.case import Case, Column, Table
+from verifier.ir.trees import plan
 from verifier.oracles.compare.comparator import Comparator, Modelled
 from verifier.oracles.model import ModelOracle
 from verifier.smt.encode.cells import NotModelledError
@@ -35,6 +36,12 @@ COLUMNS = {
 TABLES = (
     Table("t", tuple(Column(*column) for column in COLUMNS.items())),
     Table("u", (Column("x", types.INT), Column("y", types.INT))),
+)
+NESTED = Table("v", (Column("k", types.INT), Column("xs", types.INT_ARRAY), Column("m", types.INT_MAP)))
+GENERATORS = (
+    "SELECT k, p, e FROM v LATERAL VIEW OUTER posexplode(xs) AS p, e",
+    "SELECT e, i, s FROM v LATERAL VIEW explode(IF(k > 0, xs, array(k, 7))) AS e LATERAL VIEW explode(m) AS i, s",
+    "SELECT inline_outer(array(named_struct('f', k, 'g', 1), IF(k > 0, named_struct('f', 2, 'g', k), NULL))) FROM v",
 )
 FRAMES = (
     "ORDER BY b, a ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING",
@@ -120,13 +127,31 @@ def test_node_means_what_spark_does(spark, query):
     assert seen["the one answer"] or query in (*UNINTERPRETED, DECIMAL_AVERAGE), seen
 
 
+@pytest.mark.parametrize("query", GENERATORS)
+def test_generator_means_what_spark_does(spark, query):
+    seen = Counter()
+    rows = [{"v": ((1, (5, None, 5), ((1, "a"), (2, None))), (0, (), ((3, "b"),)), (None, None, None), (2, (), ()))}]
+    with Executor(spark, Case(query, (NESTED,)), rows, Setup()) as executor:
+        judged(executor, seen)
+    assert seen == {"the one answer": 2}
+
+
+def test_drop_duplicates_keeps_one_whole_row_of_each_key(spark):
+    with Executor(spark, Case("SELECT x, y, x + y FROM u", TABLES), [], Setup()) as executor:
+        source = executor.tree
+    kept = plan("Deduplicate", [source], {"keys": source.output[:1]}, {}, source.output)
+    model = Evaluation(kept, {"u": ((1, 2), (1, 3), (None, 4))})
+    answers = [(1, 2, 3)], [(1, 3, 4)], [(1, 2, 4)], [(1, 2, 3), (1, 3, 4)], []
+    assert [model.rules_out([*rows, (None, 4, None)]) for rows in answers] == [False, False, True, True, True]
+
+
 def test_every_node_and_function_has_a_query(spark):
     reached = set()
     for query in (query for query in QUERIES if is_taken(spark, query)):
         with Executor(spark, Case(query, TABLES), [], Setup()) as executor:
             steps = executor.optimized(Setup(), ["*"], trees=True).value.steps
-            for plan in (executor.tree, *(step.after for step in steps)):
-                reached |= {node.op for node in (*plan.walk(), *plan.nodes())}
+            for tree in (executor.tree, *(step.after for step in steps)):
+                reached |= {node.op for node in (*tree.walk(), *tree.nodes())}
     # Deduplicate comes only of DataFrames.
     assert {*plans._NODES, *aggregates.FUNCTIONS, *windows._BY_PLACE} - reached <= {"Deduplicate"}
 

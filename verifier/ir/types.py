@@ -7,6 +7,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 _BITS = {"tinyint": 8, "smallint": 16, "int": 32, "bigint": 64}
+MICROS_A_DAY = 86_400_000_000
+_MONTHS = {"year": 12, "month": 1}
+_MICROS = {"day": MICROS_A_DAY, "hour": 3_600_000_000, "minute": 60_000_000, "second": 1}
 _PLAIN_NAME = re.compile(r"[a-z]{1,2}[0-9]*|[A-Za-z][A-Za-z0-9]*_[A-Za-z0-9_]*[0-9]")
 _BOUNDED = re.compile(r"(?:var)?char\((\d+)\)")
 _SHORT_KEYWORDS = {"as", "at", "by", "do", "if", "in", "is", "no", "of", "on", "or", "to"}
@@ -51,6 +54,16 @@ class DataType:
         return self in DURATIONS
 
     @property
+    def is_interval(self) -> bool:
+        """A year-month or day-time interval, with any fields."""
+        return self.name.startswith("interval ")
+
+    @property
+    def step(self) -> int:
+        """The integer that holds a value is a multiple of this: 12 months, for INTERVAL YEAR."""
+        return (_MONTHS | _MICROS)[self.name.split()[-1]] if self.is_interval else 1
+
+    @property
     def length(self) -> int | None:
         """Of a CHAR or a VARCHAR, which only a table's column can be."""
         bounded = _BOUNDED.fullmatch(self.name)
@@ -83,7 +96,8 @@ class DataType:
         """The width of the integer that holds a value of this type."""
         if self.name == "decimal":
             return int(10**self.precision).bit_length() + 1
-        return _BITS.get(self.name, 32 if self.name in ("date", "interval year to month") else 64)
+        is_narrow = self.name == "date" or (self.is_interval and self.name.split()[-1] in _MONTHS)
+        return _BITS.get(self.name, 32 if is_narrow else 64)
 
     @property
     def bounds(self) -> tuple[int, int]:
@@ -135,6 +149,7 @@ LOWERCASE_STRING = DataType("string", collation="UTF8_LCASE")
 BINARY = DataType("binary")
 DATE = DataType("date")
 TIMESTAMP = DataType("timestamp")
+TIMESTAMP_NTZ = DataType("timestamp_ntz")
 DAY_TIME = DataType("interval day to second")
 YEAR_MONTH = DataType("interval year to month")
 

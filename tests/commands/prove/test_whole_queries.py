@@ -7,6 +7,7 @@ from verifier.campaign.options import Options
 from verifier.commands.prove.command import Limits, Prover
 from verifier.inputs.pairs import Pair, read_pairs
 from verifier.ir.trees import deep_recursion
+from verifier.smt.prove.bounded.operators.generators import SHORT
 
 CASES = Path(__file__).parents[2] / "cases"
 SCHEMA = str(CASES / "queries-schema.sql")
@@ -61,8 +62,17 @@ def test_a_nondeterministic_result_is_neither_proved_nor_refuted(answer):
 
 
 def test_what_is_not_modelled_is_still_searched(answer):
-    before, after = (f"SELECT {name}(xs) FROM t" for name in ("explode", "explode_outer"))
-    assert answer(before, after, "xs ARRAY<INT>").verdict == "refuted"
+    before, after = (f"SELECT stack(2, {values}) FROM t" for values in ("a, a", "a, 0"))
+    assert answer(before, after, "a INT").verdict == "refuted"
+
+
+def test_an_exploded_column_is_bounded_in_length_and_says_so(answer):
+    before, outer = (f"SELECT {name}(xs) AS x FROM t" for name in ("explode", "explode_outer"))
+    assert answer(before, outer, "xs ARRAY<INT>").verdict == "refuted"
+    result = answer(before, f"{outer} WHERE size(xs) > 0", "xs ARRAY<INT>")
+    assert (result.verdict, result.assumptions) == ("bounded", (SHORT,))
+    result = answer("SELECT explode(array(a, b)) FROM t", "SELECT a FROM t UNION ALL SELECT b FROM t", "a INT, b INT")
+    assert (result.verdict, result.assumptions) == ("bounded", ())
 
 
 def test_a_side_that_spark_misreads_is_pointed_out(answer):

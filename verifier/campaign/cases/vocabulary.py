@@ -18,12 +18,12 @@ from verifier.spark.bytecode import Mentions, mentions
 from verifier.spark.session import Setup, Spark
 from verifier.strategies.general import PLAN_NODES
 from verifier.strategies.vocabulary import Vocabulary
-from verifier.strategies.wide_forms import TIMESTAMP_NTZ, WIDE_FORMS
+from verifier.strategies.wide_forms import WIDE_FORMS
 
 _TYPES = (
     *(*types.ATOMS, BOOLEAN, INT, INT, INT, INT, INT, DOUBLE, DOUBLE, DOUBLE, STRING, STRING, STRING, types.BINARY),
     *(types.INT_ARRAY, types.array(DOUBLE), types.array(STRING), types.INT_MAP, types.PAIR),
-    *(TIMESTAMP_NTZ, *types.DURATIONS),
+    *(types.TIMESTAMP_NTZ, *types.DURATIONS),
 )
 _FAVOURED = 25.0
 _COMPARISONS = "EqualTo EqualNullSafe LessThan LessThanOrEqual GreaterThan GreaterThanOrEqual"

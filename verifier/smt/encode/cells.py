@@ -23,7 +23,7 @@ def sort_of(type: DataType) -> Term:
         return z3.BoolSort()
     if type.is_floating:
         return z3.Float32() if type.name == "float" else z3.Float64()
-    if type.is_numeric or type.is_instant or type.is_duration:
+    if type.is_numeric or type.is_instant or type.is_interval:
         return z3.BitVecSort(type.bits)
     return z3.StringSort() if type.name == "string" else z3.DeclareSort(ascii(type.sql))
 

@@ -26,7 +26,7 @@ EXPRESSIONS = {
         "SortOrder": "direction nullOrdering",
         "WindowSpecDefinition": "partitionSpec orderSpec",
         "SpecifiedWindowFrame": "frameType",
-        "InSubquery": "",
+        "InSubquery Explode PosExplode Inline": "",
         "Exists LateralSubquery": _SUBQUERY,
         "ListQuery": f"{_SUBQUERY} numCols",
         "ScalarSubquery": f"{_SUBQUERY} mayHaveCountBug needSingleJoin",

@@ -12,7 +12,7 @@ from verifier.smt.encode.theory import Theory
 
 def _is_plain(cell: Cell) -> bool:
     type = cell.type
-    return type.is_numeric or type.is_instant or type.is_duration or type == STRING or type.name in ("boolean", "void")
+    return type.is_numeric or type.is_instant or type.is_interval or type == STRING or type.name in ("boolean", "void")
 
 
 def is_identity(type: DataType) -> bool:

@@ -13,6 +13,7 @@ from verifier.ir.types import INT, DataType
 from verifier.ir.values import Opaque, Value, unscaled
 from verifier.smt.encode import alphabet
 from verifier.smt.encode.cells import Cell, filler, sort_of
+from verifier.smt.encode.landmarks import Landmarks
 from verifier.smt.encode.logic import FALSE, TRUE, Term, all_of, applied, implies, same, sort_id, truth, within
 
 VALID_STRINGS = "strings are valid UTF-8, and shorter than 2^31 characters"
@@ -34,9 +35,12 @@ class Theory:
         """Assumptions that a proof may use, each with the variable that switches it on."""
         self.uninterpreted: set[str] = set()
         self.maps: dict[DataType, list[tuple[Term, list[tuple[Cell, Cell]]]]] = defaultdict(list)
+        self.lengths: dict[int, int] = {}
+        """Of each array and map that was built, by the id of its term, which the facts keep alive."""
         self.hole_values: list[tuple[str, Term, Sequence[Cell]]] = []
         """For a witness, each evaluation of a hole as a row: its arguments, its value, and whether it raises."""
         self.facts: list[Term] = []
+        self.landmarks = Landmarks(self.require)
         self._functions: dict[Hashable, Term] = {}
 
     def require(self, fact: Term) -> None:
@@ -98,6 +102,7 @@ class Theory:
         if type.parts and not isinstance(value, Opaque):
             flat = [part for entry in value for part in entry] if type.name == "map" else value
             return self.build(type, [self.constant(v, type.parts[i % len(type.parts)]) for i, v in enumerate(flat)])
+        self.landmarks.note(value, type)
         data = self._atom(value, type)
         return (
             self.unknown(("constant", repr(value)), [], type, nullable=False)
@@ -110,7 +115,7 @@ class Theory:
             return truth(value)
         if type.is_floating:
             return float_constant(value, sort_of(type))
-        if type.is_numeric or type.is_instant or (type.is_duration and isinstance(value, int)):
+        if type.is_numeric or type.is_instant or (type.is_interval and isinstance(value, int)):
             return z3.BitVecVal(unscaled(value, type) if type.name == "decimal" else value, sort_of(type))
         if type.name == "string" and isinstance(value, str):
             return alphabet.to_z3(value) if self.exact else alphabet.to_fraction(value)
@@ -123,6 +128,7 @@ class Theory:
             self.require(all_of(*(self.field(built, i).identical(part) for i, part in enumerate(parts))))
             return built
         width = len(type.parts)
+        self.lengths[built.data.get_id()] = len(parts) // width
         self.require(self.size(built) == len(parts) // width)
         for i, part in enumerate(parts):
             self.require(self.element(built, z3.BitVecVal(i // width, 32), i % width).identical(part))
@@ -150,7 +156,7 @@ class Theory:
 def _has_no_ties(type: DataType) -> bool:
     plain = ("boolean", "decimal", "string", "binary", "array", "struct")
     return all(
-        t.is_integral or t.is_instant or t.is_duration or (t.name in plain and not t.collation) for t in type.walk()
+        t.is_integral or t.is_instant or t.is_interval or (t.name in plain and not t.collation) for t in type.walk()
     )
 
 

@@ -26,6 +26,7 @@ from verifier.smt.prove.bounded.reach import reach_of
 from verifier.smt.prove.bounded.run import TooLargeError
 from verifier.smt.prove.choices import solve_for_every
 from verifier.smt.prove.places import separate_calls
+from verifier.smt.prove.recorrelation import recorrelated
 from verifier.smt.prove.solver import Effort, Model, solve
 
 LEAST_BOUND, MOST_BOUND = 2, 20
@@ -80,6 +81,7 @@ class Question:
 
 
 def prove(before: Plan, after: Plan, question: Question = Question()) -> Proof:
+    before, after = recorrelated(before), recorrelated(after)
     proof = _guarded(_for_any_size, before, after, question)
     if proof.verdict is Verdict.PROVED or not question.bound or proof.timed_out:
         return proof

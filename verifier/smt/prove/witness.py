@@ -31,7 +31,7 @@ def read(theory: Theory, model: Model, cell: Cell) -> Value:
     if z3.is_bv_value(data):
         low, high = type.bounds
         number = min(max(data.as_signed_long(), low), high)
-        return scaled(number, type) if type.name == "decimal" else number
+        return scaled(number, type) if type.name == "decimal" else number // type.step * type.step
     if type.is_floating:
         return _float(data)
     if z3.is_rational_value(data):

@@ -9,7 +9,7 @@ from verifier.ir.forms import Form, T, forms
 from verifier.ir.types import BIGINT, DECIMALS, DOUBLE, DURATIONS, FLOATS, INTEGRALS, NUMBERS, decimal
 from verifier.smt.encode.call import Call
 from verifier.smt.encode.cells import Cell, choose
-from verifier.smt.encode.logic import FALSE, Term, all_of, ite, no, resized, within
+from verifier.smt.encode.logic import FALSE, Term, all_of, ite, no, resized, truth, within
 from verifier.smt.encode.operators import decimals, floats
 from verifier.smt.encode.table import EVAL_MODE, FAIL_ON_ERROR, operator
 
@@ -86,6 +86,8 @@ def _dividend_and_divisor(call: Call) -> tuple[Cell, Cell]:
     """The divisor is evaluated first, and a zero raises only if the dividend is not NULL."""
     right = call.arg(1)
     zero = z3.fpIsZero(right.data) if right.type.is_floating else right.data == 0
+    if call.node.args[1].value is not None:
+        zero = truth(call.node.args[1].value == 0)
     proceeds = all_of(no(right.null), *([] if call.mode == "ANSI" else [no(zero)]))
     left = call.arg(0, proceeds)
     call.reached = all_of(proceeds, no(left.null))
@@ -98,13 +100,15 @@ def _dividend_and_divisor(call: Call) -> tuple[Cell, Cell]:
     forms("({0} / {1})", INTEGRALS + FLOATS, (T, T), DOUBLE),
     forms("try_divide({0}, {1})", (INTEGRALS[2], DOUBLE), (T, T), DOUBLE),
     [Form("({0} / {1})", (_SMALL, _SMALL), decimal(13, 8), exact=False)],
-    limits="A decimal quotient is an unknown function, but for NULL and zero.",
+    limits="A decimal quotient is an unknown function, which fails only on zero unless its precision is capped.",
     fields=EVAL_MODE,
 )
 def divide(call: Call) -> Cell:
     left, right = _dividend_and_divisor(call)
     if not call.type.is_floating:
-        return call.unknown([left, right])
+        # The least divisor gives the greatest quotient.
+        fits = decimals.always_fits(left.type.bounds[1], left.type.scale - right.type.scale, call.type)
+        return call.unknown([left, right], total=fits)
     return call.result(floats.arithmetic(call.theory, "Divide", left.data, right.data))
 
 
@@ -112,7 +116,7 @@ def divide(call: Call) -> Cell:
     "IntegralDivide",
     forms("({0} DIV {1})", INTEGRALS, (T, T), BIGINT),
     forms("({0} DIV {1})", [_SMALL], (T, T), BIGINT, exact=False),
-    limits="As for `/`.",
+    limits="A decimal quotient is an unknown function, but for NULL and zero.",
     fields=EVAL_MODE,
 )
 def integral_divide(call: Call) -> Cell | None:

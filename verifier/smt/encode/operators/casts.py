@@ -14,9 +14,11 @@ from verifier.ir.types import (
     PAIR,
     STRING,
     TIMESTAMP,
+    TIMESTAMP_NTZ,
     DataType,
     decimal,
 )
+from verifier.smt.encode import instants
 from verifier.smt.encode.call import Call
 from verifier.smt.encode.cells import Cell, choose, sort_of
 from verifier.smt.encode.logic import FALSE, Term, all_of, ite, no, resized, within
@@ -30,7 +32,7 @@ _SCALARS = (BOOLEAN, *NUMBERS)
 # Enough bits that rounding a quotient of 38-digit numbers twice is the same as rounding it once.
 _WIDE_FLOAT = z3.FPSort(11, 200)
 _OPEN = [(t, STRING) for t in (INT, DOUBLE, decimal(5, 2), DATE)] + [(STRING, t) for t in (INT, DOUBLE, BOOLEAN, DATE)]
-_OPEN += [(DATE, TIMESTAMP), (TIMESTAMP, DATE)]
+_INSTANTS = (DATE, TIMESTAMP, TIMESTAMP_NTZ)
 
 
 def _goes_through_double(source: DataType, target: DataType) -> bool:
@@ -41,6 +43,7 @@ def _goes_through_double(source: DataType, target: DataType) -> bool:
 def _casts() -> list[Form]:
     pairs = [(a, b) for a in _SCALARS for b in _SCALARS if a != b] + [(BOOLEAN, STRING), (INT, decimal(10, 0))]
     pairs += [(type, type) for type in (INT_ARRAY, INT_MAP, PAIR)]
+    pairs += [(a, b) for a in _INSTANTS for b in _INSTANTS if a != b]
     exact = [(a, b) for a, b in pairs if not (a.is_floating and b.precision) and not _goes_through_double(a, b)]
     return [
         Form(f"{verb}({{0}} AS {b.sql})", (a,), b, exact=(a, b) in exact)
@@ -52,8 +55,9 @@ def _casts() -> list[Form]:
 @operator(
     "Cast",
     _casts(),
-    limits="Exact among the numeric types and BOOLEAN, except that a finite float to DECIMAL goes through Java's "
-    "`toString` and is an unknown function. So is any other cast, but for NULL, and a checked cast to INT or less of a "
+    limits="Exact among DATE and the timestamps in UTC, and among the numeric types and BOOLEAN, except that a finite "
+    "float to DECIMAL goes through Java's `toString` "
+    "and is an unknown function. So is any other cast, but for NULL, and a checked cast to INT or less of a "
     "long decimal within 0.000001 below an integer, which Spark may round up. "
     "A string that is no integer, float, BOOLEAN or DATE raises under ANSI, and is NULL otherwise.",
     fields=(*EVAL_MODE, "dataType", "timeZoneId"),
@@ -67,6 +71,10 @@ def cast(call: Call) -> Cell:
         return call.result(value.data)
     if source == target:
         return value
+    if source.is_instant and target.is_instant:
+        return _between_instants(call, value)
+    if source.is_interval and target.is_duration and source.bits == target.bits:
+        return call.result(value.data)
     if source == BOOLEAN and target.is_numeric:
         value = Cell(INT, value.null, ite(value.data, z3.BitVecVal(1, 32), z3.BitVecVal(0, 32)))
     if value.type.is_numeric and target == BOOLEAN:
@@ -81,11 +89,24 @@ def cast(call: Call) -> Cell:
     return call.unknown([value], total=target == STRING and (source.is_numeric or source == DATE))
 
 
+def _between_instants(call: Call, value: Cell) -> Cell:
+    if not instants.is_in_utc(call.node, *call.node.args):
+        return call.unknown([value], total=call.type == DATE)
+    if call.type == DATE:
+        return call.result(instants.day_of(call.theory, value.data))
+    if value.type != DATE:
+        return call.result(value.data)
+    micros, overflows = instants.midnight(call.theory, value.data)
+    if call.mode == "LEGACY":
+        call.raises(overflows)
+    return call.checked(micros, overflows, wraps=True)
+
+
 def _from_digits(call: Call, value: Cell) -> Cell:
     """From an integer or a decimal."""
     target, scale = call.type, value.type.scale
     if target.name == "decimal":
-        return decimals.fitted(call, value.data, scale)
+        return decimals.fitted(call, value.data, scale, largest=-value.type.bounds[0])
     if target.is_floating:
         sort, digits = sort_of(target), value.data
         while z3.is_app_of(digits, z3.Z3_OP_SIGN_EXT):  # z3 takes minutes to see that a wider integer rounds alike.

@@ -1,6 +1,7 @@
 """DECIMAL, as its unscaled integer, and rounding."""
 
 from collections.abc import Callable
+from fractions import Fraction
 from functools import partial
 
 import z3
@@ -9,7 +10,7 @@ from verifier.ir.forms import Form, T, forms
 from verifier.ir.types import BIGINT, DECIMALS, DOUBLE, INT, INTEGRALS, DataType, decimal
 from verifier.smt.encode.call import Call
 from verifier.smt.encode.cells import Cell
-from verifier.smt.encode.logic import Term, all_of, any_of, ite, no, resized, within
+from verifier.smt.encode.logic import Term, all_of, any_of, implies, ite, no, resized, within
 from verifier.smt.encode.operators.floats import saturated
 from verifier.smt.encode.table import FAIL_ON_ERROR, operator
 from verifier.smt.encode.theory import Theory, float_constant
@@ -40,10 +41,20 @@ def rescaled(theory: Theory, digits: Term, places: int, rounding: str = "HALF_UP
     return theory.costly(("rescale", places, rounding), divided, wide)
 
 
-def fitted(call: Call, digits: Term, scale: int) -> Cell:
-    """`digits` at this scale, as the call's type."""
+def always_fits(largest: int, scale: int, type: DataType) -> bool:
+    """Whether digits of at most this magnitude, at this scale, fit the type however they are rounded."""
+    return largest * Fraction(10) ** (type.scale - scale) <= type.bounds[1]
+
+
+def fitted(call: Call, digits: Term, scale: int, *, largest: int | None = None) -> Cell:
+    """`digits` at this scale, as the call's type. The operands' types may limit their magnitude to `largest`."""
+    is_rounded = call.type.scale < scale
     digits = rescaled(call.theory, digits, call.type.scale - scale)
     fits = within(digits, call.type.bounds)
+    if largest is not None and always_fits(largest, scale, call.type):
+        if not call.theory.exact and (is_rounded or call.node.op == "Multiply"):
+            call.theory.require(implies(call.reached, fits))  # What stands in for the result could be any number.
+        return call.result(resized(digits, call.type.bits))
     return call.checked(_held(digits, fits, call.type), no(fits))
 
 
@@ -59,11 +70,12 @@ def ring(call: Call, left: Cell, right: Cell, operation: Callable[[Term, Term], 
         most, digits = int(call.node.fields.get("productDigits", 0)), left.type.precision + right.type.precision
         if 0 < most < digits:
             product = call.theory.costly("significant", partial(_significant, call.theory, most, digits), product)
-        return fitted(call, product, left.type.scale + right.type.scale)
+        return fitted(call, product, left.type.scale + right.type.scale, largest=10**digits)
     scale = max(left.type.scale, right.type.scale)
     aligned = [rescaled(call.theory, cell.data, scale - cell.type.scale) for cell in (left, right)]
     width = max(digits.size() for digits in aligned) + 1
-    return fitted(call, operation(*(resized(digits, width) for digits in aligned)), scale)
+    largest = sum(cell.type.bounds[1] * 10 ** (scale - cell.type.scale) for cell in (left, right))
+    return fitted(call, operation(*(resized(digits, width) for digits in aligned)), scale, largest=largest)
 
 
 def _significant(theory: Theory, most: int, digits: int, value: Term) -> Term:

@@ -34,8 +34,8 @@ from verifier.smt.prove.solver import Effort, solve
 
 LARGEST = 8
 """The most rows to which a bound is raised unasked."""
-_RELATE_ROWS = ("Aggregate", "Window", "Intersect", "Except")
-_COMPARE_ROWS = (*_RELATE_ROWS, "Sort", "Distinct", "Deduplicate", "Join", "Union")
+_RELATE_ROWS = ("Aggregate", "Window", "Intersect", "Except", "Deduplicate")
+_COMPARE_ROWS = (*_RELATE_ROWS, "Sort", "Distinct", "Join", "Union")
 
 
 @dataclass(frozen=True)
@@ -166,10 +166,10 @@ class Coverage:
         return any(part.is_column and part.id in self._reach.counts for part in e.walk())
 
     def _relates_rows(self, plan: Plan) -> bool:
-        """Whether one of its rows can take several rows of one table."""
+        """Whether one of its rows can take several rows of one table, or a longer array."""
         read = [self._definitions.get(node.fields["cteId"]) for node in plan.walk() if node.op == "CTERelationRef"]
         return (
-            any(node.op in (*_RELATE_ROWS, *LIMITS) for node in plan.walk())
+            any(node.op in (*_RELATE_ROWS, *LIMITS, "Generate") for node in plan.walk())
             or any(definition and self._depends_on_size(definition) for definition in read)
             or max(self._scans(plan).values(), default=0) > 1
         )

@@ -18,6 +18,7 @@ from verifier.smt.prove.bounded.counting import same_bags
 from verifier.smt.prove.bounded.operators.plans import PlanRun
 from verifier.smt.prove.bounded.side import Side
 from verifier.smt.prove.isolation import isolated
+from verifier.smt.prove.recorrelation import recorrelated
 from verifier.smt.prove.solver import Effort, solve
 
 _EFFORT = Effort(steps=2_000_000)
@@ -27,6 +28,7 @@ class Evaluation:
     """Raises NotModelledError."""
 
     def __init__(self, plan: Plan, database: Database) -> None:
+        plan = recorrelated(plan)
         self._plan, self._theory = plan, Theory(exact=True)
         side = Side(self._theory, "given", plan, tables.given(self._theory, plan, database), concrete=True)
         run = PlanRun(side)

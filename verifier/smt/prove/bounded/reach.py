@@ -13,7 +13,9 @@ from verifier.ir.trees import Expr, Plan
 from verifier.ir.types import DataType
 from verifier.smt.encode.table import OPERATORS
 from verifier.smt.prove.bounded.counting import MOST_ROWS
+from verifier.smt.prove.bounded.lengths import cut_short, longest, longest_in, written_length
 from verifier.smt.prove.bounded.lineage import Lineage
+from verifier.smt.prove.bounded.operators.generators import EXPLODING
 from verifier.smt.prove.bounded.side import whole_number
 from verifier.smt.prove.nodes import as_groups
 
@@ -27,6 +29,7 @@ _FIRST_ARGUMENT = ("AggregateExpression", "WindowExpression", "NthValue")
 _BLIND_TO_SIZE = ("IsNull", "IsNotNull", "DateAdd", "DateSub", "Concat", "ConcatWs", "RaiseError")
 _CLAMPS = ("Least", "Remainder", "Pmod", "BitwiseAnd")
 _CAN_OVERFLOW = ("Add", "Subtract", "Multiply")
+_BY_INDEX = ("GetArrayItem", "ElementAt")
 _HUGE = 1e300
 _MOST_COUNT = 2**30
 """No group or partition is taken to have more rows."""
@@ -86,7 +89,7 @@ class Reach:
 
 def reach_of(plan: Plan, other: Plan, checked: Collection[str]) -> Reach:
     """`other` is the side that it is compared with, and `checked` has the names of the columns under a CHECK."""
-    walker = _Walker(plan, _ranges(other), checked)
+    walker = _Walker(plan, _ranges(other), checked, cut_short(plan, other))
     walker.of(plan)
     return walker.reach
 
@@ -121,11 +124,16 @@ def _largest(type: DataType) -> float:
 
 
 class _Walker:
-    def __init__(self, plan: Plan, shared_ranges: Collection[Hashable], checked: Collection[str]) -> None:
-        """The other side too keeps a value within each of the `shared_ranges`."""
+    def __init__(
+        self, plan: Plan, shared_ranges: Collection[Hashable], checked: Collection[str], short: Collection[DataType]
+    ) -> None:
+        """The other side too keeps a value within each of the `shared_ranges`.
+
+        An array or map of a type in `short` may be taken to have no more elements than a table has rows.
+        """
         self.definitions = {node.fields["id"]: node for node in plan.walk() if node.op == "CTERelationDef"}
         self.reach = Reach()
-        self._shared_ranges, self._checked = shared_ranges, checked
+        self._shared_ranges, self._checked, self._short = shared_ranges, checked, short
         self._lineage = Lineage(plan)
         self._columns: dict[str, Flow] = {}
 
@@ -148,6 +156,9 @@ class _Walker:
         if plan.op == "Slot":
             return [Flow(data=True, confined=column.fields["name"] in self._checked) for column in plan.output]
         if plan.op == "LocalRelation":
+            cells = (pair for row in plan.rows for pair in zip(row, plan.output, strict=True))
+            for length in filter(None, (longest(value, column.type, self._short) for value, column in cells)):
+                self._need(length, f"the {length} elements of a value in VALUES")
             return [Flow(constant=_magnitude(tuple(row[i] for row in plan.rows))) for i in range(len(plan.output))]
         if plan.op == "Range":
             return [Flow(constant=max(abs(int(plan.fields["start"])), abs(int(plan.fields["end"]) - 1)))]
@@ -160,6 +171,8 @@ class _Walker:
             return [_merged(flows[i::width]) for i in range(width)]
         if plan.op == "Aggregate":
             return self._aggregate(plan)
+        if plan.op == "Generate" and plan.parts["generator"][0].op in EXPLODING:
+            return self._exploded(plan)
         for root in plan.expressions:
             flow = self.flow(root)
             if root.op == "Alias":
@@ -177,12 +190,24 @@ class _Walker:
             self._among(self.flow(key), "a count in a grouping key")
         return list(map(self.flow, results.parts["projectList"]))
 
+    def _exploded(self, plan: Plan) -> list[Flow]:
+        [generator], columns = plan.parts["generator"], plan.parts.get("generatorOutput", ())
+        flow, length = self.flow(generator.args[0]), written_length(generator.args[0])
+        if flow.confined and length is None:
+            self._need(math.inf, f"the lengths that a CHECK allows in {expression_text(generator)}")
+        self._columns |= {column.id: flow for column in columns}
+        if generator.op == "PosExplode":
+            self._columns[columns[0].id] = Flow(Growth.COUNT) if length is None else Flow(constant=length)
+        return [self._columns.get(column.id, _DATA) for column in plan.output]
+
     def _among(self, flow: Flow, place: str) -> None:
         """Its values are compared with each other."""
         if flow.growth >= Growth.COUNT and flow.constant:
             self._need(flow.constant + 1, place)
 
     def flow(self, e: Expr) -> Flow:
+        if self._short and (length := longest_in(e, self._short)):
+            self._need(length, f"the elements of {expression_text(e)}")
         if e.op == "Literal" or "folded" in e.fields:
             return Flow(constant=_magnitude(e.value))
         if e.is_column:
@@ -211,6 +236,11 @@ class _Walker:
     def _result(self, e: Expr, args: list[Flow]) -> Flow:
         if e.op in _COUNTS or e.op in _SHARES:
             return Flow(Growth.COUNT if e.op in _COUNTS else Growth.SCALED)
+        if e.op == "Size" and e.args[0].type in self._short:
+            return Flow(Growth.COUNT)
+        if e.op in _BY_INDEX and e.args[0].type in self._short and e.args[0].type.name == "array" and args[1].constant:
+            # One more element than it names, or a few subscripts would pass for all.
+            self._need(args[1].constant + (e.op == "GetArrayItem") + 1, expression_text(e))
         if e.op in ("Sum", "Average"):
             return _total(e, args[0])
         if e.op in _FIRST_ARGUMENT:

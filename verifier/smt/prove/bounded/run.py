@@ -62,6 +62,8 @@ class Run(Rows):
         return max((self._sizes.get(child, 0) for child in (unions[0].children if unions else [plan])), default=0)
 
     def of(self, plan: Plan) -> list[Row]:
+        if plan.op == "Subquery" and plan.fields["correlated"] == "false" and self.outer:
+            return self.once(plan)
         self.side.under_way.append(plan)
         settled = [(row, self.settled(row.present)) for row in super().of(plan)]
         self.side.under_way.pop()

@@ -37,6 +37,7 @@ class Side:
         self.theory, self.name, self.tables, self.concrete = theory, name, tables, concrete
         self._limits, self.total_sorts = limits or {}, total_sorts
         self.definitions = {node.fields["id"]: node for node in plan.walk() if node.op == "CTERelationDef"}
+        self.reads_a_table = any(node.op == "Slot" for node in plan.walk())
         self.scans: dict[str, list[Plan]] = {table: [] for table in tables}
         self.choices: dict[tuple[Hashable, int], Term] = {}
         """What SQL leaves to the engine, by the table rows that each choice is about."""

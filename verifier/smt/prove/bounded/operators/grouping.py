@@ -6,7 +6,9 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
 from verifier.ir.text import expression_text
-from verifier.ir.trees import Expr, Plan
+from verifier.ir.trees import Expr, Plan, expr, literal
+from verifier.ir.trees import plan as new_plan
+from verifier.ir.types import BOOLEAN
 from verifier.smt.encode.cells import Cell, NotModelledError
 from verifier.smt.encode.logic import FALSE, TRUE, Term, all_of, any_of, no, same
 from verifier.smt.encode.operators.floats import normalized
@@ -97,14 +99,31 @@ def _regrouped(rows: list[Row], calls: Sequence[Expr]) -> list[Row]:
 
 def distinct(run: Run, plan: Plan) -> list[Row]:
     [child] = plan.children
-    rows = run.of(child)
     if plan.op == "Deduplicate" and {c.id for c in child.output} - {key.id for key in plan.expressions}:
-        raise NotModelledError("duplicates are dropped by some of the columns")
+        return aggregate(run, _as_aggregate(plan))
+    rows = run.of(child)
     groups = Groups(run, rows, [row.values(child) for row in rows])
     return [groups.row(i, named(plan, groups.shown(i))) for i in range(len(rows))]
 
 
-def _copy(row: Row, which: Hashable, cells: Mapping[str, Cell]) -> Row:
+def _as_aggregate(node: Plan) -> Plan:
+    """Of each group, `dropDuplicates` keeps the row that arrives first, in an order that is the engine's to choose."""
+
+    def first(column: Expr) -> Expr:
+        function = expr("First", column.type, [column], {"ignoreNulls": "false", "scalar": "false"}, name="first")
+        call = expr("AggregateExpression", column.type, [function], {"mode": "Complete", "scalar": "false"})
+        return expr("Alias", column.type, [call], {"name": column.fields["name"], "id": column.id})
+
+    keys = {key.id for key in node.expressions}
+    parts = {
+        # With no key at all, no rows would still make one group.
+        "groupingExpressions": node.expressions or [literal(True, BOOLEAN)],
+        "aggregateExpressions": [column if column.id in keys else first(column) for column in node.output],
+    }
+    return new_plan("Aggregate", node.children, parts, {}, node.output)
+
+
+def copy_of(row: Row, which: Hashable, cells: Mapping[str, Cell]) -> Row:
     return Row(row.origin | {which}, row.present, cells, row.doubt, (), row.moves)
 
 
@@ -112,7 +131,7 @@ def union(run: Run, plan: Plan) -> list[Row]:
     if any([c.type for c in child.output] != [c.type for c in plan.output] for child in plan.children):
         raise NotModelledError("the sides of a UNION have different types")
     return [
-        _copy(row, ("branch", i), named(plan, row.values(child)))
+        copy_of(row, ("branch", i), named(plan, row.values(child)))
         for i, child in enumerate(plan.children)
         for row in run.of(child)
     ]
@@ -145,25 +164,7 @@ def expand(run: Run, plan: Plan) -> list[Row]:
     if not width:
         raise NotModelledError("an Expand has no columns")
     return [
-        _copy(row, ("set", i), named(plan, [run.value(e, row) for e in flat[i : i + width]]))
+        copy_of(row, ("set", i), named(plan, [run.value(e, row) for e in flat[i : i + width]]))
         for row in run.of(plan.children[0])
         for i in range(0, len(flat), width)
     ]
-
-
-def replicate(run: Run, plan: Plan) -> list[Row]:
-    """The generator to which Spark rewrites INTERSECT ALL and EXCEPT ALL."""
-    [generator] = plan.parts["generator"]
-    if generator.op != "ReplicateRows" or plan.fields["outer"] == "true":
-        raise NotModelledError(f"the generator {generator.name}")
-    rows, output = run.of(plan.children[0]), []
-    most = run.most_copies(plan.children[0])
-    for row in rows:
-        times, *cells = (run.value(arg, row) for arg in generator.args)
-        run.side.beyond.append(all_of(row.present, any_of(times.null, times.data > most)))
-        copied = {**row.cells, **{c.id: cell for c, cell in zip(plan.parts["generatorOutput"], cells, strict=True)}}
-        output += [
-            _copy(row, ("copy", n), copied).only_if(any_of(times.fault, times.data > n), times.fault)
-            for n in range(most)
-        ]
-    return output

@@ -12,7 +12,7 @@ from verifier.smt.encode.fields import check_fields
 from verifier.smt.encode.logic import FALSE, TRUE
 from verifier.smt.encode.rows import JOINED, Move, Row, constant_rows, named, some
 from verifier.smt.prove.bounded.counting import MOST_ROWS, count
-from verifier.smt.prove.bounded.operators import grouping, sorting, subqueries, windows
+from verifier.smt.prove.bounded.operators import generators, grouping, sorting, subqueries, windows
 from verifier.smt.prove.bounded.run import MOST_PAIRS, Run, TooLargeError
 from verifier.smt.prove.bounded.side import LIMITS, Side
 
@@ -112,7 +112,7 @@ _NODES: dict[str, Callable[[Run, Plan], list[Row]]] = {
     "Distinct": grouping.distinct,
     "Deduplicate": grouping.distinct,
     "Expand": grouping.expand,
-    "Generate": grouping.replicate,
+    "Generate": generators.generate,
     "Union": grouping.union,
     "Intersect": grouping.compared,
     "Except": grouping.compared,
