@@ -149,7 +149,7 @@ def _is_single(node: Plan, pinned: Collection[str]) -> bool:
         return all(key.is_column and key.id in pinned for key in node.parts.get("groupingExpressions", ()))
     if node.op == "DomainJoin":
         domain = _ids(node.parts.get("domainAttrs", ()))
-        linked = {a for a, b in _links(node.condition, _EQUALITIES) if b in domain}
+        linked = {a.id for a, b in _sides(_conjuncts(node), _EQUALITIES) if _inner_ids([b]) <= domain}
         return domain <= pinned and _is_single(node.children[0], {*pinned, *linked})
     return node.op in (*TRANSPARENT, "Project", "Filter") and _is_single(node.children[0], pinned)
 
@@ -220,7 +220,8 @@ def _pushed(node: Plan, ties: _Ties) -> list[_Ties]:
 
 def _across(join: Plan, ties: _Ties) -> _Ties:
     """With the columns that the join's condition makes equal to a tied one."""
-    return {**{a: ties[b] for a, b in _links(join.condition, ["EqualNullSafe"]) if b in ties}, **ties}
+    pairs = _sides(_conjuncts(join), ["EqualNullSafe"])
+    return {**{a.id: ties[b.id] for a, b in pairs if b.is_column and b.id in ties}, **ties}
 
 
 def _sides(conditions: Sequence[Expr], ops: Collection[str]) -> Iterator[tuple[Expr, Expr]]:
@@ -229,8 +230,8 @@ def _sides(conditions: Sequence[Expr], ops: Collection[str]) -> Iterator[tuple[E
         yield from ((a, b) for a, b in (condition.args, condition.args[::-1]) if a.is_column and a.type == b.type)
 
 
-def _links(condition: Expr | None, ops: Collection[str]) -> list[tuple[str, str]]:
-    return [(a.id, b.id) for a, b in _sides(condition.split("And") if condition else (), ops) if b.is_column]
+def _conjuncts(join: Plan) -> list[Expr]:
+    return join.condition.split("And") if join.condition else []
 
 
 def _fixed(conditions: Sequence[Expr], ops: Collection[str]) -> _Ties:

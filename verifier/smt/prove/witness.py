@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import struct
+from fractions import Fraction
 
 import z3
 
@@ -31,7 +32,7 @@ def read(theory: Theory, model: Model, cell: Cell) -> Value:
     if z3.is_bv_value(data):
         low, high = type.bounds
         number = min(max(data.as_signed_long(), low), high)
-        return scaled(number, type) if type.name == "decimal" else number // type.step * type.step
+        return scaled(number, type) if type.name == "decimal" else int(Fraction(number, type.step)) * type.step
     if type.is_floating:
         return _float(data)
     if z3.is_rational_value(data):
