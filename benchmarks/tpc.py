@@ -85,7 +85,7 @@ def slips() -> None:
 def released_slips() -> None:
     """EVERY=5 takes each fifth query."""
     with released_tree() as tree:
-        command("rules", tree=tree)
+        command("prove", "1", "1", tree=tree)  # Fills its cache.
         for suite in _SUITES:
             proofs = []
             for pair in slips_of(suite, SEEDS[0])[:: int(os.environ.get("EVERY", "1"))]:

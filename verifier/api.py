@@ -94,6 +94,7 @@ def prove(
     strict: bool = False,
     bound: int = BOUND,
     timeout: float = TIMEOUT,
+    budget: float | None = None,
     conf: Mapping[str, str] | None = None,
     variables: Mapping[str, str] | None = None,
     spark_home: str | PathLike[str] | None = None,
@@ -106,6 +107,8 @@ def prove(
     """
     if not 2 <= bound <= 20:
         raise VerifierError(f"bound is a number of rows from 2 to 20, not {bound}.")
+    if budget is not None and not budget > 0:
+        raise VerifierError(f"budget is a number of seconds above 0, not {budget}.")
     if not isinstance(holes, str | None):
         raise VerifierError(f'holes is text, such as "x T, y T", not {type(holes).__name__}.')
     assumed = (assume,) if isinstance(assume, str) else tuple(map(str, assume or ()))
@@ -113,7 +116,7 @@ def prove(
     pair = Pair(SINGLE_PAIR, *sides, _schema(schema), as_predicate=as_predicate, holes=holes, assume=assumed)
 
     def answer(pool: SparkPool, pair: Pair, options: Options) -> ProofResult:
-        return Prover(pool.spark(), options, Limits(timeout)).answer(pair)
+        return Prover(pool.spark(), options, Limits(timeout, budget)).answer(pair)
 
     return _run(answer, pair, replace(_options(ansi, conf, strict, variables=variables), bound=bound), spark_home)
 

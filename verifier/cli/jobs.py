@@ -25,6 +25,7 @@ def prove(
     defaults: Pair,
     pairs: Path | None,
     timeout: str,
+    budget: str | None,
     pool: SparkPool,
     options: Options,
 ) -> Results:
@@ -38,7 +39,7 @@ def prove(
     wanted = list(read_pairs(pairs, given)) if pairs else [given]
     if not wanted:
         raise VerifierError(f"{pairs} holds no pairs.")
-    limits = Limits(flags.seconds(timeout, "--timeout"))
+    limits = Limits(flags.seconds(timeout, "--timeout"), flags.seconds(budget, "--budget") if budget else None)
     return Prover(pool.spark(), options, limits).answer_all(wanted)
 
 

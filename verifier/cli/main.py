@@ -164,6 +164,7 @@ def prove(
     ] = None,
     pairs: Annotated[Path | None, Option(metavar="FILE.jsonl", help="Many pairs, one object a line.")] = None,
     timeout: Annotated[str, Option(metavar="TIME", help="The solver's time for one question.")] = "10s",
+    budget: Annotated[str | None, Option(metavar="TIME", help="The time for one pair. Default: no limit.")] = None,
 ) -> None:
     """Prove that AFTER gives BEFORE's result wherever BEFORE gives one, or show rows where it does not."""
     from verifier.cli import jobs
@@ -171,7 +172,7 @@ def prove(
     from verifier.inputs.pairs import Pair
 
     defaults = Pair("", "", "", flags.schema, as_predicate=as_predicate, holes=holes, assume=tuple(assume or ()))
-    run("prove", flags, partial(jobs.prove, sides or [], defaults, pairs, timeout))
+    run("prove", flags, partial(jobs.prove, sides or [], defaults, pairs, timeout, budget))
 
 
 def main() -> None:

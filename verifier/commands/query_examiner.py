@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from verifier.campaign.cases.rows import edge_rows_for, rows_for
+from verifier.campaign.cases.solved_rows import gives_rows, rows_through
 from verifier.campaign.job_counts import JobCounts, hook_key, hooks_that_acted
 from verifier.campaign.options import Options
 from verifier.commands.results import QueryResult
 from verifier.errors import VerifierError
 from verifier.inputs.script import Level, Query, Remark
 from verifier.ir.case import Case, Database
-from verifier.ir.trees import Plan
 from verifier.ir.verdict import Verdict
 from verifier.oracles.compare.twin import Twin, Way
 from verifier.oracles.registry import ORACLES
@@ -22,12 +22,16 @@ from verifier.smt.encode.constraints import Constraints
 from verifier.smt.prove.prover import LEAST_BOUND, Question
 from verifier.smt.prove.solver import Effort
 from verifier.spark.errors import BridgeError, RefusedError, RejectedError
+from verifier.spark.executor import Executor
 from verifier.spark.jvm import SparkDiedError
-from verifier.spark.session import Spark
+from verifier.spark.session import Execution, Spark
 from verifier.triage.candidate import Candidate, Origin
 from verifier.triage.examination import examine
 
 _EFFORT = Effort(steps=150_000, seconds=2)
+_SEARCH_EFFORT = Effort(seconds=20)
+_FEW_TABLES, _FEW_EXAMPLES = 3, 6
+_GIVE_ROWS = "If it can give any, add INSERTs or --data on which it does."
 
 
 class _SkippedError(Exception):
@@ -97,6 +101,8 @@ class QueryExaminer:
             raise rejections[0]
         if rejections:
             examined.warnings.append(f"{where}: Spark takes it in only one ANSI mode. {rejections[0]}")
+        if not result.inputs_with_rows and not examined.candidates:
+            examined.doubts.append(f"{where} gave no rows on any of {result.inputs} inputs. {_GIVE_ROWS}")
 
     def _trial(self, case: Case, query: Query) -> Trial:
         options, own = self._options, [query.database] if any(query.database.values()) else []
@@ -107,9 +113,12 @@ class QueryExaminer:
         trial.history, trial.declared_layouts = query.history, query.layouts
         return trial
 
-    def _generated_rows(self, trial: Trial, tree: Plan) -> list[Database]:
-        tables = trial.executor.case.tables
-        return rows_for(tables, [tree], seed=self._options.seed, count=self._examples) + edge_rows_for(tables, [tree])
+    def _generated_rows(self, executor: Executor) -> list[Database]:
+        tables, trees, seed, count = executor.case.tables, [executor.tree], self._options.seed, self._examples
+        solved = rows_through(executor, _SEARCH_EFFORT, seed=seed, count=count)
+        # Chance gets no row through so many joins.
+        count = min(count, _FEW_EXAMPLES) if solved and len(tables) > _FEW_TABLES else count
+        return [*solved, *rows_for(tables, trees, seed=seed, count=count), *edge_rows_for(tables, trees)]
 
     def _examine(self, trial: Trial, result: QueryResult) -> list[Candidate]:
         has_plan, executor = trial.analyze(), trial.executor
@@ -118,7 +127,7 @@ class QueryExaminer:
             if not (crashes := examine(trial, ORACLES)):
                 raise _SkippedError(f"Spark cannot analyze it: {trial.analysis_error}")
             return crashes
-        executor.use([*executor.databases, *self._generated_rows(trial, executor.tree)])
+        executor.use([*executor.databases, *self._generated_rows(executor)])
         trial.prepare()
         result.steps += len(trial.proofs)
         result.steps_proved += sum(proof.verdict is Verdict.PROVED for _, proof in trial.proofs)
@@ -129,14 +138,22 @@ class QueryExaminer:
             raise _SkippedError(f"Spark cannot run it unoptimized: {errors[0].message.strip()}")
         result.inputs += len(errors)
         result.inputs_with_result += errors.count(None)
+        result.inputs_with_rows += _with_rows(executor, executor.unoptimized)
         return found
 
     def _compare(self, trial: Trial, twin: Twin, result: QueryResult) -> list[Candidate]:
-        executor, generated = trial.executor, self._generated_rows(trial, twin.accepting.executor.tree)
+        executor, generated = trial.executor, self._generated_rows(twin.accepting.executor)
         executor.use([*executor.databases, *twin.witnesses(trial.question), *generated])
         found = examine(trial, [VersionOracle])
         result.inputs += len(executor.databases)
         result.inputs_with_result += sum(
             not twin.new.outcome(Way.AS_CONFIGURED, i).error for i in executor.smallest_first
         )
+        sides = (side for side in (twin.new, twin.old) if side.is_accepted)
+        result.inputs_with_rows += max((_with_rows(s.executor, s.execution(Way.AS_CONFIGURED)) for s in sides), default=0)
         return found
+
+
+def _with_rows(executor: Executor, execution: Execution) -> int:
+    [on_no_rows] = executor.spark.run(executor.case, [execution], [{}]).value[0].outcomes
+    return sum(gives_rows(executor.tree, outcome, on_no_rows) for outcome in executor.run(execution).outcomes)

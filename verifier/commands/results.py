@@ -41,6 +41,7 @@ class QueryResult:
     steps_bounded: int = 0
     inputs: int = 0
     inputs_with_result: int = 0
+    inputs_with_rows: int = 0
     jobs: int = 0
     findings: list[str] = field(default_factory=list)
     """The ids of those that it shows."""

@@ -89,6 +89,11 @@ class Expr:
         """False for aggregates, window functions, generators and sort orders."""
         return "scalar" not in self.fields
 
+    @property
+    def is_constant(self) -> bool:
+        """Spark has worked out its `value`."""
+        return self.op == "Literal" or self.fields.get("folded") == "value"
+
     def with_args(self, args: Sequence[Expr], **fields: str) -> Expr:
         return expr(self.op, self.type, args, {**self.fields, **fields}, self.value, self.plans, self.name)
 
@@ -175,6 +180,25 @@ class Plan:
         yield self
         for below in (*self.children, *self._subqueries):
             yield from below.walk()
+
+    @cached_property
+    def ctes(self) -> Mapping[str, Plan]:
+        """The definitions under it, by id."""
+        return {node.fields["id"]: node for node in self.walk() if node.op == "CTERelationDef"}
+
+    @cached_property
+    def scans(self) -> int:
+        """How often it reads a table or a CTE."""
+        return sum(node.op in ("Slot", "CTERelationRef") for node in self.walk())
+
+    @cached_property
+    def outer_columns(self) -> tuple[Expr, ...]:
+        """The columns of enclosing queries that it reads."""
+        own = [c for e in self._own_nodes if e.op == "OuterReference" for c in e.walk() if c.is_column]
+        given = {column.id for child in self.children for column in child.output}
+        nested = [c for subquery in self._subqueries for c in subquery.outer_columns if c.id not in given]
+        below = [column for child in self.children for column in child.outer_columns]
+        return tuple({column.id: column for column in (*below, *own, *nested)}.values())
 
     def nodes(self) -> Iterator[Expr]:
         """Every expression node under this plan."""

@@ -233,11 +233,12 @@ def _lines(places: Sequence[str]) -> str:
 
 def queries(results: Results) -> str:
     checked = [query for query in results.queries if query.skipped is None]
-    steps, proved, bounded, inputs = (
+    steps, proved, bounded, inputs, with_rows = (
         sum(getattr(query, count) for query in checked)
-        for count in ("steps", "steps_proved", "steps_bounded", "inputs")
+        for count in ("steps", "steps_proved", "steps_bounded", "inputs", "inputs_with_rows")
     )
-    share, databases = f"{len(checked)} of {len(results.queries)} queries", plural(inputs, "small database")
+    share = f"{len(checked)} of {len(results.queries)} queries"
+    databases = f"{plural(inputs, 'small database')}, of which {with_rows} gave rows"
     if results.against:
         changed = [f"{query.source}:{query.line}" for query in checked if query.findings]
         found = f"These answer differently: {', '.join(changed)}" if changed else "No answer changed."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -30,9 +31,10 @@ from verifier.inputs.pairs import Pair, read_pairs
 from verifier.inputs.parsing.statements import DoesNotAnalyzeError
 from verifier.inputs.program import Program
 from verifier.inputs.schema import read_schema
-from verifier.ir.case import Settings
+from verifier.ir.case import Database, Settings
 from verifier.ir.verdict import TIMEOUT, Verdict
 from verifier.progress import Activity, silent
+from verifier.smt.prove.solver import Effort
 from verifier.spark.cache import remembered
 from verifier.spark.cache_keys import content_digest, digest_of
 from verifier.spark.executor import Executor
@@ -43,6 +45,11 @@ from verifier.spark.session import Setup, Spark
 @dataclass(frozen=True)
 class Limits:
     timeout: float = TIMEOUT
+    budget: float | None = None
+
+    def effort(self) -> Effort:
+        """For a pair that starts now."""
+        return Effort(steps=0, seconds=self.timeout, deadline=time.monotonic() + (self.budget or math.inf))
 
 
 class Prover:
@@ -50,6 +57,9 @@ class Prover:
         self._spark, self._options, self._limits = spark, options, limits
         self._setup = Setup(options.settings)
         self._schemas: dict[str | None, Catalog] = {}
+        self._effort = limits.effort()
+        self._witnesses: list[Database] = []
+        """Of the pair at hand. What refutes it in one ANSI mode mostly does so in the other."""
         spark.check_settings(Setup(options.conf))
 
     def answer_all(self, pairs: Sequence[Pair | VerifierError]) -> Results:
@@ -91,7 +101,7 @@ class Prover:
 
     def answer(self, pair: Pair) -> ProofResult:
         self._spark.start()
-        started = time.monotonic()
+        started, self._effort, self._witnesses = time.monotonic(), self._limits.effort(), []
         try:
             result = self.law_prover(pair).answer() if read_holes(pair.holes) else combined(self._by_mode(pair))
         except SparkDiedError as error:
@@ -106,7 +116,7 @@ class Prover:
             else self._options
         )
         return LawProver(
-            self._spark, pair, read_holes(pair.holes), self._schema(pair, ()), options, self._limits.timeout
+            self._spark, pair, read_holes(pair.holes), self._schema(pair, ()), options, self._effort
         )
 
     def _modes(self, pair: Pair) -> tuple[Settings, ...]:
@@ -165,7 +175,9 @@ class Prover:
         results, trees = [], []
         for match, task in zip(matching.matches, tasks, strict=True):
             with PairRuns(self._spark, task) as runs:
-                result = Decision(runs, self._options, self._limits.timeout).result()
+                decision = Decision(runs, self._options, self._effort, self._witnesses * (len(tasks) == 1))
+                result = decision.result()
+                self._witnesses += filter(None, [decision.witness])
                 trees.append(runs.trees)
             where = (f"This is about {match.label}.",) * (not result and (len(tasks) > 1 or match.is_stored))
             assumptions = (*result.assumptions, *matching.assumptions)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 from verifier.campaign.cases.rows import large_rows_for, rows_for
 from verifier.campaign.options import Options
@@ -12,6 +13,7 @@ from verifier.commands.proof_result import ProofResult
 from verifier.commands.prove.assumptions import ContradictionError
 from verifier.commands.prove.doubts import doubts
 from verifier.commands.prove.runs import Difference, PairRuns
+from verifier.commands.prove.search import proposals
 from verifier.ir.case import Database
 from verifier.ir.verdict import Verdict
 from verifier.oracles.kinds import Kind
@@ -21,6 +23,9 @@ from verifier.smt.prove.prover import Proof, Question, find, prove
 from verifier.smt.prove.solver import Effort
 
 _SEARCH, _GUARD_CHECK, _SPOT_CHECK = 200, 60, 12
+_FIRST_PROPOSALS = 4
+"""Batches. On large plans these refute most wrong pairs in less time than a proof takes to fail."""
+OUT_OF_BUDGET = "the pair's --budget ran out"
 _GRAVEST_FIRST = (Kind.WRONG_RESULT, Kind.NEW_ERROR, Kind.EXTRA_EVALUATION, Kind.LOST_ERROR)
 _UDFS_ARE_TOTAL = "no Python UDF raises on a row that a condition spares it, since Spark runs it there too"
 _LOST_ERROR = "BEFORE raises on some input where AFTER does not, which only --strict refuses."
@@ -29,12 +34,15 @@ _SPREAD = "AFTER was run with each of these rows in a partition of its own."
 
 
 class Decision:
-    def __init__(self, runs: PairRuns, options: Options, timeout: float) -> None:
+    def __init__(self, runs: PairRuns, options: Options, effort: Effort, hints: Sequence[Database] = ()) -> None:
+        """`hints` are tried first."""
+        self.witness: Database | None = None
+        self._hints = hints
         self._runs, self._options = runs, options
         self._found: dict[Kind, Difference] = {}
         self._search: int | None = _SEARCH
         self._question = Question(
-            Effort(steps=0, seconds=timeout),
+            effort,
             keep_errors=options.strict,
             seek_lost_errors=True,
             refuted=self._is_refuted,
@@ -42,6 +50,7 @@ class Decision:
             constraints=runs.admissible.for_proofs(runs.constraint_trees),
             same_answers=True,
         )
+        self._proposals = proposals(runs.trees, self._question.constraints, effort, options.seed)
 
     def result(self) -> ProofResult:
         runs = self._runs
@@ -51,14 +60,22 @@ class Decision:
             return ProofResult("", Verdict.UNKNOWN, reason=f"no row satisfies the constraints of {table}")
         if moved := self._moved_names():
             return self._refuted_by_names(moved)
+        if runs.is_large:
+            self._try(self._hints)
+            self._try_proposals(_FIRST_PROPOSALS)
+        if self._kind is Kind.WRONG_RESULT:
+            return self._refuted(Proof(Verdict.UNKNOWN), self._found[self._kind])
         proof = prove(*runs.trees, self._question)
         if proof.verdict is not Verdict.UNKNOWN and self._search:
             self._search = _SPOT_CHECK
-        if not self._is_refuted(proof.witnesses) and proof.verdict is not Verdict.PROVED:
+        self._try_generated(proof.witnesses)
+        if not self._kind and (proof.verdict is not Verdict.PROVED or None in runs.never_given):
+            self._try_proposals(_FIRST_PROPOSALS if proof.verdict is Verdict.PROVED else None)
+        if not self._kind and proof.verdict is not Verdict.PROVED:
             self._try(large_rows_for(runs.executor.case.tables, runs.trees, seed=self._options.seed))
         if not self._kind and proof.verdict is not Verdict.UNKNOWN and proof.may_raise and runs.never_given:
             self._try(self._generated(_SEARCH))  # Far quicker than asking the solver whether BEFORE always raises.
-        if not self._kind and (proof.after_may_raise or runs.task.unusual):
+        if not self._kind and (proof.after_may_raise or runs.task.unusual) and not self._question.effort.is_spent:
             self._found |= runs.exposed_errors(self._generated(_GUARD_CHECK))
         doubt = (
             next(doubts(runs, proof, self._question), None)
@@ -68,6 +85,8 @@ class Decision:
         if self._kind:
             return self._refuted(proof, self._found[self._kind])
         notes = (*self._renames(), *[_LOST_ERROR] * (Kind.LOST_ERROR in self._found))
+        if self._question.effort.is_spent:
+            return ProofResult("", Verdict.UNKNOWN, reason=OUT_OF_BUDGET, notes=notes)
         if doubt or proof.verdict is Verdict.UNKNOWN:
             return ProofResult(
                 "", Verdict.UNKNOWN, reason=doubt or proof.reason, notes=(*notes, *self._unassumed(proof))
@@ -81,7 +100,14 @@ class Decision:
         return next((kind for kind in kinds if kind in self._found), None)
 
     def _try(self, databases: Sequence[Database]) -> None:
-        self._found = self._runs.differences(databases) | self._found
+        if not self._question.effort.is_spent:
+            self._found = self._runs.differences(databases) | self._found
+
+    def _try_proposals(self, most: int | None = None) -> None:
+        """Goes on where it last stopped."""
+        batches = islice(self._proposals, most)
+        while not (self._kind or self._question.effort.is_spent) and (batch := next(batches, None)) is not None:
+            self._found = self._runs.differences(batch, screened=True) | self._found
 
     def _generated(self, count: int) -> list[Database]:
         trees = [*self._runs.trees, *self._runs.constraint_trees]
@@ -91,11 +117,16 @@ class Decision:
 
     def _is_refuted(self, witnesses: Sequence[Database]) -> bool:
         """Trying rows on Spark is quick, and the exact model may not be."""
+        self._try_generated(witnesses)
+        if self._runs.is_large:
+            self._try_proposals()
+        return self._kind is not None
+
+    def _try_generated(self, witnesses: Sequence[Database]) -> None:
         self._try(witnesses)
         if self._search and Kind.WRONG_RESULT not in self._found:
             count, self._search = self._search, None
             self._try(self._generated(count))
-        return self._kind is not None
 
     def _unfillable(self) -> str | None:
         """A table that can hold no row. The rows that are found on the way serve to repair others."""
@@ -182,7 +213,8 @@ class Decision:
 
     def _refuted(self, proof: Proof, difference: Difference) -> ProofResult:
         runs, notes = self._runs, self._renames()
-        difference = runs.minimized(difference)
+        difference = runs.minimized(difference, self._question.effort)
+        self.witness = difference.database
         if not runs.shows(difference):
             return ProofResult("", Verdict.UNKNOWN, reason="the sides differed on Spark once, but not when run again")
         blocking, unchecked = runs.admissible.unchecked(difference.database)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from verifier.campaign.cases.solved_rows import size_of
 from verifier.commands.proof_result import Counterexample
 from verifier.commands.prove.admissible import Admissible
 from verifier.commands.prove.explain import subexpressions
@@ -19,12 +20,15 @@ from verifier.oracles.compare.answer import Answer
 from verifier.oracles.compare.comparator import Comparator, Modelled
 from verifier.oracles.kinds import Kind
 from verifier.smt.encode.rows import names_read
-from verifier.spark.executor import Executor, generated, interpreted
+from verifier.smt.prove.solver import Effort
+from verifier.spark.executor import Executor, by_reference, generated, interpreted
+from verifier.spark.outcomes import Outcome
 from verifier.spark.session import Execution, Setup, Spark
 from verifier.spark.switches import MATCH_CALLS_BY_SEED, PRUNE_UNREAD
 from verifier.triage.reduce.rows import simplest
 
 SETUP = Setup(MATCH_CALLS_BY_SEED + PRUNE_UNREAD)
+_MANY_SCANS, _MANY_COLUMNS, _MANY_ROWS, _MOST_RAISING = 4, 12, 20, 8
 _AVOIDS_ERROR = "Unoptimized, BEFORE raises on these rows. Spark's optimizer avoids that, so both were run optimized."
 _EXPOSES_ERROR = "Unoptimized, AFTER does not raise on these rows. Both were run optimized, as Spark runs them."
 _JOINS_SORTED_ROWS = "Both were run optimized. Spark makes a join of AFTER's subquery, which loses the order beneath."
@@ -66,7 +70,10 @@ class PairRuns(Comparator):
         self.tolerance = self.tolerance.shared_with(new)
         self.admissible.focus(names_read(old, new))
         self.joins_sorted_rows = _joins_over_sorts(new) > _joins_over_sorts(old)
+        self.is_large = max(tree.scans for tree in self.trees) >= _MANY_SCANS or any(len(t.columns) >= _MANY_COLUMNS and self.tolerance.reshaped for t in task.before.tables)
+        self._by_references = by_reference(self.before.plan), by_reference(self.after.plan)
         self._optimized: str | None = None
+        self._has_run = False
 
     def __enter__(self) -> PairRuns:
         return self
@@ -108,9 +115,30 @@ class PairRuns(Comparator):
             ).value.handle
         return generated(self._optimized)
 
-    def differences(self, databases: Sequence[Database]) -> dict[Kind, Difference]:
+    def _note_given(self, outcomes: Sequence[Outcome]) -> None:
+        for row in (row for outcome in outcomes for row in outcome.rows):
+            self._given |= {None, *(i for i, cell in enumerate(row) if cell is not None)}
+
+    def _suspects(self) -> list[Database]:
+        """Those on which the reference interpreter does not show the sides to agree. It is many times quicker."""
+        executor, (before, after) = self.executor, self._by_references
+        executor.start(before, after)
+        old, new = (executor.run(side) for side in (before, after))
+        if not (old.planned and new.planned) or self.tolerance.nondeterministic or self.joins_sorted_rows:
+            return executor.databases
+        self._note_given(old.outcomes)
+        if found := self.first_differences(before, after):
+            return [executor.databases[index] for index in found.values()]
+        raising = [i for i in executor.smallest_first if old.outcomes[i].error or new.outcomes[i].error]
+        return [executor.databases[index] for index in raising[:_MOST_RAISING]]
+
+    def differences(self, databases: Sequence[Database], *, screened: bool = False) -> dict[Kind, Difference]:
         """For each kind, on the smallest of these databases that shows it."""
         self.executor.use(self.admissible.admitted(databases))
+        if self.executor.databases and (screened or self.is_large):
+            unscreened = [] if self._has_run else self.executor.databases[:1]
+            self.executor.use(self._suspects() or unscreened)
+        self._has_run |= bool(self.executor.databases)
         if not self.executor.databases:
             return {}
         self.executor.start(self.before, self.after)
@@ -119,8 +147,7 @@ class PairRuns(Comparator):
             if not self.executor.run(execution).planned and error is not None:
                 raise VerifierError(f"Spark cannot run {side}: {error.message}")
         outcomes = self.executor.run(self.before).outcomes
-        for row in (row for outcome in outcomes for row in outcome.rows):
-            self._given |= {None, *(i for i, cell in enumerate(row) if cell is not None)}
+        self._note_given(outcomes)
         if self.joins_sorted_rows:
             return self._between(*self.optimized_sides(), _JOINS_SORTED_ROWS)
         found = self._between(self.before, self.after)
@@ -159,7 +186,17 @@ class PairRuns(Comparator):
             for kind, i in first.items()
         }
 
-    def minimized(self, difference: Difference) -> Difference:
+    def minimized(self, difference: Difference, effort: Effort) -> Difference:
+        """As far as the time allows."""
+        before, after = self._by_references
+        screened = replace(difference, before=before, after=after)
+        if (self.is_large or size_of(difference.database) > _MANY_ROWS) and self.shows(screened):
+            smaller = replace(difference, database=self._minimized(screened, effort).database)
+            if self.shows(smaller):
+                return smaller
+        return self._minimized(difference, effort)
+
+    def _minimized(self, difference: Difference, effort: Effort) -> Difference:
         generated_cells, current = self.admissible.generated_positions, difference.database
 
         def given(database: Database) -> str:
@@ -170,6 +207,8 @@ class PairRuns(Comparator):
 
         def first_bad(candidates: list[Database]) -> Database | None:
             nonlocal current
+            if effort.is_spent:
+                return None
             # Changing a generated column alone changes nothing.
             self.executor.use(
                 self.admissible.admitted([c for c in candidates if given(c) != given(current)], repair=False)

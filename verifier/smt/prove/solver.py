@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+import math
+import time
+from dataclasses import dataclass, field, replace
 
 import z3
 
@@ -21,6 +23,22 @@ class Effort:
     steps: int = 400_000
     """Zero for no limit."""
     seconds: float = _BACKSTOP_SECONDS
+    """For one question."""
+    deadline: float = field(default=math.inf, compare=False)
+    """By `time.monotonic`, for all questions together."""
+
+    @property
+    def seconds_left(self) -> float:
+        """For the next question."""
+        return min(self.seconds, self.deadline - time.monotonic())
+
+    @property
+    def is_spent(self) -> bool:
+        return self.seconds_left <= 0
+
+    def for_one_question(self) -> Effort:
+        """A question may take many calls of z3, which then share its time."""
+        return replace(self, deadline=time.monotonic() + self.seconds_left)
 
 
 BRIEF = Effort(150_000, 1.5)
@@ -84,9 +102,11 @@ def solve(theory: Theory, goal: Term, effort: Effort) -> Answer:
 def _check(problem: Term, effort: Effort, *, preprocess: bool) -> tuple[z3.CheckSatResult, z3.Solver]:
     solver = z3.Solver(ctx=problem.ctx) if preprocess else z3.SimpleSolver(ctx=problem.ctx)
     solver.set(rlimit=effort.steps, ctrl_c=False)
-    # An exact problem is timed from outside: z3's timer thread does not survive a fork.
-    if not (preprocess and isolation.AVAILABLE):
-        solver.set(timeout=int(effort.seconds * 1000))
+    if effort.is_spent:
+        return z3.unknown, solver
+    # z3's timer thread does not survive a fork.
+    if not isolation.is_copy():
+        solver.set(timeout=math.ceil(max(effort.seconds_left, 0.001) * 1000))
     solver.add(problem)
     try:
         return solver.check(), solver

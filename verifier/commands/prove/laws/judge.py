@@ -26,10 +26,10 @@ _MANY_TRIES, _FEW_TRIES, _LONG_SEARCHES = 30, 4, 3
 
 
 class Judge:
-    def __init__(self, poser: Poser, options: Options, timeout: float) -> None:
-        self.law, self._analyzer, self._trials = poser.law, Analyzer(poser), Trials(poser, options, timeout)
-        self._question = Question(Effort(0, timeout), options.strict, bound=options.bound, same_answers=True)
-        self._glance = replace(self._question, effort=Effort(0, min(timeout, _GLANCE_SECONDS)))
+    def __init__(self, poser: Poser, options: Options, effort: Effort) -> None:
+        self.law, self._analyzer, self._trials = poser.law, Analyzer(poser), Trials(poser, options, effort)
+        self._question = Question(effort, options.strict, bound=options.bound, same_answers=True)
+        self._glance = replace(self._question, effort=replace(effort, seconds=min(effort.seconds, _GLANCE_SECONDS)))
         self._failed_searches = 0
         self._modes = options.modes
         self.analysis = cache(self._analysis)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 import time
 from collections.abc import Mapping, Sequence
@@ -25,6 +24,7 @@ from verifier.inputs.holes import Hole
 from verifier.inputs.pairs import Pair
 from verifier.inputs.program import Program
 from verifier.ir.verdict import Verdict
+from verifier.smt.prove.solver import Effort
 from verifier.spark.session import Setup, Spark
 
 _TIMEOUTS_FOR_GUARDS, _TIMEOUTS_AFTER_UNKNOWN = 6, 3
@@ -34,12 +34,12 @@ _NO_GUARDS = "No guards on the holes were found under which it holds."
 
 class LawProver:
     def __init__(
-        self, spark: Spark, pair: Pair, holes: Mapping[str, Hole], schema: Catalog, options: Options, timeout: float
+        self, spark: Spark, pair: Pair, holes: Mapping[str, Hole], schema: Catalog, options: Options, effort: Effort
     ) -> None:
         """`schema` has the user's settings, but no ANSI mode."""
         self._law = Law(Program(spark, Setup(), schema.copy()), pair, holes)
         self._poser = Poser(spark, self._law, schema)
-        self._judge, self._timeout = Judge(self._poser, options, timeout), timeout
+        self._judge, self._effort = Judge(self._poser, options, effort), effort
         self._modes = list(map(mode_name, options.modes))
         assignments = instances.assignments(self._law.type_variables, spark.installation.release)
         self._instances = [Instance(types, mode) for types in assignments for mode in options.modes]
@@ -72,7 +72,7 @@ class LawProver:
 
     def answer(self) -> ProofResult:
         by_mode: dict[str, list[ProofResult]] = {mode: [] for mode in self._modes}
-        deadline = math.inf
+        deadline = self._effort.deadline
         for instance in self._instances:
             found = by_mode[mode_name(instance.mode)]
             if any(result.counterexample for result in found) or not self._judge.applies(instance):
@@ -82,7 +82,7 @@ class LawProver:
                 continue
             found.append(self._at(instance, found))
             if found[-1].verdict is Verdict.UNKNOWN:
-                deadline = min(deadline, time.monotonic() + _TIMEOUTS_AFTER_UNKNOWN * self._timeout)
+                deadline = min(deadline, time.monotonic() + _TIMEOUTS_AFTER_UNKNOWN * self._effort.seconds)
         by_mode = {mode: found for mode, found in by_mode.items() if found}
         result = combined(by_mode)
         result = replace(result, assumptions=(*result.assumptions, *self._scopes()))
@@ -136,7 +136,8 @@ class LawProver:
     def _with_remedies(self, result: ProofResult, timeouts: int) -> ProofResult:
         applicable = [instance for instance in self._instances if self._judge.applies(instance)]
         try:
-            for remedy in GuardSearch(self._judge, applicable, timeouts * self._timeout).remedies():
+            seconds = min(timeouts * self._effort.seconds, self._effort.deadline - time.monotonic())
+            for remedy in GuardSearch(self._judge, applicable, seconds).remedies():
                 result = replace(result, holds_with=(*result.holds_with, remedy))
         except OutOfTimeError:
             return _noting(result, _CUT_SHORT)

@@ -23,6 +23,7 @@ from verifier.inputs.holes import Guard, Guards, Hole, Property, is_deterministi
 from verifier.inputs.parsing.statements import DoesNotAnalyzeError
 from verifier.ir.case import Database
 from verifier.ir.verdict import Verdict
+from verifier.smt.prove.solver import Effort
 from verifier.smt.prove.prover import Question
 
 _FOR_ONE_BEHAVIOUR, _PLAIN_TRIES = 6, 5
@@ -30,8 +31,8 @@ _NO_FILLING = "no SQL was found for the holes that meets the assumptions, so Spa
 
 
 class Trials:
-    def __init__(self, poser: Poser, options: Options, timeout: float) -> None:
-        self._poser, self._law, self._options, self._timeout = poser, poser.law, options, timeout
+    def __init__(self, poser: Poser, options: Options, effort: Effort) -> None:
+        self._poser, self._law, self._options, self._effort = poser, poser.law, options, effort
 
     def refutation(
         self, instance: Instance, claim: Claim, guards: Guards, question: Question, tries: int
@@ -127,7 +128,7 @@ class Trials:
             task = self._poser.task(instance, fillings, seed)
             try:
                 with PairRuns(spark, task) as runs:
-                    result = Decision(runs, self._options, self._timeout).result()
+                    result = Decision(runs, self._options, self._effort).result()
             except DoesNotAnalyzeError as error:
                 if error.side != AFTER:
                     raise

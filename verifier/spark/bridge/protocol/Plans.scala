@@ -19,8 +19,8 @@ object Plans {
       val settings: Seq[(String, String)],
       val plan: Either[Throwable, LogicalPlan],
       val optimized: Boolean) {
-    def executable: LogicalPlan = watched(if (optimized) identity else open.tracer.lower)
-    lazy val forReference: LogicalPlan = watched(if (optimized) identity else Reference.bare)
+    def executable: LogicalPlan = watched(if (optimized) identity else plan => open.tracer.lower(CommaJoins.filteredEarly(plan)))
+    lazy val forReference: LogicalPlan = watched(if (optimized) identity else plan => CommaJoins.filteredEarly(Reference.bare(plan)))
     private def watched(prepare: LogicalPlan => LogicalPlan) = Sizes.capped(Nondeterminism.Count(plan.fold(throw _, prepare)))
   }
 

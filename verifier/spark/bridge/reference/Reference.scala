@@ -43,7 +43,7 @@ class Reference(plan: LogicalPlan) extends Direct(plan) with Subqueries with Gro
     case WithCTE(body, ctes) =>
       definitions ++= ctes.map(cte => cte.id -> cte.child)
       compile(body)
-    case use: CTERelationRef if definitions.get(use.cteId).exists(_.output.size == use.output.size) => compile(definitions(use.cteId))
+    case use: CTERelationRef if definitions.get(use.cteId).exists(_.output.size == use.output.size) => compileShared(definitions(use.cteId))
     case loop if loop.nodeName == "UnionLoop" => compileLoop(loop)
     case use if use.nodeName == "UnionLoopRef" => compileLastLevel(use)
     case lateral: LateralJoin => compileLateral(lateral)

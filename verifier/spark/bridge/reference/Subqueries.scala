@@ -6,7 +6,7 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.catalyst.plans.{InnerLike, LeftOuter}
-import org.apache.spark.sql.catalyst.plans.logical.LateralJoin
+import org.apache.spark.sql.catalyst.plans.logical.{LateralJoin, LogicalPlan}
 import org.apache.spark.sql.catalyst.util.TypeUtils
 import org.apache.spark.sql.types.{BooleanType, DataType}
 
@@ -17,7 +17,7 @@ case class Computed(children: Seq[Expression], dataType: DataType, compute: Seq[
   override protected def withNewChildrenInternal(fresh: IndexedSeq[Expression]): Expression = copy(children = fresh)
 }
 
-/** A subquery is run anew for each row of the query around it. */
+/** A correlated subquery is run anew for each row of the query around it. */
 trait Subqueries extends Operations {
   private lazy val outer = mutable.Map.empty[ExprId, Any]
 
@@ -43,11 +43,19 @@ trait Subqueries extends Operations {
   private def correlated(subquery: SubqueryExpression, pulledOut: Seq[Expression]): Seq[Any] => Rows = {
     if (pulledOut.nonEmpty) unsupported("a subquery that is half rewritten")
     val ids = subquery.children.map { case column: Attribute => column.exprId; case other => unsupported(other.nodeName) }
-    val rows = compile(subquery.plan)
+    val rows = compileShared(subquery.plan)
     values => {
       outer ++= ids.zip(values)
       rows()
     }
+  }
+
+  /** Rows that depend on no row around them are computed once in a run. */
+  protected def compileShared(plan: LogicalPlan): () => Rows = {
+    val varies = plan.collectWithSubqueries { case node =>
+      node.nodeName == "UnionLoopRef" || node.expressions.exists(e => !e.deterministic || e.exists(_.isInstanceOf[OuterReference]))
+    }
+    if (varies.contains(true)) compile(plan) else oncePerRun(compile(plan))
   }
 
   protected def compileLateral(join: LateralJoin): () => Rows = {

@@ -23,6 +23,12 @@ class Direct(plan: LogicalPlan, generated: Boolean = false, lenient: Boolean = f
     root()
   }
 
+  protected def oncePerRun(compute: () => Rows): () => Rows = {
+    var known = Option.empty[Rows]
+    restarts ::= (_ => known = None)
+    () => known.getOrElse { known = Some(compute().toVector); known.get }
+  }
+
   protected def bind(e: Expression, input: Seq[Attribute]): Expression = {
     val bound = ownCopy(BindReferences.bindReference(e, input))
     bound.foreach { case call: Nondeterministic => restarts ::= call.initialize _; case _ => }
