@@ -79,8 +79,8 @@ def _distincts(words: list[str]) -> Iterator[_Edit]:
             yield i, i + 1, ""
         elif word in ("count", "sum", "avg") and words[i + 1] == "(" and words[i + 2] not in ("*", "distinct"):
             # Spark has no DISTINCT in a window function.
-            if "over" not in words[_next_at_depth(words, i + 1, set()) + 1 :][:1]:
-                yield i + 1, i + 2, "(distinct "
+            is_window = "over" in words[_next_at_depth(words, i + 1, set()) + 1 :][:1]
+            yield from [(i + 1, i + 2, "(distinct ")] * (not is_window)
 
 
 _KINDS: dict[str, Callable[[list[str]], Iterator[_Edit]]] = {

@@ -9,21 +9,19 @@ import statistics
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 from typing import Any
 
-from benchmarks.launch import RELEASED, ROOT, SEEDS, command, released_tree
+from benchmarks.launch import ROOT, SEEDS, command, released_tree
 from benchmarks.slips import slipped
 
 _FOLDER = Path(os.environ.get("TPC", ROOT.parent / "shared" / "tpc"))
 _SUITES = os.environ.get("SUITES", "h ds").split()
 _REFACTORINGS = Path(os.environ.get("REFACTORINGS", Path(__file__).with_name("refactorings.jsonl")))
-_PATIENCE = 90
-"""The released commit has no limit on one pair, so it is stopped after so many seconds."""
 
-_Pair = Mapping[str, str]
+_Pair = dict[str, str]
 
 
 def _files(suite: str) -> list[Path]:
@@ -61,11 +59,11 @@ def refactorings_of(suite: str) -> list[_Pair]:
     return pairs
 
 
-def _proofs(suite: str, pairs: Sequence[_Pair], **how: Any) -> list[dict[str, Any]]:
+def _proofs(suite: str, pairs: Sequence[_Pair], tree: str | None = None) -> list[dict[str, Any]]:
     with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file:
         file.writelines(json.dumps(pair) + "\n" for pair in pairs)
         file.flush()
-        return list(command("prove", "--pairs", file.name, *_schema(suite), **how)[1]["proofs"])
+        return list(command("prove", "--pairs", file.name, *_schema(suite), "--jobs", "1", tree=tree)[1]["proofs"])
 
 
 def _show(label: str, proofs: Sequence[dict[str, Any]], expected: str) -> None:
@@ -76,25 +74,17 @@ def _show(label: str, proofs: Sequence[dict[str, Any]], expected: str) -> None:
         print(f"  {proof['id']}: {proof['verdict']} in {proof['seconds']:.0f} s. {proof.get('reason') or ''}")
 
 
-def slips() -> None:
+def slips(tree: str | None = None) -> None:
+    """EVERY=5 takes each fifth query."""
     for suite in _SUITES:
         for seed in SEEDS:
-            _show(f"TPC-{suite.upper()}, seed {seed}", _proofs(suite, slips_of(suite, seed)), "refuted")
+            pairs = slips_of(suite, seed)[:: int(os.environ.get("EVERY", "1"))]
+            _show(f"TPC-{suite.upper()}, seed {seed}", _proofs(suite, pairs, tree), "refuted")
 
 
 def released_slips() -> None:
-    """EVERY=5 takes each fifth query."""
     with released_tree() as tree:
-        command("prove", "1", "1", tree=tree)  # Fills its cache.
-        for suite in _SUITES:
-            proofs = []
-            for pair in slips_of(suite, SEEDS[0])[:: int(os.environ.get("EVERY", "1"))]:
-                try:
-                    proofs += _proofs(suite, [pair], tree=tree, patience=_PATIENCE)
-                except TimeoutError:
-                    proofs.append({"id": pair["id"], "verdict": "stopped", "seconds": _PATIENCE})
-                print(*(f"  {p['id']}: {p['verdict']}, {p['seconds']:.1f} s" for p in proofs[-1:]), flush=True)
-            _show(f"TPC-{suite.upper()} at {RELEASED}, seed {SEEDS[0]}", proofs, "refuted")
+        slips(tree)
 
 
 def refactorings() -> None:

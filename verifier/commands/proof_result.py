@@ -35,6 +35,9 @@ class Counterexample:
     holes: Mapping[str, str] = field(default_factory=dict)
     """For a law: the SQL in each hole."""
 
+    series: Mapping[str, tuple[str, ...]] = field(default_factory=dict, metadata={"internal": True})
+    """The tables as they are printed, with one line for many rows that follow a pattern."""
+
     def __str__(self) -> str:
         lines = [f"{self.kind}, with ANSI {'on' if self.ansi else 'off'}"]
         lines[0] += f", for {_assignment(self.types)}" if self.types else ""
@@ -43,10 +46,8 @@ class Counterexample:
         filled += [f"{', '.join(columns)} {'are columns' if columns[1:] else 'is a column'}"] * bool(columns)
         lines += [f"{'' if i else 'holes:':7} {text}" for i, text in enumerate(filled)]
         for name, rows in self.tables.items():
-            shown = [", ".join(f"{column} = {cell}" for column, cell in row.items()) or "a row" for row in rows] or [
-                "no rows"
-            ]
-            lines += [f"{name + ':':7} {row}" for row in shown]
+            each = (", ".join(f"{column} = {cell}" for column, cell in row.items()) or "a row" for row in rows)
+            lines += [f"{name + ':':7} {row}" for row in self.series.get(name) or list(each) or ["no rows"]]
         for label, answer, values in (
             ("before", self.before, self.before_values),
             ("after", self.after, self.after_values),

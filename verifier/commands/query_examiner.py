@@ -150,7 +150,9 @@ class QueryExaminer:
             not twin.new.outcome(Way.AS_CONFIGURED, i).error for i in executor.smallest_first
         )
         sides = (side for side in (twin.new, twin.old) if side.is_accepted)
-        result.inputs_with_rows += max((_with_rows(s.executor, s.execution(Way.AS_CONFIGURED)) for s in sides), default=0)
+        result.inputs_with_rows += max(
+            (_with_rows(s.executor, s.execution(Way.AS_CONFIGURED)) for s in sides), default=0
+        )
         return found
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from verifier.ir.layout import PLAIN, WAREHOUSE, Layout, listed
+from verifier.ir.series import series_of
 from verifier.ir.types import DataType, quoted
 from verifier.ir.values import Row, to_cell, to_sql, zero
 
@@ -130,10 +131,12 @@ class Table:
     def _source(self) -> str:
         return quoted(self.scratch_names[1] if self.layout.v2 else self._stored_name)
 
-    def statements(self, rows: tuple[Row, ...]) -> list[Statement]:
+    def statements(self, rows: tuple[Row, ...], *, compact: bool = False) -> list[Statement]:
+        """If `compact`, many rows that follow a pattern are selected from a `range`."""
         layout, stored = self.layout, quoted(self._stored_name)
         columns = ", ".join(f"{quoted(c.name)} {c.stored_type.sql}" for c in self.columns)
-        writes = [self.insert(stored, dealt) for i in range(layout.inserts) if (dealt := rows[i :: layout.inserts])]
+        shares = [dealt for i in range(layout.inserts) if (dealt := rows[i :: layout.inserts])]
+        writes = [(self._compact_insert if compact else self.insert)(stored, dealt) for dealt in shares]
         writes += [f"INSERT INTO {stored} SELECT * FROM {stored} WHERE false"] * layout.empty_file
         # A table in the catalog is always read through V1.
         reads = [files_view(self._source, columns, layout.format, self._stored_name)] * layout.v2
@@ -147,6 +150,14 @@ class Table:
     def insert(self, target: str, rows: tuple[Row, ...]) -> str:
         names = f" ({listed([c.name for c in self.columns])})" if self.layout.partitions else ""
         return f"INSERT INTO {target}{names} VALUES " + ", ".join(self._tuples(rows))
+
+    def _compact_insert(self, target: str, rows: tuple[Row, ...]) -> str:
+        types = [column.type for column in self.columns]
+        if len(found := series_of(rows, types)) == len(rows):
+            return self.insert(target, rows)
+        names = f" ({listed([c.name for c in self.columns])})" if self.layout.partitions else ""
+        selects = (f"SELECT {', '.join(s.cells(types, exact=True))} FROM range({s.count})" for s in found)
+        return f"INSERT INTO {target}{names} " + " UNION ALL ".join(selects)
 
     def _tuples(self, rows: tuple[Row, ...]) -> list[str]:
         # VALUES finds one type for each column first, and that can round a long decimal or fail on a nested one.
@@ -206,10 +217,10 @@ class Case:
         """The case with these settings wherever it has none of its own."""
         return replace(self, settings=merged(defaults, self.settings))
 
-    def table_statements(self, database: Database) -> list[Statement]:
+    def table_statements(self, database: Database, *, compact: bool = False) -> list[Statement]:
         if self.history is not None:
             return list(self.history)
-        made = [s for table in self.tables for s in table.statements(database.get(table.name, ()))]
+        made = [s for table in self.tables for s in table.statements(database.get(table.name, ()), compact=compact)]
         return sorted(made, key=lambda statement: not statement.lasting)
 
     @property
@@ -220,10 +231,10 @@ class Case:
             return [view for view in self.views if view.name not in made]
         return [view for table in self.tables for view in table.views] + list(self.views)
 
-    def statements(self, database: Database) -> list[str]:
+    def statements(self, database: Database, *, compact: bool = False) -> list[str]:
         made: list[str] = []
         current: Settings = ()
-        for statement in self.table_statements(database):
+        for statement in self.table_statements(database, compact=compact):
             own = self.settings if statement.settings is None else statement.settings
             made, current = [*made, *_switch(current, own), statement.sql], own
         return [*made, *_switch(current, self.settings), *self._view_statements(self.all_views), self.query]

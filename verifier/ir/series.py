@@ -69,10 +69,9 @@ def _formula(first: Value, type: DataType, step: int, *, exact: bool) -> str:
         stem, number = _numbered(first)
         return f"{string_literal(stem + '#')} || lpad({number} {offset}, 6, '0')"
     if type.is_instant:
-        number = f"{first}L {offset}"
         if type.name == "date":
             return f"date_add({to_cell(first, type)}, int({offset.removeprefix('+ ')}))"
-        return f"CAST(timestamp_micros({number}) AS {type.sql})"
+        return f"CAST(timestamp_micros({first}L {offset}) AS {type.sql})"
     plain = f"{to_cell(first, type)} {offset}"
     return f"CAST({plain} AS {type.sql})" if exact else plain
 
@@ -85,11 +84,15 @@ def series_of(rows: Sequence[Row], types: Sequence[DataType]) -> list[Series]:
         pattern, count = Series(rows[start], steps, 0), 1
         while start + count < len(rows) and _follows(rows[start + count], pattern, count, types):
             count += 1
-        found.append(Series(rows[start], steps, count) if count >= SHORTEST else Series(rows[start], (0,) * len(types), 1))
+        found.append(
+            Series(rows[start], steps, count) if count >= SHORTEST else Series(rows[start], (0,) * len(types), 1)
+        )
         start += found[-1].count
     return found
 
 
 def _follows(row: Row, pattern: Series, number: int, types: Sequence[DataType]) -> bool:
-    has_moved = all(not step or value != first for value, first, step in zip(row, pattern.first, pattern.steps, strict=True))
+    has_moved = all(
+        not step or value != first for value, first, step in zip(row, pattern.first, pattern.steps, strict=True)
+    )
     return has_moved and repr(row) == repr(pattern.row(number, types))

@@ -116,6 +116,12 @@ class Expr:
         args, plans = [arg.transformed(change) for arg in self.args], [p.transformed(change) for p in self.plans]
         return change(expr(self.op, self.type, args, self.fields, self.value, plans, self.name))
 
+    def without_let(self) -> Expr:
+        """If it is a `With`, its body with the definition in place of each reference."""
+        if self.op != "Let":
+            return self
+        return self.args[1].replace(lambda node: self.args[0] if node.op == "LetRef" and node.id == self.id else None)
+
     def split(self, op: str) -> list[Expr]:
         """The operands of a chain of `op`, in order."""
         operands, pending = [], [self]

@@ -51,7 +51,9 @@ def guesses(solution: Solution, plans: Sequence[Plan], random: Random) -> Iterat
         for place in random.sample(places, random.randint(1, len(places))):
             type = skeleton.column(place).type
             near = values_near(constants, type)
-            rows[place.row][place.position] = random.choice(near if near and random.random() < 0.5 else edge_values(type))
+            rows[place.row][place.position] = random.choice(
+                near if near and random.random() < 0.5 else edge_values(type)
+            )
         yield replace(solution, rows={number: tuple(row) for number, row in rows.items()})
 
 

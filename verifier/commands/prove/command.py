@@ -115,9 +115,7 @@ class Prover:
             if pair.ansi is not None
             else self._options
         )
-        return LawProver(
-            self._spark, pair, read_holes(pair.holes), self._schema(pair, ()), options, self._effort
-        )
+        return LawProver(self._spark, pair, read_holes(pair.holes), self._schema(pair, ()), options, self._effort)
 
     def _modes(self, pair: Pair) -> tuple[Settings, ...]:
         return self._options.modes if pair.ansi is None else MODES["on" if pair.ansi else "off"]

@@ -35,7 +35,7 @@ _SPREAD = "AFTER was run with each of these rows in a partition of its own."
 
 class Decision:
     def __init__(self, runs: PairRuns, options: Options, effort: Effort, hints: Sequence[Database] = ()) -> None:
-        """`hints` are tried first."""
+        """`hints` have refuted the pair in another mode, whose counterexample is the one to be shown."""
         self.witness: Database | None = None
         self._hints = hints
         self._runs, self._options = runs, options
@@ -62,6 +62,8 @@ class Decision:
             return self._refuted_by_names(moved)
         if runs.is_large:
             self._try(self._hints)
+            if self._kind and not runs.admissible.unchecked(self._found[self._kind].database)[0]:
+                return ProofResult("", Verdict.REFUTED)
             self._try_proposals(_FIRST_PROPOSALS)
         if self._kind is Kind.WRONG_RESULT:
             return self._refuted(Proof(Verdict.UNKNOWN), self._found[self._kind])
@@ -214,7 +216,6 @@ class Decision:
     def _refuted(self, proof: Proof, difference: Difference) -> ProofResult:
         runs, notes = self._runs, self._renames()
         difference = runs.minimized(difference, self._question.effort)
-        self.witness = difference.database
         if not runs.shows(difference):
             return ProofResult("", Verdict.UNKNOWN, reason="the sides differed on Spark once, but not when run again")
         blocking, unchecked = runs.admissible.unchecked(difference.database)
@@ -222,7 +223,7 @@ class Decision:
             reason = f"the sides differ on rows that may break a constraint which cannot be read: {blocking[0]}"
             return ProofResult("", Verdict.UNKNOWN, reason=reason, notes=tuple(notes))
         notes += [f"In columns that neither side reads, these rows may break {text}." for text in unchecked]
-        counterexample = runs.counterexample(difference)
+        self.witness, counterexample = difference.database, runs.counterexample(difference)
         is_covered = proof.verdict is Verdict.PROVED or (
             difference.kind is Kind.WRONG_RESULT
             and 0 < max(map(len, difference.database.values()), default=0) <= (proof.bound or 0)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from verifier.campaign.cases.solved_rows import size_of
@@ -13,9 +13,10 @@ from verifier.commands.prove.sides import AFTER, BEFORE, naming
 from verifier.commands.prove.task import Task
 from verifier.errors import VerifierError
 from verifier.inputs.parsing.statements import DoesNotAnalyzeError
-from verifier.ir.case import ANSI, Database, script
+from verifier.ir.case import ANSI, Case, Database, Table, script
+from verifier.ir.series import series_of
 from verifier.ir.trees import Plan
-from verifier.ir.values import to_cell
+from verifier.ir.values import Row, to_cell
 from verifier.oracles.compare.answer import Answer
 from verifier.oracles.compare.comparator import Comparator, Modelled
 from verifier.oracles.kinds import Kind
@@ -70,7 +71,9 @@ class PairRuns(Comparator):
         self.tolerance = self.tolerance.shared_with(new)
         self.admissible.focus(names_read(old, new))
         self.joins_sorted_rows = _joins_over_sorts(new) > _joins_over_sorts(old)
-        self.is_large = max(tree.scans for tree in self.trees) >= _MANY_SCANS or any(len(t.columns) >= _MANY_COLUMNS and self.tolerance.reshaped for t in task.before.tables)
+        self.is_large = max(tree.scans for tree in self.trees) >= _MANY_SCANS or any(
+            len(t.columns) >= _MANY_COLUMNS and self.tolerance.reshaped for t in task.before.tables
+        )
         self._by_references = by_reference(self.before.plan), by_reference(self.after.plan)
         self._optimized: str | None = None
         self._has_run = False
@@ -97,7 +100,17 @@ class PairRuns(Comparator):
     def misread(self, index: int = 0) -> str | None:
         """The side on which the model contradicts Spark."""
         sides = {BEFORE: self.before, AFTER: self.after} if self.tolerance.reshaped else {}
-        return next((name for name, run in sides.items() if self.differs(Modelled(run.plan), run, index)), None)
+        doubtful = ((name, run) for name, run in sides.items() if not self._is_as_by_reference(run, index))
+        return next((name for name, run in doubtful if self.differs(Modelled(run.plan), run, index)), None)
+
+    def _is_as_by_reference(self, run: Execution, index: int) -> bool:
+        outcome = self.outcome(by_reference(run.plan), index)
+        return not outcome.error and self.is_alike(outcome, self.outcome(run, index))
+
+    def _sampled(self, execution: Execution, index: int, *, thorough: bool) -> list[Outcome]:
+        """Planning a large query anew for each order of its rows would take most of the time."""
+        is_quicker = self.is_large and execution == self.before and self._is_as_by_reference(execution, index)
+        return super()._sampled(self._by_references[0] if is_quicker else execution, index, thorough=thorough)
 
     @property
     def never_given(self) -> list[int | None]:
@@ -191,12 +204,21 @@ class PairRuns(Comparator):
         before, after = self._by_references
         screened = replace(difference, before=before, after=after)
         if (self.is_large or size_of(difference.database) > _MANY_ROWS) and self.shows(screened):
-            smaller = replace(difference, database=self._minimized(screened, effort).database)
-            if self.shows(smaller):
-                return smaller
+            for trusting in (True, False):
+                smaller = replace(difference, database=self._minimized(screened, effort, trusting=trusting).database)
+                if self.shows(smaller):
+                    return smaller
         return self._minimized(difference, effort)
 
-    def _minimized(self, difference: Difference, effort: Effort) -> Difference:
+    def _minimized(self, difference: Difference, effort: Effort, *, trusting: bool = False) -> Difference:
+        """If `trusting`, it takes each result to be deterministic."""
+
+        def kind(index: int) -> Kind | None:
+            if not trusting:
+                return self.differs(difference.before, difference.after, index)
+            old, new = (self.outcome(side, index) for side in (difference.before, difference.after))
+            return self._difference(old, new, index, ordered=True)
+
         generated_cells, current = self.admissible.generated_positions, difference.database
 
         def given(database: Database) -> str:
@@ -213,11 +235,9 @@ class PairRuns(Comparator):
             self.executor.use(
                 self.admissible.admitted([c for c in candidates if given(c) != given(current)], repair=False)
             )
-            shown = (
-                i
-                for i in range(len(self.executor.databases))
-                if self.differs(difference.before, difference.after, i) == difference.kind
-            )
+            if self.executor.databases:
+                self.executor.start(difference.before, difference.after)
+            shown = (i for i in range(len(self.executor.databases)) if kind(i) == difference.kind)
             if (index := next(shown, None)) is None:
                 return None
             current = self.executor.databases[index]
@@ -254,11 +274,29 @@ class PairRuns(Comparator):
             },
             before=answers[0],
             after=answers[1],
-            before_values=subexpressions(self.executor.spark, self.executor.reference, before, database),
-            after_values=subexpressions(self.executor.spark, self.executor.reference, after, database),
-            sql=script([*before.statements(database), *after.statements_after(before)]),
+            before_values=self._subexpressions(before, database),
+            after_values=self._subexpressions(after, database),
+            sql=script([*before.statements(database, compact=True), *after.statements_after(before)]),
             by_names=by_names,
+            series={t.name: _described(t, database.get(t.name, ()), read) for t in before.tables},
         )
+
+    def _subexpressions(self, side: Case, database: Database) -> tuple[tuple[str, str], ...]:
+        """On every combination of many rows they would tell nothing."""
+        if self.is_large or size_of(database) > _MANY_ROWS:
+            return ()
+        return subexpressions(self.executor.spark, self.executor.reference, side, database)
+
+
+def _described(table: Table, rows: Sequence[Row], read: Collection[str]) -> tuple[str, ...]:
+    """A line for each row, or for each series of rows."""
+    types, lines = [column.type for column in table.columns], []
+    for series in series_of(rows, types):
+        cells = zip(table.columns, series.cells(types, exact=False), strict=True)
+        line = ", ".join(f"{column.name} = {cell}" for column, cell in cells if column.name in read) or "a row"
+        repeats = f", for each id in range({series.count})" if any(series.steps) else f", {series.count} times"
+        lines.append(line + repeats * (series.count > 1))
+    return tuple(lines)
 
 
 def _joins_over_sorts(plan: Plan) -> int:

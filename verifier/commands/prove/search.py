@@ -19,7 +19,9 @@ _MOST_SIZES, _LARGEST = 8, 20_000
 _ROWS_IN_A_BATCH = 20_000
 
 
-def proposals(plans: Sequence[Plan], constraints: Constraints, effort: Effort, seed: object) -> Iterator[list[Database]]:
+def proposals(
+    plans: Sequence[Plan], constraints: Constraints, effort: Effort, seed: object
+) -> Iterator[list[Database]]:
     """In batches, each of which is worked out only when it is asked for."""
     solved: list[tuple[Attempt, Solution]] = []
     for attempt in attempts(plans, constraints):

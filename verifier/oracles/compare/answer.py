@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 
 from verifier.ir.values import to_cell
 from verifier.spark.outcomes import Outcome
+from verifier.text import plural
+
+_MOST_SHOWN, _MOST_OWN = 12, 4
 
 
 @dataclass(frozen=True)
@@ -42,4 +46,15 @@ class Answer:
             return str(self)
         typed = f" of type {', '.join(self.types)}" if self.types != other.types else ""
         counted = f" (nondeterministic evaluations: {self.draws})" if self.draws != other.draws else ""
-        return f"{self}{typed}{counted}"
+        is_long = max(len(self.rows), len(other.rows)) > _MOST_SHOWN
+        return f"{self._summary(other) if is_long else self}{typed}{counted}"
+
+    def _summary(self, other: Answer) -> str:
+        size = plural(len(self.rows), "row")
+        if extra := tuple((Counter(self.rows) - Counter(other.rows)).elements()):
+            more = f" and {len(extra) - _MOST_OWN} more" * (len(extra) > _MOST_OWN)
+            return f"{size}, of which only this side has {Answer(extra[:_MOST_OWN])}{more}"
+        moved = (i for i, (own, its) in enumerate(zip(self.rows, other.rows, strict=False)) if own != its)
+        if len(self.rows) == len(other.rows) and (first := next(moved, None)) is not None:
+            return f"{size}, of which number {first + 1} is {Answer(self.rows[first : first + 1])}"
+        return size

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import z3
 
 from verifier.ir.types import STRING, DataType
@@ -58,6 +60,18 @@ def not_distinct(theory: Theory, left: Cell, right: Cell) -> Term:
 def precedes(theory: Theory, left: Cell, right: Cell) -> Term:
     """The order with NULL first."""
     return all_of(no(right.null), any_of(left.null, less(theory, left, right)))
+
+
+def sorts_before(
+    theory: Theory, one: Sequence[Cell], other: Sequence[Cell], orders: Sequence[tuple[bool, bool]]
+) -> Term:
+    """Strictly, by keys of which each is (descending, NULLs first)."""
+    result = FALSE
+    for a, b, (descending, nulls_first) in reversed(list(zip(one, other, orders, strict=True))):
+        by_null = all_of(a.null, no(b.null)) if nulls_first else all_of(no(a.null), b.null)
+        by_value = all_of(no(a.null), no(b.null), less(theory, *((b, a) if descending else (a, b))))
+        result = any_of(by_null, by_value, FALSE if result is FALSE else all_of(not_distinct(theory, a, b), result))
+    return result
 
 
 def _fields(theory: Theory, left: Cell, right: Cell) -> list[tuple[Cell, Cell]]:

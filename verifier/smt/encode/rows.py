@@ -112,7 +112,13 @@ def constant_rows(theory: Theory, plan: Plan) -> list[Row]:
 
 
 def names_read(*plans: Plan) -> set[str]:
-    """The names of the table columns that can make a difference. Nodes such as Union read theirs by position."""
+    """The names of the table columns that can make a difference."""
+    ids, slots = ids_read(*plans), (node for plan in plans for node in plan.walk() if node.op == "Slot")
+    return {column.fields["name"] for slot in slots for column in slot.output if column.id in ids}
+
+
+def ids_read(*plans: Plan) -> set[str]:
+    """Nodes such as Union read their columns by position."""
     ids: set[str] = set()
     for plan in plans:
         ids.update(column.id for column in plan.output)
@@ -122,8 +128,7 @@ def names_read(*plans: Plan) -> set[str]:
             ids.update(column.id for subquery in subqueries for column in subquery.output)
             if node.op not in (*TRANSPARENT, "Project", "Filter", "Join", "Aggregate"):
                 ids.update(column.id for child in node.children for column in child.output)
-    slots = (node for plan in plans for node in plan.walk() if node.op == "Slot")
-    return {column.fields["name"] for slot in slots for column in slot.output if column.id in ids}
+    return ids
 
 
 def unread(theory: Theory, column: Expr) -> Cell:

@@ -20,6 +20,7 @@ from verifier.smt.encode.logic import any_of
 from verifier.smt.encode.rows import Encoded
 from verifier.smt.encode.theory import Theory
 from verifier.smt.prove import isolation, unbounded, witness
+from verifier.smt.prove.any_size import rewrite as any_size
 from verifier.smt.prove.bounded import limits, rewrite
 from verifier.smt.prove.bounded.coverage import Coverage
 from verifier.smt.prove.bounded.reach import reach_of
@@ -30,6 +31,7 @@ from verifier.smt.prove.recorrelation import recorrelated
 from verifier.smt.prove.solver import Effort, Model, solve
 
 LEAST_BOUND, MOST_BOUND = 2, 20
+_MANY_SCANS = 4
 _LIMITS_CUT = "the two may differ on tables large enough for LIMIT or OFFSET to cut"
 _NARROWER = "BEFORE has a nondeterministic result, and AFTER allows only some of its answers"
 _UNSORTED = "BEFORE sorts each partition, and AFTER may not sort it so"
@@ -82,13 +84,17 @@ class Question:
 
 def prove(before: Plan, after: Plan, question: Question = Question()) -> Proof:
     before, after = recorrelated(before), recorrelated(after)
-    proof = _guarded(_for_any_size, before, after, question)
+    constrained = any(table.keys or table.references for table in question.constraints.tables)
+    is_complete = unbounded.is_complete(before, after) and not constrained
+    if not is_complete and question.exact:
+        glance = replace(question, exact=False)
+        for way in (_row_by_row, _for_any_size):
+            if (proof := _guarded(way, before, after, glance)).verdict is Verdict.PROVED:
+                return proof
+    proof = _guarded(_row_by_row, before, after, question)
     if proof.verdict is Verdict.PROVED or not question.bound or proof.timed_out:
         return proof
-    constrained = any(table.keys or table.references for table in question.constraints.tables)
-    if proof.witnesses and (
-        (unbounded.is_complete(before, after) and not constrained) or question.refuted(proof.witnesses)
-    ):
+    if (proof.witnesses and is_complete) or question.refuted(proof.witnesses):
         return proof
     small = _guarded(_up_to_bound, before, after, question)
     got_nowhere = small.verdict is Verdict.UNKNOWN and not small.witnesses and not small.bound
@@ -108,6 +114,21 @@ def _guarded(way: Callable[[Plan, Plan, Question], Proof], before: Plan, after: 
 
 
 def _for_any_size(before: Plan, after: Plan, question: Question) -> Proof:
+    effort = question.effort.for_one_question()
+    work = partial(any_size.proved, before, after, question.constraints, effort, keep_errors=question.keep_errors)
+    found = isolation.isolated(work, effort.seconds_left) if _is_large(before, after) else work()
+    if found is None:
+        return Proof(Verdict.UNKNOWN, reason="no proof for any size was found")
+    assumptions = tuple(sorted(found.assumptions))
+    return Proof(Verdict.PROVED, assumptions, may_raise=found.may_raise, after_may_raise=found.after_may_raise)
+
+
+def _is_large(*plans: Plan) -> bool:
+    """Then building its terms may outlast the time limit, which only another process can be held to."""
+    return max(plan.scans for plan in plans) >= _MANY_SCANS
+
+
+def _row_by_row(before: Plan, after: Plan, question: Question) -> Proof:
     goals = list(unbounded.goals(*separate_calls(before, after, same_streams=question.same_answers)))
     return combined(
         [
@@ -216,6 +237,7 @@ def combined(proofs: list[Proof]) -> Proof:
 
 def _decide(encode: Callable[[Theory], Encoded], question: Question) -> Proof:
     """First with the costly operations left unknown, which settles most rewrites, and then exactly."""
+    question = replace(question, effort=question.effort.for_one_question())
     theory = Theory(exact=False, intolerant=question.intolerant)
     rough = _attempt(theory, encode, question)
     if (
@@ -226,7 +248,7 @@ def _decide(encode: Callable[[Theory], Encoded], question: Question) -> Proof:
     ):
         return rough
     work = partial(_attempt, Theory(exact=True, intolerant=question.intolerant), encode, question)
-    exact = isolation.isolated(work, question.effort.seconds) or _TIMED_OUT
+    exact = isolation.isolated(work, question.effort.seconds_left) or _TIMED_OUT
     return exact if exact.verdict is Verdict.PROVED else replace(exact, witnesses=exact.witnesses + rough.witnesses)
 
 

@@ -101,14 +101,18 @@ def solve(theory: Theory, goal: Term, effort: Effort) -> Answer:
 
 def _check(problem: Term, effort: Effort, *, preprocess: bool) -> tuple[z3.CheckSatResult, z3.Solver]:
     solver = z3.Solver(ctx=problem.ctx) if preprocess else z3.SimpleSolver(ctx=problem.ctx)
-    solver.set(rlimit=effort.steps, ctrl_c=False)
+    solver.add(problem)
+    return limited(solver, effort), solver
+
+
+def limited(solver: z3.Solver, effort: Effort, *assumptions: Term) -> z3.CheckSatResult:
     if effort.is_spent:
-        return z3.unknown, solver
+        return z3.unknown
+    solver.set(rlimit=effort.steps, ctrl_c=False)
     # z3's timer thread does not survive a fork.
     if not isolation.is_copy():
         solver.set(timeout=math.ceil(max(effort.seconds_left, 0.001) * 1000))
-    solver.add(problem)
     try:
-        return solver.check(), solver
+        return solver.check(*assumptions)
     except z3.Z3Exception:
-        return z3.unknown, solver
+        return z3.unknown

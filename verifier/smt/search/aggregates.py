@@ -60,7 +60,10 @@ def aggregated(call: Expr, members: Sequence[Row], evaluate: Evaluate) -> Datum 
         return null_of(call.type)
     values = [args[0].unless(no(row.present)) for row, args in zip(rows, inputs, strict=True)]
     if function.op in ("Sum", "Average"):
-        terms = (v.data if row.copies is None else evaluate.products.times(v.data, row.copies) for row, v in zip(rows, values, strict=True))
+        terms = (
+            v.data if row.copies is None else evaluate.products.times(v.data, row.copies)
+            for row, v in zip(rows, values, strict=True)
+        )
         whole = total(zip((row.present for row in rows), terms, strict=True))
         return Datum(is_empty, whole if function.op == "Sum" else _mean(whole, size, rows, evaluate.products))
     if function.op in ("Min", "Max", "First", "Last") and function.args[0].type == call.type:
@@ -103,7 +106,9 @@ class Ordering:
         return total((all_of(row.present, flag), row.weight) for row, flag in zip(members, ahead, strict=True))
 
 
-def windowed(window: Expr, order: Ordering, partitions: Sequence[Sequence[Row]], evaluate: Evaluate) -> list[Datum | None]:
+def windowed(
+    window: Expr, order: Ordering, partitions: Sequence[Sequence[Row]], evaluate: Evaluate
+) -> list[Datum | None]:
     """`partitions` has for each row all rows, of which only those of its partition are there."""
     function, frame = window.args[0], window.args[1].args[-1]
     is_by_place = function.op in ("RowNumber", "Lag", "Lead") or frame.fields.get("frameType") == "RowFrame"
@@ -122,7 +127,9 @@ def windowed(window: Expr, order: Ordering, partitions: Sequence[Sequence[Row]],
             return Datum(FALSE, places[i] + 1)
         if function.op in ("Rank", "DenseRank"):
             ahead = members if function.op == "Rank" else [Row(first, {}) for first in firsts(members, order.keys)]
-            return Datum(FALSE, 1 + total((all_of(r.present, order.strictly(j, i)), r.weight) for j, r in enumerate(ahead)))
+            return Datum(
+                FALSE, 1 + total((all_of(r.present, order.strictly(j, i)), r.weight) for j, r in enumerate(ahead))
+            )
         if function.op in ("Lag", "Lead") and isinstance(offset := function.args[1].value, int):
             default, wanted = function.args[2], places[i] + (offset if function.op == "Lead" else -offset)
             result = evaluate(default, order.rows[i]) if default.type == window.type else null_of(window.type)
@@ -132,7 +139,10 @@ def windowed(window: Expr, order: Ordering, partitions: Sequence[Sequence[Row]],
         if function.op != "AggregateExpression" or len(frame.args) != 2:
             return None
         lower, upper = frame.args
-        flags = (all_of(is_inside(i, j, lower, is_lower=True), is_inside(i, j, upper, is_lower=False)) for j in range(len(members)))
+        flags = (
+            all_of(is_inside(i, j, lower, is_lower=True), is_inside(i, j, upper, is_lower=False))
+            for j in range(len(members))
+        )
         return aggregated(function, [row.only_if(flag) for row, flag in zip(members, flags, strict=True)], evaluate)
 
     return [value(i, members) for i, members in enumerate(partitions)]

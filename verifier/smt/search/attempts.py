@@ -42,7 +42,13 @@ class Shape:
     counts_every_group: bool = False
 
 
-_SHAPES = (Shape(), Shape(doubles_facts=True), Shape(paths=2), Shape(counts_every_group=True), Shape(2, doubles_facts=True))
+_SHAPES = (
+    Shape(),
+    Shape(doubles_facts=True),
+    Shape(paths=2),
+    Shape(counts_every_group=True),
+    Shape(2, doubles_facts=True),
+)
 
 
 @dataclass
@@ -69,10 +75,12 @@ class Attempt:
 
 
 def attempts(plans: Sequence[Plan], constraints: Constraints) -> Iterator[Attempt]:
-    plans = [plan.transformed(_inlined) for plan in plans]
+    plans = [plan.transformed(Expr.without_let) for plan in plans]
     tables = _tables(plans) | {table.name: table for table in constraints.tables}
     usage, tried = Usage(), []
-    usage.measured |= {(t.name, i) for t in tables.values() for i, c in enumerate(t.columns) if c.name in constraints.columns}
+    usage.measured |= {
+        (t.name, i) for t in tables.values() for i, c in enumerate(t.columns) if c.name in constraints.columns
+    }
     try:
         for plan in plans:  # What either plan does with a column decides how both treat it.
             _skeleton(plan, tables, usage, Shape())
@@ -81,18 +89,16 @@ def attempts(plans: Sequence[Plan], constraints: Constraints) -> Iterator[Attemp
                 skeleton = _skeleton(plan, tables, usage, shape)
                 groups = skeleton.groups if shape.counts_every_group else skeleton.counted
                 facts = ((skeleton.fact(group), group) for group in groups)
-                heavy = {row: next((p for p in g.inputs if g.is_distinct and p.row == row), None) for row, g in facts if row is not None}
+                heavy = {
+                    row: next((p for p in g.inputs if g.is_distinct and p.row == row), None)
+                    for row, g in facts
+                    if row is not None
+                }
                 if skeleton.rows and (outline := (skeleton.classes(), skeleton.pins(), heavy)) not in tried:
                     tried.append(outline)
                     yield Attempt([*plans[first:], *plans[:first]], constraints, skeleton, heavy)
     except NotModelledError:
         return
-
-
-def _inlined(e: Expr) -> Expr:
-    if e.op != "Let":
-        return e
-    return e.args[1].replace(lambda node: e.args[0] if node.op == "LetRef" and node.id == e.id else None)
 
 
 def _tables(plans: Sequence[Plan]) -> dict[str, Table]:
@@ -130,7 +136,7 @@ class _Problem:
         for number in attempt.skeleton.kept:
             row = self.variables.row(number)
             for check in attempt.constraints.conditions.get(attempt.skeleton.rows[number].name, ()):
-                tree = check.tree.transformed(_inlined)
+                tree = check.tree.transformed(Expr.without_let)
                 cells = {e.id: row.cells[e.fields["name"]] for e in tree.walk() if e.is_column}
                 value = self._relations.evaluate(tree, Row(row.present, cells))
                 holds = same(row.cells[check.column].data, value.data) if check.column else no(value.is_false)

@@ -47,7 +47,8 @@ class Expressions:
         if keeps_value(e) or e.op == "OuterReference":
             return self(e.args[0], row)
         if e.plans or e.op == "InSubquery":
-            args, result = (), self._subquery(e, row)
+            args: tuple[Datum, ...] = ()
+            result = self._subquery(e, row)
         else:
             args = tuple(self(arg, row) for arg in (e.split(e.op) if e.op in ("And", "Or") else e.args))
             if (e, args) not in self._results:
@@ -98,7 +99,11 @@ class Expressions:
             return self.unknown(e, sought, e.type)
         matches, possible = [], []
         for row in rows:
-            tests = [(any_of(a.null, b.null), equal(a, b)) for a, c in zip(sought, columns, strict=False) for b in [self(c, row)]]
+            tests = [
+                (any_of(a.null, b.null), equal(a, b))
+                for a, c in zip(sought, columns, strict=False)
+                for b in [self(c, row)]
+            ]
             matches.append(all_of(row.present, *(all_of(no(null), alike) for null, alike in tests)))
             possible.append(all_of(row.present, *(any_of(null, alike) for null, alike in tests)))
         found = any_of(*matches)

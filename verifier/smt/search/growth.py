@@ -59,7 +59,7 @@ class Solution:
     def with_more_groups(self, sizes: Iterable[int]) -> Iterator[Database]:
         """So many copies of a row: alike, or with other values in one cell by which rows are grouped or sorted."""
         skeleton = self.skeleton
-        facts = [row for row in map(skeleton.fact, skeleton.groups) if row in self.rows]
+        facts = [row for row in map(skeleton.fact, skeleton.groups) if row is not None and row in self.rows]
         places = [place for place in skeleton.telling if place.row in self.rows]
         families = [*(family_of(skeleton, row) for row in facts[:3]), *(family_of(skeleton, p.row, p) for p in places)]
         for size in sizes:
@@ -81,7 +81,8 @@ def family_of(skeleton: Skeleton, row: int, place: Place | None = None) -> Famil
             # Other keys have small numbers, which the copies' must not run into.
             is_key = any(skeleton.name(p) in skeleton.usage.joined - skeleton.usage.measured for p in varied)
             return Family(frozenset(rows), frozenset(varied), 1000 if is_key and _are_wide(skeleton, varied) else 1)
-        varied.update(min((classes[skeleton.root(place)] for place in reversed(key)), key=len))
+        least_joined = min(reversed(key), key=lambda place: len(classes[skeleton.root(place)]))
+        varied.update(classes[skeleton.root(least_joined)])
 
 
 def _are_wide(skeleton: Skeleton, places: Iterable[Place]) -> bool:

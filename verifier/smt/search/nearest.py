@@ -108,7 +108,7 @@ class Nearest:
     def _misleading(self, aims: Sequence[Term], products: Sequence[Product]) -> list[Product]:
         """Those on whose wrong values the model relies. Most belong to rows that are not there."""
         corrected: list[tuple[Term, Term]] = []
-        wrong = {}
+        wrong: dict[Product, tuple[Term, Term]] = {}
         for product in products:
             value = self._value(z3.substitute(product.exact, *corrected))
             if not value.eq(self._value(product.result)):

@@ -93,7 +93,7 @@ class Paths:
         """Adds the node's own columns to `columns`."""
         for part, roots in sorted(plan.parts.items(), key=lambda part: part[0] == "condition"):
             origins = []
-            for root in (conjunct for root in roots for conjunct in (root.split("And") if part == "condition" else [root])):
+            for root in roots[0].split("And") if part == "condition" else roots:
                 self._beneath = rows
                 origins.append(self.trace(root, columns, is_required=part == "condition"))
                 if root.op == "Alias":
@@ -200,4 +200,6 @@ def _is_one_of_some_constants(e: Expr) -> bool:
     if e.op in ("If", "CaseWhen"):
         results = e.args[1::2] + e.args[-1:] * (len(e.args) % 2)
         return all(map(_is_one_of_some_constants, results))
-    return e.is_constant or (e.op == "Cast" and (e.args[0].type.name == "boolean" or _is_one_of_some_constants(e.args[0])))
+    return e.is_constant or (
+        e.op == "Cast" and (e.args[0].type.name == "boolean" or _is_one_of_some_constants(e.args[0]))
+    )

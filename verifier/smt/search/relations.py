@@ -59,9 +59,16 @@ class Relations:
         return [_named(plan, cells, row) for row, cells in self._stored.get(plan.fields["table"], ())]
 
     def _constants(self, plan: Plan, _: Cells) -> list[Row]:
-        rows = plan.rows if plan.op == "LocalRelation" else zip(range(*(int(plan.fields[n]) for n in ("start", "end", "step")))[:_MOST_ROWS])
+        rows = (
+            plan.rows
+            if plan.op == "LocalRelation"
+            else zip(range(*(int(plan.fields[n]) for n in ("start", "end", "step")))[:_MOST_ROWS])
+        )
         constant = self.evaluate.words.constant
-        return [_named(plan, [constant(v, c.type) for v, c in zip(row, plan.output, strict=True)], Row(TRUE, {})) for row in rows]
+        return [
+            _named(plan, [constant(v, c.type) for v, c in zip(row, plan.output, strict=True)], Row(TRUE, {}))
+            for row in rows
+        ]
 
     def _reference(self, plan: Plan, outer: Cells) -> list[Row]:
         if (cte := self._ctes.get(plan.fields["cteId"])) is None:
@@ -106,14 +113,18 @@ class Relations:
         left = self._input(plan, outer)
         right = self.of(plan.children[1], outer) if plan.op == "Join" else []
         others = [right if plan.op == "Join" else self.evaluate.rows(plan.parts["right"][0], row) for row in left]
-        pairs = [[self._pair([plan.condition], one, other) for other in own] for one, own in zip(left, others, strict=True)]
+        pairs = [
+            [self._pair([plan.condition], one, other) for other in own] for one, own in zip(left, others, strict=True)
+        ]
         matched = [any_of(*(pair.present for pair in own)) for own in pairs]
         self.filled += [any_of(*matched)] * (not outer)
         if kind in ("LeftSemi", "LeftAnti"):
             return [row.only_if(m if kind == "LeftSemi" else no(m)) for row, m in zip(left, matched, strict=True)]
         if kind.startswith("ExistenceJoin"):
             flag = plan.output[-1].id
-            return [Row(r.present, {**r.cells, flag: Datum(FALSE, m)}, r.copies) for r, m in zip(left, matched, strict=True)]
+            return [
+                Row(r.present, {**r.cells, flag: Datum(FALSE, m)}, r.copies) for r, m in zip(left, matched, strict=True)
+            ]
         rows = []
         for row, own in zip(left, map(_possible, pairs), strict=True):
             rows += _with_padding(row, own) if kind in ("LeftOuter", "LeftSingle", "FullOuter") else own
@@ -134,11 +145,18 @@ class Relations:
         groups = [(Row(TRUE, outer), rows)]
         if grouping:
             # The rows before the first of a group are not in it.
-            members = ([r.only_if(alike(keys[i], keys[j])) for j, r in enumerate(rows) if j >= i] for i in range(len(rows)))
-            groups = [(Row(first, row.cells), own) for first, row, own in zip(firsts(rows, keys), rows, members, strict=True)]
+            members = (
+                [r.only_if(alike(keys[i], keys[j])) for j, r in enumerate(rows) if j >= i] for i in range(len(rows))
+            )
+            groups = [
+                (Row(first, row.cells), own) for first, row, own in zip(firsts(rows, keys), rows, members, strict=True)
+            ]
         output = []
         for row, own in groups:
-            found = {id: aggregated(call, _possible(own), self.evaluate) or self._unknown(call, row) for id, call in calls.items()}
+            found = {
+                id: aggregated(call, _possible(own), self.evaluate) or self._unknown(call, row)
+                for id, call in calls.items()
+            }
             whole = Row(row.present, {**row.cells, **found})
             output.append(_named(plan, [self.evaluate(e, whole) for e in results], whole))
         return output
@@ -155,8 +173,13 @@ class Relations:
         columns = {id: windowed(call, order, partitions, self.evaluate) for id, call in calls.items()}
         output = []
         for i, row in enumerate(rows):
-            whole = Row(row.present, {**row.cells, **{id: columns[id][i] or self._unknown(call, row) for id, call in calls.items()}})
-            output.append(Row(row.present, {**row.cells, **{e.id: self.evaluate(e, whole) for e in results}}, row.copies))
+            whole = Row(
+                row.present,
+                {**row.cells, **{id: columns[id][i] or self._unknown(call, row) for id, call in calls.items()}},
+            )
+            output.append(
+                Row(row.present, {**row.cells, **{e.id: self.evaluate(e, whole) for e in results}}, row.copies)
+            )
         return output
 
     def _distinct(self, plan: Plan, outer: Cells) -> list[Row]:
@@ -169,10 +192,18 @@ class Relations:
 
     def _compared(self, plan: Plan, outer: Cells) -> list[Row]:
         left, right = (self.of(child, outer) for child in plan.children)
-        keys, others = ([self.values(side, row) for row in rows] for side, rows in zip(plan.children, (left, right), strict=True))
+        keys, others = (
+            [self.values(side, row) for row in rows] for side, rows in zip(plan.children, (left, right), strict=True)
+        )
         kept = left if plan.fields["isAll"] == "true" else [Row(first, {}) for first in firsts(left, keys)]
-        found = (any_of(*(all_of(r.present, alike(key, other)) for r, other in zip(right, others, strict=True))) for key in keys)
-        return [_named(plan, key, row.only_if(f if plan.op == "Intersect" else no(f))) for row, key, f in zip(kept, keys, found, strict=True)]
+        found = (
+            any_of(*(all_of(r.present, alike(key, other)) for r, other in zip(right, others, strict=True)))
+            for key in keys
+        )
+        return [
+            _named(plan, key, row.only_if(f if plan.op == "Intersect" else no(f)))
+            for row, key, f in zip(kept, keys, found, strict=True)
+        ]
 
     def _expand(self, plan: Plan, outer: Cells) -> list[Row]:
         flat, width, rows = plan.parts.get("projections", ()), len(plan.output), self._input(plan, outer)

@@ -1,4 +1,4 @@
-"""The search's values. Every type but BOOLEAN is a real number: a date is its day, and a string its place in an order."""
+"""The search's values. All but booleans are real numbers: a date is its day, and a string its place in an order."""
 
 from __future__ import annotations
 
@@ -57,7 +57,9 @@ def either(test: Term, yes: Datum, otherwise: Datum) -> Datum:
         return yes if test is TRUE else otherwise
     among = None if yes.among is None or otherwise.among is None else yes.among | otherwise.among
     data = otherwise.data if yes.null is TRUE else yes.data if otherwise.null is TRUE else None
-    return Datum(ite(test, yes.null, otherwise.null), ite(test, yes.data, otherwise.data) if data is None else data, among)
+    return Datum(
+        ite(test, yes.null, otherwise.null), ite(test, yes.data, otherwise.data) if data is None else data, among
+    )
 
 
 def equal(one: Datum, other: Datum) -> Term:

@@ -114,7 +114,9 @@ class Variables:
             if type.name == "string":
                 number = words.code(words.spare[(count - 1) % len(words.spare)])
             else:
-                number = Fraction((_A_PLAIN_DAY + count) * (1 if type.name == "date" else DAY) if type.is_instant else count)
+                number = Fraction(
+                    (_A_PLAIN_DAY + count) * (1 if type.name == "date" else DAY) if type.is_instant else count
+                )
             if number not in self._pinned or count > len(words.spare):
                 return number
 
@@ -194,7 +196,9 @@ class Variables:
         for row in skeleton.kept:
             for ref in (ref for ref in skeleton.rows[row].references if ref.table in skeleton.tables):
                 parents = (other for other in skeleton.kept if skeleton.rows[other].name == ref.table)
-                yield implies(filled(row, ref.columns), any_of(*(match(row, ref.columns, p, ref.targets) for p in parents)))
+                yield implies(
+                    filled(row, ref.columns), any_of(*(match(row, ref.columns, p, ref.targets) for p in parents))
+                )
 
     def read(self, assignment: Assignment) -> tuple[dict[int, values.Row], dict[int, int]]:
         """The rows that are there, and how often the heavy ones are."""

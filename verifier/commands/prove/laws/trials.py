@@ -23,8 +23,8 @@ from verifier.inputs.holes import Guard, Guards, Hole, Property, is_deterministi
 from verifier.inputs.parsing.statements import DoesNotAnalyzeError
 from verifier.ir.case import Database
 from verifier.ir.verdict import Verdict
-from verifier.smt.prove.solver import Effort
 from verifier.smt.prove.prover import Question
+from verifier.smt.prove.solver import Effort
 
 _FOR_ONE_BEHAVIOUR, _PLAIN_TRIES = 6, 5
 _NO_FILLING = "no SQL was found for the holes that meets the assumptions, so Spark could not test the proof"

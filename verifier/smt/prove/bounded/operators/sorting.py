@@ -11,7 +11,7 @@ import z3
 from verifier.ir.trees import Expr, Plan
 from verifier.smt.encode.cells import NotModelledError
 from verifier.smt.encode.logic import FALSE, TRUE, Term, all_of, any_of, no
-from verifier.smt.encode.order import less, not_distinct
+from verifier.smt.encode.order import sorts_before
 from verifier.smt.encode.rows import Move, Row, SortKey
 from verifier.smt.prove.bounded.counting import WIDTH, count, number
 from verifier.smt.prove.bounded.run import Run
@@ -32,16 +32,9 @@ class Order:
     def strictly(self, i: int, j: int) -> Term:
         """Whether the keys alone put row `i` first."""
         if (i, j) not in self._strict:
-            theory, result = self._side.theory, FALSE
-            pairs = list(zip(self._rows[i].order, self._rows[j].order, strict=True)) if i != j else []
-            for key, other in reversed(pairs):
-                a, b = key.cell, other.cell
-                by_null = all_of(a.null, no(b.null)) if key.nulls_first else all_of(no(a.null), b.null)
-                by_value = all_of(no(a.null), no(b.null), less(theory, *((b, a) if key.descending else (a, b))))
-                result = any_of(
-                    by_null, by_value, FALSE if result is FALSE else all_of(not_distinct(theory, a, b), result)
-                )
-            self._strict[i, j] = result
+            one, other = ([key.cell for key in self._rows[n].order] for n in (i, j))
+            orders = [(key.descending, key.nulls_first) for key in self._rows[i].order]
+            self._strict[i, j] = sorts_before(self._side.theory, one, other, orders) if i != j else FALSE
         return self._strict[i, j]
 
     def precedes(self, i: int, j: int) -> Term:

@@ -1,0 +1,1 @@
+"""What one row of each kind of node is made of."""

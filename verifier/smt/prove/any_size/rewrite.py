@@ -1,0 +1,120 @@
+"""Whether `after` gives the rows of `before` on tables of any size, and raises only where that may."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from verifier.ir.trees import Plan
+from verifier.smt.encode.cells import NotModelledError
+from verifier.smt.encode.constraints import Constraints
+from verifier.smt.encode.logic import FALSE, all_of, no
+from verifier.smt.encode.rows import check_types
+from verifier.smt.encode.theory import Theory
+from verifier.smt.prove.any_size import orders
+from verifier.smt.prove.any_size.bags import Member, World
+from verifier.smt.prove.any_size.binding import Binding
+from verifier.smt.prove.any_size.operators.plans import PlanWalker
+from verifier.smt.prove.any_size.preparation import Preparation, without_ctes
+from verifier.smt.prove.any_size.reasoning import Case, Reasoner
+from verifier.smt.prove.any_size.tables import Opaque, Tables
+from verifier.smt.prove.any_size.walker import NO_ROW, showing
+from verifier.smt.prove.solver import Effort
+
+_WORK, _BRIEF_WORK = 20_000, 600
+"""In scans that are given a row: where only the clock sets a limit, and where a count of z3's steps does."""
+
+
+@dataclass
+class Proved:
+    assumptions: set[str] = field(default_factory=set)
+    may_raise: bool = False
+    after_may_raise: bool = False
+
+
+def proved(before: Plan, after: Plan, constraints: Constraints, effort: Effort, *, keep_errors: bool) -> Proved | None:
+    """Raises NotModelledError."""
+    check_types(before, after)
+    if any(root.is_nondeterministic for side in (before, after) for node in side.walk() for root in node.expressions):
+        raise NotModelledError("the plan is nondeterministic, and not only row by row")
+    sides = _in_order(without_ctes(before), without_ctes(after))
+    for shares in (True, False):
+        attempt = _Attempt(sides, constraints, effort, keep_errors=keep_errors, shares=shares)
+        try:
+            if attempt.succeeds():
+                return attempt.proved
+        except NotModelledError:
+            if not (shares and attempt.preparation.has_hidden_something):
+                raise
+        if not attempt.preparation.has_hidden_something:
+            break
+    return None
+
+
+def _in_order(before: Plan, after: Plan) -> tuple[Plan, Plan]:
+    old = orders.keyed(before)
+    if not old.keys:
+        return old.plan, after
+    new = orders.keyed(after)
+    if old.directions != new.directions:
+        raise NotModelledError("the rewrite changes an order")
+    return old.plan, new.plan
+
+
+class _Attempt:
+    def __init__(
+        self, sides: Sequence[Plan], constraints: Constraints, effort: Effort, *, keep_errors: bool, shares: bool
+    ) -> None:
+        self._sides, self._constraints, self._effort, self._keep_errors = sides, constraints, effort, keep_errors
+        self.preparation = Preparation(sides, self._is_same, self._describe, shares=shares)
+        self.proved = Proved()
+
+    def succeeds(self) -> bool:
+        before, after = self._sides
+        return self._is_same(self.preparation.of(before, is_after=False), self.preparation.of(after, is_after=True))
+
+    def _world(self, plans: Sequence[Plan]) -> World:
+        tables = Tables(Theory(exact=False), self._constraints, self.preparation.opaque, plans)
+        return World(tables, self.preparation.shapes, plans, _BRIEF_WORK if self._effort.steps else _WORK)
+
+    def _describe(self, plan: Plan) -> tuple[Opaque, Collection[int]]:
+        world = self._world([plan])
+        binding = world.fresh(tracks_errors=True)
+        member = _member(world, plan, binding)
+        self.proved.assumptions |= world.theory.assumptions
+        faulty = frozenset(i for i, cell in enumerate(member.shown) if cell.fault is not FALSE)
+        never_null = {i for i, cell in enumerate(member.shown) if cell.null is FALSE}
+        return Opaque(binding.may_raise is not FALSE, member.row.doubt is not FALSE, faulty), never_null
+
+    def _is_same(self, before: Plan, after: Plan) -> bool:
+        if [c.type for c in before.output] != [c.type for c in after.output]:
+            return False
+        world = self._world([before, after])
+        reasoner = Reasoner(world, self._effort)
+        if not reasoner.are_equal(partial(_member, world, before), partial(_member, world, after), Case()):
+            return False
+        raising = [reasoner.any_member(partial(_raising, world, side), tracks_errors=True) for side in (before, after)]
+        for own, other in [(1, before), (0, after)][: 1 + self._keep_errors]:
+            (binding, member), excuses = (
+                raising[own],
+                world.bag(("errors", own), [], partial(_raising, world, other), Binding()),
+            )
+            excuses.tracks_errors = True
+            claim = all_of(member.row.present, no(excuses.exists))
+            if not reasoner.is_impossible(Case().narrowed(claim, [binding]), claim):
+                return False
+        self.proved.assumptions |= world.theory.assumptions
+        self.proved.may_raise |= raising[0][1].row.present is not FALSE
+        self.proved.after_may_raise |= raising[1][1].row.present is not FALSE
+        return True
+
+
+def _member(world: World, plan: Plan, binding: Binding) -> Member:
+    return showing(PlanWalker(world, binding, {}).member(plan), plan)
+
+
+def _raising(world: World, plan: Plan, binding: Binding) -> Member:
+    """It is there where the plan may raise."""
+    _member(world, plan, binding)
+    return Member(replace(NO_ROW, present=binding.may_raise), ())
