@@ -34,12 +34,15 @@ def released_tree() -> Iterator[str]:
         yield tree
 
 
+def environment(tree: str | None) -> dict[str, str]:
+    return {**os.environ, **({"PYTHONPATH": tree, "VERIFIER_CACHE": f"{tree}/cache"} if tree else {})}
+
+
 def command(*args: str, tree: str | None = None, out: Path | None = None) -> tuple[float, dict[str, Any]]:
     """The seconds that it took, and its report. `tree` has another commit's code to run."""
-    environment = {**os.environ, **({"PYTHONPATH": tree, "VERIFIER_CACHE": f"{tree}/cache"} if tree else {})}
     with tempfile.TemporaryDirectory() as scratch:
         started, words = time.monotonic(), [COMMAND, *args, "--json", "--out", str(out or scratch)]
-        done = subprocess.run(words, capture_output=True, text=True, env=environment)
+        done = subprocess.run(words, capture_output=True, text=True, env=environment(tree))
         if done.returncode == 2 or not done.stdout:
             raise RuntimeError(f"verifier {' '.join(args)} ended with status {done.returncode}: {done.stderr}")
         return time.monotonic() - started, json.loads(done.stdout)

@@ -7,7 +7,6 @@ import os
 import re
 import statistics
 import sys
-import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +14,7 @@ from random import Random
 from typing import Any
 
 from benchmarks.launch import ROOT, SEEDS, command, released_tree
+from benchmarks.proving import answers
 from benchmarks.slips import slipped
 
 _FOLDER = Path(os.environ.get("TPC", ROOT.parent / "shared" / "tpc"))
@@ -28,10 +28,6 @@ def _files(suite: str) -> list[Path]:
     if not (_FOLDER / suite).is_dir():
         sys.exit(f"There is no folder {_FOLDER / suite}. Set TPC to one with h/, ds/, h-schema.sql and ds-schema.sql.")
     return sorted((_FOLDER / suite).glob("*.sql"))
-
-
-def _schema(suite: str) -> tuple[str, str]:
-    return "--schema", str(_FOLDER / f"{suite}-schema.sql")
 
 
 def _text(path: Path) -> str:
@@ -60,10 +56,7 @@ def refactorings_of(suite: str) -> list[_Pair]:
 
 
 def _proofs(suite: str, pairs: Sequence[_Pair], tree: str | None = None) -> list[dict[str, Any]]:
-    with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file:
-        file.writelines(json.dumps(pair) + "\n" for pair in pairs)
-        file.flush()
-        return list(command("prove", "--pairs", file.name, *_schema(suite), "--jobs", "1", tree=tree)[1]["proofs"])
+    return list(answers(pairs, _FOLDER / f"{suite}-schema.sql", tree))
 
 
 def _show(label: str, proofs: Sequence[dict[str, Any]], expected: str) -> None:
@@ -94,7 +87,7 @@ def refactorings() -> None:
 def queries() -> None:
     for suite in _SUITES:
         variations = "--variations", os.environ.get("VARIATIONS", "2")
-        seconds, report = command("query", *map(str, _files(suite)), *_schema(suite), *variations)
+        seconds, report = command("query", *map(str, _files(suite)), "--schema", str(_FOLDER / f"{suite}-schema.sql"), *variations)
         empty = [Path(query["source"]).stem for query in report["queries"] if not query["inputs_with_rows"]]
         found = [f"{f['status']} {f['kind']} of {f['blame']}" for f in report["findings"]]
         print(f"TPC-{suite.upper()}: {len(report['queries'])} queries in {seconds:.0f} s; no rows from {empty}")

@@ -25,8 +25,9 @@ class Theory:
     That admits more behaviours than Spark has, so a proof still holds, but a witness may not.
     """
 
-    def __init__(self, *, exact: bool, intolerant: frozenset[str] = frozenset()) -> None:
-        self.exact = exact
+    def __init__(self, *, exact: bool, intolerant: frozenset[str] = frozenset(), coarse: bool = False) -> None:
+        """If it is `coarse`, even giving a decimal more places is an unknown function."""
+        self.exact, self.coarse, self.has_been_coarse = exact, coarse, False
         self.intolerant = intolerant
         """Classes that a rule holds to be null-intolerant though they do not say so."""
         self.approximated = False

@@ -59,6 +59,10 @@ class Model:
     def holds(self, term: Term) -> bool:
         return bool(z3.is_true(self(term)))
 
+    def settles(self, term: Term) -> bool:
+        """Whether it holds, whatever the variables are that the model does not mention."""
+        return bool(z3.is_true(self._model.eval(term.translate(self._model.ctx))))
+
 
 @dataclass(frozen=True)
 class Answer:

@@ -28,6 +28,9 @@ from verifier.smt.encode.rows import (
 from verifier.smt.encode.theory import Theory
 from verifier.smt.prove import nodes
 
+_MOST_OUTER_JOINS = 3
+"""Each doubles the work here. `any_size` has no such limit."""
+
 
 @dataclass(frozen=True)
 class Goal:
@@ -49,6 +52,8 @@ def goals(before: Plan, after: Plan, *, each_column: bool = False, inner: bool =
     if before.final_sort and not after.final_sort:
         raise NotModelledError("the rewrite loses an order")
     before, after = nodes.split_aggregates(before), nodes.split_aggregates(after)
+    if max(map(_outer_joins, (before, after))) > _MOST_OUTER_JOINS:
+        raise NotModelledError(f"over {_MOST_OUTER_JOINS} outer joins, row by row")
     _check_nesting(before)
     _check_nesting(after)
     old, new = _leaves(before), _leaves(after)
@@ -95,6 +100,12 @@ def _leaves(plan: Plan) -> list[Plan]:
     if _is_rowwise(plan):
         return [leaf for child in plan.children for leaf in _leaves(child)]
     return [] if _is_constant(plan) else [plan]
+
+
+def _outer_joins(plan: Plan) -> int:
+    if not _is_rowwise(plan):
+        return 0
+    return plan.fields.get("joinType", "").endswith("Outer") + sum(map(_outer_joins, plan.children))
 
 
 def _is_monotone(plan: Plan) -> bool:

@@ -22,7 +22,11 @@ def rescaled(theory: Theory, digits: Term, places: int, rounding: str = "HALF_UP
     """`digits` times 10^places, rounded if `places` is negative. It is wide enough not to wrap."""
     factor = 10 ** abs(places)
     if places >= 0:
-        return resized(digits, digits.size() + factor.bit_length()) * factor if places else digits
+        padded = resized(digits, digits.size() + factor.bit_length())
+        if places and theory.coarse and not z3.is_bv_value(digits):
+            theory.has_been_coarse = True
+            return theory.apply(("rescale", places), [padded], padded.sort())
+        return padded * factor if places else digits
     wide = resized(digits, max(digits.size(), factor.bit_length()) + 2)
 
     def divided(value: Term) -> Term:

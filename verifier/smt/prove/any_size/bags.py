@@ -15,14 +15,14 @@ import z3
 
 from verifier.ir.trees import Plan
 from verifier.smt.encode.cells import Cell, NotModelledError
-from verifier.smt.encode.logic import FALSE, TRUE, Term, all_of, no, same
+from verifier.smt.encode.logic import FALSE, TRUE, Term, all_of, implies, no, same
 from verifier.smt.encode.rows import Row
 from verifier.smt.prove.any_size.binding import Binding, Fresh
 from verifier.smt.prove.any_size.likeness import Traits, Uses
 from verifier.smt.prove.any_size.shapes import Shapes
 from verifier.smt.prove.any_size.tables import Tables
 
-_NAME = re.compile(r"bag\d+")
+_NAME = re.compile(r"(?:bag|any)\d+")
 
 
 class TooHardError(NotModelledError):
@@ -46,6 +46,11 @@ class Member:
 
 def terms_of(cells: Iterable[Cell]) -> list[Term]:
     return [term for c in cells for term in (c.fault, c.null, c.data, *([] if c.number is None else [c.number]))]
+
+
+def names_in(term: Term) -> list[str]:
+    """Those of the bags and bindings that it speaks of. z3 prints a term far faster than Python can walk it."""
+    return list(dict.fromkeys(_NAME.findall(term.sexpr())))
 
 
 class World:
@@ -85,9 +90,8 @@ class World:
         self._bags[key].users[user] = None
         return self._bags[key]
 
-    def mentioned(self, term: Term) -> list[Bag]:
-        """z3 prints a term far faster than Python can walk it."""
-        return [self._named[name] for name in dict.fromkeys(_NAME.findall(term.sexpr())) if name in self._named]
+    def named(self, names: Iterable[str]) -> list[Bag]:
+        return [self._named[name] for name in names if name in self._named]
 
 
 class Bag:
@@ -96,6 +100,8 @@ class Bag:
     ) -> None:
         self.world, self.label, self.name, self.inputs, self.build = world, label, name, inputs, build
         self.users: dict[Binding, None] = {}
+        self.sides: set[Plan] = set()
+        """The plans that have it."""
         self.base = self
         """The bag that it was derived from."""
         self.traits: Traits = frozenset()
@@ -119,6 +125,11 @@ class Bag:
         return named
 
     @cached_property
+    def depends_on(self) -> frozenset[str]:
+        names = frozenset(name for term in self.inputs for name in names_in(term))
+        return names.union(*(bag.depends_on for bag in self.world.named(names)))
+
+    @cached_property
     def exists(self) -> Term:
         return self.answer("exists", z3.BoolSort())
 
@@ -137,6 +148,9 @@ class Bag:
     def witness(self) -> Member:
         """It is there if any member is. It may be any, so a flag that is FALSE here always is."""
         return self._witnessed[1]
+
+    def fact_about(self, member: Member) -> Term:
+        return implies(member.row.present, all_of(self.exists, self.of_each(member) if self.of_each else TRUE))
 
     def derived(
         self, role: Hashable, change: Callable[[Member, Binding], Member], user: Binding, inputs: Sequence[Term] = ()

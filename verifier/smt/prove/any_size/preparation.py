@@ -11,6 +11,7 @@ from verifier.ir.trees import Expr, Plan, column, expr, literal, plan, table, wh
 from verifier.ir.types import BOOLEAN
 from verifier.smt.encode.cells import NotModelledError
 from verifier.smt.encode.fields import check_fields, unknown_fields
+from verifier.smt.encode.rows import INNER
 from verifier.smt.prove.any_size import orders
 from verifier.smt.prove.any_size.operators import aggregates, grouping
 from verifier.smt.prove.any_size.operators.plans import GENERATORS, NODES
@@ -31,7 +32,7 @@ _FUNCTIONS_OF_THEIR_INPUT = (
 )
 _PASS_COLUMNS_ON = (orders.CUT, "Window", "WindowGroupLimit", "Deduplicate", "Generate")
 _READ_BY_POSITION = ("Union", "Intersect", "Except", "Distinct", "Deduplicate")
-_PLAIN = ("Slot", "Project", "Filter", "SubqueryAlias", "View", "LocalRelation", "OneRowRelation")
+_PLAIN = ("Slot", "Project", "Filter", "LocalRelation", "OneRowRelation")
 
 
 def without_ctes(root: Plan) -> Plan:
@@ -179,7 +180,7 @@ class Preparation:
         if (
             self.shapes.of(node) not in self._common
             or node.outer_columns
-            or all(n.op in _PLAIN and len(n.rows) <= _MOST_VALUES for n in node.walk())
+            or all(map(_is_plain, node.walk()))
         ):
             return False
         if node.op in orders.LIMITS or is_seen_through(node):
@@ -254,6 +255,12 @@ class Preparation:
 
 def _table(name: str, columns: Sequence[Expr], never_null: Collection[int]) -> Plan:
     return table(name, [column(str(i), c.type, id=c.id, nullable=i not in never_null) for i, c in enumerate(columns)])
+
+
+def _is_plain(node: Plan) -> bool:
+    """It costs little to see through, and a rewrite may rely on what it does."""
+    is_inner_join = node.op == "Join" and node.fields["joinType"] in INNER
+    return is_seen_through(node) and (is_inner_join or is_label(node) or node.op in _PLAIN)
 
 
 def _is_copy(e: Expr) -> bool:

@@ -17,7 +17,7 @@ from verifier.smt.prove.any_size.bags import Member, World
 from verifier.smt.prove.any_size.binding import Binding
 from verifier.smt.prove.any_size.operators.plans import PlanWalker
 from verifier.smt.prove.any_size.preparation import Preparation, without_ctes
-from verifier.smt.prove.any_size.reasoning import Case, Reasoner
+from verifier.smt.prove.any_size.reasoning import QUICK, THOROUGH, Patience, Reasoner
 from verifier.smt.prove.any_size.tables import Opaque, Tables
 from verifier.smt.prove.any_size.walker import NO_ROW, showing
 from verifier.smt.prove.solver import Effort
@@ -39,15 +39,20 @@ def proved(before: Plan, after: Plan, constraints: Constraints, effort: Effort, 
     if any(root.is_nondeterministic for side in (before, after) for node in side.walk() for root in node.expressions):
         raise NotModelledError("the plan is nondeterministic, and not only row by row")
     sides = _in_order(without_ctes(before), without_ctes(after))
-    for shares in (True, False):
-        attempt = _Attempt(sides, constraints, effort, keep_errors=keep_errors, shares=shares)
-        try:
-            if attempt.succeeds():
-                return attempt.proved
-        except NotModelledError:
-            if not (shares and attempt.preparation.has_hidden_something):
-                raise
-        if not attempt.preparation.has_hidden_something:
+    for patience in (QUICK, THOROUGH):
+        held_back = False
+        for shares in (True, False):
+            attempt = _Attempt(sides, constraints, effort, patience, keep_errors=keep_errors, shares=shares)
+            try:
+                if attempt.succeeds():
+                    return attempt.proved
+            except NotModelledError:
+                if effort.is_spent or not (shares and attempt.preparation.has_hidden_something):
+                    raise
+            held_back |= any(reasoner.held_back for reasoner in attempt.reasoners)
+            if not attempt.preparation.has_hidden_something:
+                break
+        if not held_back:
             break
     return None
 
@@ -64,10 +69,11 @@ def _in_order(before: Plan, after: Plan) -> tuple[Plan, Plan]:
 
 class _Attempt:
     def __init__(
-        self, sides: Sequence[Plan], constraints: Constraints, effort: Effort, *, keep_errors: bool, shares: bool
+        self, sides: Sequence[Plan], constraints: Constraints, effort: Effort, patience: Patience, *, keep_errors: bool, shares: bool
     ) -> None:
         self._sides, self._constraints, self._effort, self._keep_errors = sides, constraints, effort, keep_errors
         self.preparation = Preparation(sides, self._is_same, self._describe, shares=shares)
+        self._patience, self.reasoners = patience, list[Reasoner]()
         self.proved = Proved()
 
     def succeeds(self) -> bool:
@@ -75,7 +81,7 @@ class _Attempt:
         return self._is_same(self.preparation.of(before, is_after=False), self.preparation.of(after, is_after=True))
 
     def _world(self, plans: Sequence[Plan]) -> World:
-        tables = Tables(Theory(exact=False), self._constraints, self.preparation.opaque, plans)
+        tables = Tables(Theory(exact=False, coarse=self._patience.is_coarse), self._constraints, self.preparation.opaque, plans)
         return World(tables, self.preparation.shapes, plans, _BRIEF_WORK if self._effort.steps else _WORK)
 
     def _describe(self, plan: Plan) -> tuple[Opaque, Collection[int]]:
@@ -91,8 +97,9 @@ class _Attempt:
         if [c.type for c in before.output] != [c.type for c in after.output]:
             return False
         world = self._world([before, after])
-        reasoner = Reasoner(world, self._effort)
-        if not reasoner.are_equal(partial(_member, world, before), partial(_member, world, after), Case()):
+        reasoner = Reasoner(world, self._effort, self._patience)
+        self.reasoners.append(reasoner)
+        if not reasoner.are_equal(partial(_member, world, before), partial(_member, world, after)):
             return False
         raising = [reasoner.any_member(partial(_raising, world, side), tracks_errors=True) for side in (before, after)]
         for own, other in [(1, before), (0, after)][: 1 + self._keep_errors]:
@@ -102,7 +109,7 @@ class _Attempt:
             )
             excuses.tracks_errors = True
             claim = all_of(member.row.present, no(excuses.exists))
-            if not reasoner.is_impossible(Case().narrowed(claim, [binding]), claim):
+            if not reasoner.is_impossible(claim, [binding]):
                 return False
         self.proved.assumptions |= world.theory.assumptions
         self.proved.may_raise |= raising[0][1].row.present is not FALSE
@@ -111,7 +118,7 @@ class _Attempt:
 
 
 def _member(world: World, plan: Plan, binding: Binding) -> Member:
-    return showing(PlanWalker(world, binding, {}).member(plan), plan)
+    return showing(PlanWalker(world, plan, binding, {}).member(plan), plan)
 
 
 def _raising(world: World, plan: Plan, binding: Binding) -> Member:

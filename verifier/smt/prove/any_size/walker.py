@@ -22,16 +22,16 @@ NO_ROW = Row(frozenset(), TRUE, {})
 class Walker(Rows):
     """`outer` has the columns of the enclosing rows, by id."""
 
-    def __init__(self, world: World, binding: Binding, outer: Cells) -> None:
+    def __init__(self, world: World, side: Plan, binding: Binding, outer: Cells) -> None:
         super().__init__(world.theory)
-        self.world, self.binding, self.outer = world, binding, outer
+        self.world, self.side, self.binding, self.outer = world, side, binding, outer
         self.errors = binding.errors
 
     def member(self, plan: Plan) -> Member:
         raise NotImplementedError
 
     def within(self, binding: Binding, outer: Cells | None = None) -> Walker:
-        return type(self)(self.world, binding, self.outer if outer is None else outer)
+        return type(self)(self.world, self.side, binding, self.outer if outer is None else outer)
 
     def value(self, e: Expr, row: Row) -> Cell:
         return self.record(self.evaluator(row)(e), row)
@@ -45,7 +45,12 @@ class Walker(Rows):
         """Its rows depend only on the node, the `inputs` and the enclosing rows."""
         outer = self.outer_cells(node.outer_columns)
         name, terms = (self.world.shapes.of(node), role), terms_of([*outer.values(), *inputs])
-        return self.world.bag(name, terms, lambda binding: build(self.within(binding, outer)), self.binding)
+        return self.named_bag(name, terms, lambda binding: build(self.within(binding, outer)))
+
+    def named_bag(self, name: Hashable, inputs: Sequence[Term], build: Callable[[Binding], Member]) -> Bag:
+        bag = self.world.bag(name, inputs, build, self.binding)
+        bag.sides.add(self.side)
+        return bag
 
     def search(self, bag: Bag) -> Bag:
         """Offers the bag's witness to whatever is matched with this row."""

@@ -78,7 +78,7 @@ def aggregated(walker: Walker, node: Plan, call: Expr, group: Bag) -> Outcome:
 
     def derived(role: str, change: Callable[[Member, Binding], Member]) -> Bag:
         bag = group.derived((shape, role), change, binding)
-        bag.traits = walker.world.uses.of_call(call) | {role}
+        bag.traits = walker.world.uses.of_call(call) | group.traits | {role}
         return bag
 
     general = evaluated(group.witness, Binding())

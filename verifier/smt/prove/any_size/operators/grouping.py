@@ -46,7 +46,10 @@ def _with_key(walker: Walker, node: Plan, source: Plan, keys: Sequence[Expr], ke
         alike = map(same, _identity(_key(own, keys, member.row)), _identity(key))
         return Member(member.row.only_if(all_of(*alike)), member.identity, tuple(member.row.values(source)))
 
-    return walker.bag(node, ("key", node.children.index(source)), key, build)
+    bag = walker.bag(node, ("key", node.children.index(source)), key, build)
+    read = (*keys, *node.outer_columns)
+    bag.traits = bag.traits or frozenset(("by", trait) for e in read for trait in walker.world.uses.of_call(e))
+    return bag
 
 
 def _group(walker: Walker, node: Plan, keys: Sequence[Expr]) -> tuple[Member, list[Cell], Bag]:

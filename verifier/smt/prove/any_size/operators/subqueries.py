@@ -42,11 +42,9 @@ def result(walker: Walker, subquery: Expr, row: Row) -> Bag:
             member, shown=() if subquery.op in ("Exists", "LateralSubquery") else tuple(member.row.values(plan))
         )
 
-    name = subquery if joined else (walker.world.shapes.of(plan), subquery.op)
     # The columns of a lateral subquery go by their ids, which its shape leaves out.
-    return walker.world.bag(
-        subquery if subquery.op == "LateralSubquery" else name, terms_of(outer.values()), build, walker.binding
-    )
+    name = subquery if joined or subquery.op == "LateralSubquery" else (walker.world.shapes.of(plan), subquery.op)
+    return walker.named_bag(name, terms_of(outer.values()), build)
 
 
 def _raises(member: Member) -> Term:
