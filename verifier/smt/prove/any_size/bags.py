@@ -40,6 +40,10 @@ class Member:
     shown: tuple[Cell, ...] = ()
     """What of it counts when two bags are compared."""
 
+    @property
+    def terms(self) -> list[Term]:
+        return [self.row.present, self.row.doubt, *terms_of(self.shown)]
+
     def only_if(self, condition: Term) -> Member:
         return replace(self, row=self.row.only_if(condition))
 
@@ -85,8 +89,8 @@ class World:
         """`name` and `inputs` decide all that `build` does."""
         key = name, *(term.get_id() for term in inputs)
         if key not in self._bags:
-            label = f"bag{len(self._bags)}"
-            self._bags[key] = self._named[label] = Bag(self, label, name, inputs, build)
+            self._bags[key] = bag = Bag(self, len(self._bags), name, inputs, build)
+            self._named[bag.label] = bag
         self._bags[key].users[user] = None
         return self._bags[key]
 
@@ -96,9 +100,10 @@ class World:
 
 class Bag:
     def __init__(
-        self, world: World, label: str, name: Hashable, inputs: Sequence[Term], build: Callable[[Binding], Member]
+        self, world: World, number: int, name: Hashable, inputs: Sequence[Term], build: Callable[[Binding], Member]
     ) -> None:
-        self.world, self.label, self.name, self.inputs, self.build = world, label, name, inputs, build
+        self.world, self.number, self.name, self.inputs, self.build = world, number, name, inputs, build
+        self.label = f"bag{number}"
         self.users: dict[Binding, None] = {}
         self.sides: set[Plan] = set()
         """The plans that have it."""
@@ -132,6 +137,10 @@ class Bag:
     @cached_property
     def exists(self) -> Term:
         return self.answer("exists", z3.BoolSort())
+
+    @property
+    def answers(self) -> list[Term]:
+        return [self.exists, *(self.summary[1] if self.summary else ())]
 
     @cached_property
     def _witnessed(self) -> tuple[Fresh, Member]:

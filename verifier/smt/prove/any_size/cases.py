@@ -14,7 +14,7 @@ from verifier.smt.prove.any_size.bags import Bag, TooHardError, World, names_in
 from verifier.smt.prove.any_size.binding import Fresh
 from verifier.smt.prove.solver import Answer, Effort, Model, limited
 
-_STEPS = 2_000_000
+_STEPS = 6_000_000
 """For one call of z3. A guess that takes more is mostly wrong."""
 
 
@@ -31,10 +31,12 @@ class Case:
     names: set[str] = field(default_factory=set)
     told: set[int] = field(default_factory=set)
     """The theory's facts that the solver has, by position."""
+    same_as: dict[Bag, Bag] = field(default_factory=dict)
 
-    def narrowed(self, rows: Sequence[Fresh]) -> Case:
-        bags, names = dict(self.bags), set(self.names)
-        return Case([*rows, *self.rows], bags, frozenset(bags), set(self.tried), Counter(), names, set(self.told))
+    def narrowed(self, rows: Sequence[Fresh], *, is_apart: bool) -> Case:
+        inherited = frozenset(self.bags) if is_apart else self.inherited
+        copies = set(self.tried), Counter[Bag](), set(self.names), set(self.told), dict(self.same_as)
+        return Case([*rows, *self.rows], dict(self.bags), inherited, *copies)
 
 
 class Cases:
@@ -48,9 +50,10 @@ class Cases:
         self.current = Case()
 
     @contextmanager
-    def assuming(self, claim: Term, rows: Sequence[Fresh] = ()) -> Iterator[Case]:
+    def assuming(self, claim: Term, rows: Sequence[Fresh] = (), *, is_apart: bool = False) -> Iterator[Case]:
+        """A case that `is_apart` is about other bags than the current one."""
         outer = self.current
-        self.current = outer.narrowed(rows)
+        self.current = outer.narrowed(rows, is_apart=is_apart)
         self._solver.push()
         try:
             self.add(claim)

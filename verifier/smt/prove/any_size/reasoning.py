@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain, combinations, islice
 
+import z3
+
 from verifier.smt.encode.logic import FALSE, TRUE, Term, all_of, any_of, implies, no, same
-from verifier.smt.prove.any_size.bags import Bag, Member, World
+from verifier.smt.encode.rows import Row
+from verifier.smt.prove.any_size.bags import Bag, Member, World, names_in
 from verifier.smt.prove.any_size.binding import Binding, Chosen, Fresh, Guess, Hand, other_guesses
 from verifier.smt.prove.any_size.cases import Case, Cases
 from verifier.smt.prove.any_size.likeness import likeness
@@ -19,6 +22,7 @@ _Source = tuple[Fresh, ...]
 """Some rows, and then those around them."""
 
 _MOST_ROUNDS = 120
+_FEW_SOURCES, _MANY_SOURCES = 3, 10
 _OWN_ROWS = 1.6
 """What speaks for the rows that a case is about, against the witness of a like bag."""
 _DEEPEST = 3
@@ -64,29 +68,51 @@ class Reasoner:
         """Whether each member of `small` has a member of `large` to itself, which shows the same."""
         binding, member = self.any_member(small)
         around = self._cases.current.rows
-        for turn, (guess, chosen, image) in enumerate(_images(large, Hand(binding.reachable(), around))):
-            if turn == self._patience.guesses:
-                self.held_back = True
-                break
-            if not self.is_impossible(all_of(member.row.present, no(_stands_for(image, member))), [binding]):
-                continue
-            if {term.get_id() for term in member.identity} <= {term.get_id() for term in image.identity}:
-                return True
-            second, twin = self.any_member(small)
-            again = Chosen(Hand(second.reachable(), around), guess)
-            twins_image = large(again)
-            both = member.row.present, _stands_for(image, member), twin.row.present, _stands_for(twins_image, twin)
-            collide = all_of(*both, _are_one(image, twins_image), no(_are_one(member, twin)))
-            if again.trail == chosen.trail and self.is_impossible(collide, [binding, second]):
-                return True
+        with self._cases.assuming(member.row.present, [binding]):
+            for turn, (guess, chosen, image) in enumerate(_images(large, Hand(binding.reachable(), around))):
+                if turn == self._patience.guesses:
+                    self.held_back = True
+                    break
+                is_image = self._unified(_stands_for(image, member), member)
+                if not self.is_impossible(no(is_image)):
+                    continue
+                if {term.get_id() for term in member.identity} <= {term.get_id() for term in image.identity}:
+                    return True
+                second, twin = self.any_member(small)
+                again = Chosen(Hand(second.reachable(), around), guess)
+                twins_image = large(again)
+                if again.trail == chosen.trail and self._are_apart(member, image, twin, twins_image, second):
+                    return True
         return False
 
-    def is_impossible(self, claim: Term, rows: Sequence[Fresh]) -> bool:
+    def _are_apart(self, member: Member, image: Member, twin: Member, twins_image: Member, rows: Fresh) -> bool:
+        """Whether two members have one image only if they are one."""
+        known = all_of(_stands_for(image, member), twin.row.present, _stands_for(twins_image, twin))
+        with self._cases.assuming(known, [rows]):
+            collide = self._unified(self._unified(_are_one(image, twins_image), member), twin)
+            return self.is_impossible(all_of(collide, no(_are_one(member, twin))))
+
+    def _unified(self, term: Term, member: Member) -> Term:
+        """With the member's own answers in place of those of each bag that is shown to be the same as one of its."""
+        world, same_as = self._world, self._cases.current.same_as
+        own = world.named(dict.fromkeys(name for part in member.terms for name in names_in(part)))
+        for bag in sorted(world.named(names_in(term)), key=lambda bag: bag.number) if self._depth < _DEEPEST else ():
+            rivals = [other for other in own if bag not in own and _can_be_rivals(bag, other)]
+            if rivals and bag not in same_as:
+                best = max(rivals, key=partial(self._kinship, bag))
+                if (bag, best) not in self._cases.current.tried and self._are_equal_where(TRUE, bag, best):
+                    self._cases.add(_agree(bag, best))
+                    same_as[bag] = best
+                self._cases.current.tried.add((bag, best))
+        pairs = [pair for bag, other in same_as.items() for pair in zip(bag.answers, other.answers, strict=True)]
+        return z3.substitute(term, *pairs) if pairs and term is not TRUE and term is not FALSE else term
+
+    def is_impossible(self, claim: Term, rows: Sequence[Fresh] = ()) -> bool:
         if claim is FALSE:
             return True
         remedies = (
             self._witnesses,
-            partial(self._instances, sources=3),
+            partial(self._instances, sources=_FEW_SOURCES),
             partial(self._equal_aggregates, rivals=1),
             partial(self._instances, sources=self._patience.sources),
             self._second_members,
@@ -95,6 +121,7 @@ class Reasoner:
         with self._cases.assuming(claim, rows) as case:
             for _ in range(_MOST_ROUNDS):
                 if (answer := self._cases.answer()).impossible or (model := answer.model) is None:
+                    self.held_back |= not answer.impossible
                     return answer.impossible
                 if not (facts := next(filter(None, (list(remedy(case, model)) for remedy in remedies)), None)):
                     break
@@ -113,7 +140,7 @@ class Reasoner:
     def _instances(self, case: Case, model: Model, sources: int) -> Iterator[Term]:
         """A bag that is said to have no member, or to have a greatest, is tried on rows that are known."""
         filled = [bag for bag in case.bags if bag in case.tried and model.holds(bag.exists)]
-        for bag in case.bags:
+        for bag in (bag for bag in case.bags if bag not in case.inherited or sources > _MANY_SOURCES):
             if case.instances[bag] < self._patience.instances and (bag.of_each or bag not in filled):
                 facts = (self._instance(bag, *key, case) for key in _sources(bag, case, filled, self._patience)[:sources])
                 broken = (f for f in facts if f.get_id() not in case.tried and not model.settles(f))
@@ -131,24 +158,20 @@ class Reasoner:
 
     def _equal_aggregates(self, case: Case, model: Model, rivals: int) -> Iterator[Term]:
         """Aggregates of one kind are equal where their bags are."""
-        summaries = {bag: bag.summary for bag in case.bags if bag.summary and self._depth < _DEEPEST}
-        kinships = {
-            (one, other): self._kinship(one, other)
-            for one, other in combinations(summaries, 2)
-            if summaries[one][0] == summaries[other][0] and _can_be_rivals(one, other) and not {one, other} <= case.inherited
-        }
-        levels = {bag: sorted({k for pair, k in kinships.items() if bag in pair})[-rivals:] for bag in summaries}
+        summed = [bag for bag in case.bags if bag.summary and self._depth < _DEEPEST]
+        pairs = (pair for pair in combinations(summed, 2) if _can_be_rivals(*pair) and not {*pair} <= case.inherited)
+        kinships = {pair: self._kinship(*pair) for pair in pairs}
+        levels = {bag: sorted({k for pair, k in kinships.items() if bag in pair})[-rivals:] for bag in summed}
         for (one, other), kinship in kinships.items():
-            agree = all_of(*map(same, summaries[one][1], summaries[other][1]))
             is_likely = all(kinship in levels[bag] for bag in (one, other) if bag not in case.inherited)
-            if not is_likely or model.holds(agree) or not model.holds(all_of(one.exists, other.exists)):
+            if not is_likely or model.holds(_agree(one, other)) or not model.holds(all_of(one.exists, other.exists)):
                 continue
             for held in self._conditions(one, other, case, model):
                 if (key := (one, other, *(term.get_id() for term in held))) not in case.tried:
                     case.tried.add(key)
                     if self._are_equal_where(all_of(*held), one, other):
                         case.tried.add((one, other, "equal"))
-                        yield implies(all_of(*held), all_of(agree, same(one.exists, other.exists)))
+                        yield implies(all_of(*held), _agree(one, other))
                         break
 
     def _conditions(self, one: Bag, other: Bag, case: Case, model: Model) -> Iterator[list[Term]]:
@@ -160,8 +183,8 @@ class Reasoner:
 
     def _are_equal_where(self, condition: Term, one: Bag, other: Bag) -> bool:
         self._depth += 1
-        with self._cases.assuming(condition):
-            are_equal = self.are_equal(one.build, other.build)
+        with self._cases.assuming(condition, is_apart=True):
+            are_equal = self.are_equal(_as_asked(one), _as_asked(other))
         self._depth -= 1
         return are_equal
 
@@ -209,7 +232,21 @@ def _images(build: Build, hand: Hand, *, tracks_errors: bool = False) -> Iterato
 
 
 def _can_be_rivals(one: Bag, other: Bag) -> bool:
-    return one.base is not other.base and len(one.base.sides | other.base.sides) > 1
+    kinds = {bag.summary and bag.summary[0] for bag in (one, other)}
+    tables, others = ({pick.table for pick in bag.witnessing.picks} for bag in (one, other))
+    is_across = one.base is not other.base and len(one.base.sides | other.base.sides) > 1
+    return is_across and len(kinds) == 1 and (bool(tables & others) or tables == others)
+
+
+def _as_asked(bag: Bag) -> Build:
+    """If only whether it has a member is asked, all its members are as good as one."""
+    if bag.summary:
+        return bag.build
+    return lambda binding: Member(Row(frozenset(), bag.build(binding).row.present, {}), ())
+
+
+def _agree(one: Bag, other: Bag) -> Term:
+    return all_of(*(same(a, b) for a, b in zip(one.answers, other.answers, strict=True)))
 
 
 def _kinship(one: Bag, other: Bag) -> float:

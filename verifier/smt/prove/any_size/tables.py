@@ -43,6 +43,9 @@ class Tables:
     def may_raise(self, table: str) -> Term:
         return self.theory.flag((table, "raises")) if table in self._opaque and self._opaque[table].may_raise else FALSE
 
+    def is_single(self, table: str) -> bool:
+        return table in self._opaque and self._opaque[table].is_single
+
     def row(self, scan: Plan, pick: Pick) -> Row:
         table = scan.fields["table"]
         cells = {c.id: self._cell(table, i, c, pick.row) for i, c in enumerate(scan.output) if c.id in self._read}

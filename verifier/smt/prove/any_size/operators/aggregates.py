@@ -185,6 +185,7 @@ def _sum(call: Call, values: Bag, user: Binding, argument: Cell, *, splits: bool
 
 def _extreme(call: Call, values: Bag) -> Cell:
     best, is_max = cell_of(values, "best", call.type, no(values.exists)), call.node.op == "Max"
+    values.summary = call.key, [best.data]
     values.of_witness = lambda member: member.shown[0].identical(replace(best, null=FALSE))
     values.of_each = lambda member: no(
         less(call.theory, *((best, member.shown[0]) if is_max else (member.shown[0], best)))
@@ -205,7 +206,7 @@ def _of_the_bag(call: Call, values: Bag) -> Cell:
     null = values.answer("is null", z3.BoolSort()) if can_fail else FALSE
     error = values.answer("raises", z3.BoolSort()) if can_fail and op not in _MOMENTS else FALSE
     result = cell_of(values, "result", call.type, null)
-    values.summary = call.key, [result.data, null, error]
+    values.summary = call.key, [result.data, *(flag for flag in (null, error) if flag is not FALSE)]
     call.reached = values.exists
     call.raises(error)
     return result.unless(no(values.exists))

@@ -40,7 +40,7 @@ def _scan(walker: Walker, plan: Plan) -> Member:
     world.spend()
     pick = walker.binding.row(table, world.uses.of_scan(plan))
     walker.errors.append(world.tables.may_raise(table))
-    return Member(world.tables.row(plan, pick), (pick.row,))
+    return Member(world.tables.row(plan, pick), () if world.tables.is_single(table) else (pick.row,))
 
 
 def _values(walker: Walker, plan: Plan) -> Member:

@@ -92,9 +92,10 @@ class RowEvaluator(Evaluator):
             value = choose(witness.row.present, witness.shown[0], theory.null(node.type))
             return Outcome(value.with_fault(FALSE), all_of(witness.row.present, _raises(witness)))
         error = any_of(aggregates.has_several(bag, self._binding), bag.has("raises", _raises, self._binding))
-        value = aggregates.cell_of(bag, "value", node.type, bag.answer("is null", z3.BoolSort()))
+        is_null = bag.answer("is null", z3.BoolSort())
+        value = aggregates.cell_of(bag, "value", node.type, is_null)
         bag.of_each = lambda member: implies(no(error), value.identical(member.shown[0]))
-        bag.of_witness = bag.of_each
+        bag.of_witness, bag.summary = bag.of_each, (("only value", *(c.type for c in witness.shown)), [value.data, is_null])
         return Outcome(value.unless(no(bag.exists)), error)
 
     def _membership(self, node: Expr) -> Outcome:
