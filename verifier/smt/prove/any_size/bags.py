@@ -144,7 +144,7 @@ class Bag:
 
     @cached_property
     def _witnessed(self) -> tuple[Fresh, Member]:
-        binding = Fresh(self.label, tracks_errors=self.tracks_errors)
+        binding = Fresh(self.label, self.exists, tracks_errors=self.tracks_errors)
         member = self.build(binding)
         self.world.tables.add_parents(binding)
         return binding, member

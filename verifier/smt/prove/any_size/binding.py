@@ -16,7 +16,7 @@ from verifier.smt.prove.any_size.likeness import Traits, likeness
 POSITION = ("position",)
 """Stands for a table in `Binding.row`, to choose an element of an array."""
 _MOST_FIXED_BRANCHES = 4
-_UNUSED, _SAME_ROLE, _FAVOURED = 0.3, 0.15, 1.5
+_UNUSED, _SAME_ROLE, _OWN, _FAVOURED = 0.4, 0.15, 0.2, 1.5
 """What each adds to the likeness of a row."""
 
 
@@ -96,9 +96,10 @@ class Binding:
 class Fresh(Binding):
     """New variables, so that the row is any row."""
 
-    def __init__(self, name: str, *, tracks_errors: bool = False) -> None:
+    def __init__(self, name: str, exists: Term = TRUE, *, tracks_errors: bool = False) -> None:
+        """Unless it `exists`, its rows are arbitrary and of no use."""
         super().__init__(tracks_errors=tracks_errors)
-        self._name, self._made = name, 0
+        self._name, self.exists, self._made = name, exists, 0
         self.parents: list[Pick] = []
         """The rows that references lead to."""
 
@@ -149,6 +150,8 @@ class Chosen(Binding):
         self._guess = guess
         sources = list(dict.fromkeys([*hand.favoured, *hand.others]))
         self._rows = {p: _FAVOURED * (s in hand.favoured) for s in sources for p in (*s.picks, *s.parents)}
+        self._rows |= {p: _FAVOURED + _OWN for s in hand.favoured[:1] for p in s.picks}
+        self._exists = {p: s.exists for s in sources for p in (*s.picks, *s.parents)}
         self._branches = [branch for source in hand.favoured for branch in source.branches]
         self._places = {pick: i for i, pick in enumerate(self._rows)}
         self._used: set[Pick] = set()
@@ -175,7 +178,7 @@ class Chosen(Binding):
         taken = [best, *(p for p in ranked if p is not best and self._guess.merges and best.is_used is not TRUE)]
         self._used.add(best)
         self.trail.append(tuple(self._places[pick] for pick in taken))
-        self.picks.append(_first_used(taken))
+        self.picks.append(_first_used([replace(p, is_used=all_of(p.is_used, self._exists[p])) for p in taken]))
         return self.picks[-1]
 
     def branch(self, count: int) -> Term | None:

@@ -64,12 +64,25 @@ class Reasoner:
     def are_equal(self, one: Build, other: Build) -> bool:
         return self._fits_in(one, other) and self._fits_in(other, one)
 
-    def _fits_in(self, small: Build, large: Build) -> bool:
+    def raises_only_with(self, one: Build, other: Build) -> bool:
+        """Whether `other` has a member wherever `one` has. Their members stand for errors."""
+        if self._fits_in(one, other, tracks_errors=True):
+            return True
+        # Each of its errors may take other rows.
+        binding, member = self.any_member(one, tracks_errors=True)
+        excuses = self._world.bag(("errors", other), [], other, Binding())
+        excuses.tracks_errors = True
+        return self.is_impossible(all_of(member.row.present, no(excuses.exists)), [binding])
+
+    def _fits_in(self, small: Build, large: Build, *, tracks_errors: bool = False) -> bool:
         """Whether each member of `small` has a member of `large` to itself, which shows the same."""
-        binding, member = self.any_member(small)
+        binding, member = self.any_member(small, tracks_errors=tracks_errors)
+        if member.row.present is FALSE:
+            return True
         around = self._cases.current.rows
+        images = _images(large, Hand(binding.reachable(), around), tracks_errors=tracks_errors)
         with self._cases.assuming(member.row.present, [binding]):
-            for turn, (guess, chosen, image) in enumerate(_images(large, Hand(binding.reachable(), around))):
+            for turn, (guess, chosen, image) in enumerate(images):
                 if turn == self._patience.guesses:
                     self.held_back = True
                     break

@@ -101,19 +101,12 @@ class _Attempt:
         self.reasoners.append(reasoner)
         if not reasoner.are_equal(partial(_member, world, before), partial(_member, world, after)):
             return False
-        raising = [reasoner.any_member(partial(_raising, world, side), tracks_errors=True) for side in (before, after)]
-        for own, other in [(1, before), (0, after)][: 1 + self._keep_errors]:
-            (binding, member), excuses = (
-                raising[own],
-                world.bag(("errors", own), [], partial(_raising, world, other), Binding()),
-            )
-            excuses.tracks_errors = True
-            claim = all_of(member.row.present, no(excuses.exists))
-            if not reasoner.is_impossible(claim, [binding]):
-                return False
+        old, new = partial(_raising, world, before), partial(_raising, world, after)
+        if not reasoner.raises_only_with(new, old) or (self._keep_errors and not reasoner.raises_only_with(old, new)):
+            return False
+        self.proved.may_raise |= old(world.fresh(tracks_errors=True)).row.present is not FALSE
+        self.proved.after_may_raise |= new(world.fresh(tracks_errors=True)).row.present is not FALSE
         self.proved.assumptions |= world.theory.assumptions
-        self.proved.may_raise |= raising[0][1].row.present is not FALSE
-        self.proved.after_may_raise |= raising[1][1].row.present is not FALSE
         return True
 
 
