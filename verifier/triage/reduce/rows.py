@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import accumulate, islice
 
 from verifier.ir.case import Database, Table
 from verifier.ir.constraints import obeys
+from verifier.ir.series import series_of
 from verifier.ir.types import DataType
 from verifier.ir.values import Row, Value, scaled, unscaled, zero
 from verifier.strategies.edges import odd_values, plain_values
@@ -38,15 +39,20 @@ def simplest(
 
 
 def _candidates(database: Database, tables: Sequence[Table], *, thrifty: bool) -> Iterator[Database]:
+    has_series = False
     for table in tables:
-        for rows in _fewer(database.get(table.name, ())):
-            yield {**database, table.name: rows}
+        rows = database.get(table.name, ())
+        lengths = [series.count for series in series_of(rows, [column.type for column in table.columns])]
+        is_patterned = 0 < len(lengths) <= min(_FEW_ROWS, len(rows) // 2)
+        has_series |= is_patterned
+        for fewer in _shortened(rows, lengths) if is_patterned else _fewer(rows):
+            yield {**database, table.name: fewer}
     if thrifty:
         return
-    if sum(map(len, database.values())) <= _FEW_ROWS:
+    if sum(map(len, database.values())) <= _FEW_ROWS and not has_series:
         yield from _plainer_cells(database, tables)
         return
-    # Where every one of so many rows is needed, going cell by cell would take minutes.
+    # Where every one of so many rows is needed, going cell by cell would take minutes, and spoil their pattern.
     for table in tables:
         rows = database.get(table.name, ())
         for j, column in enumerate(table.columns):
@@ -87,6 +93,13 @@ def _fewer(rows: tuple[Row, ...]) -> Iterator[tuple[Row, ...]]:
     while stretch >= (1 if len(rows) <= _MANY_ROWS else len(rows) // _FEW_ROWS):
         yield from (rows[:start] + rows[start + stretch :] for start in range(0, len(rows), stretch))
         stretch //= 2
+
+
+def _shortened(rows: tuple[Row, ...], lengths: Sequence[int]) -> Iterator[tuple[Row, ...]]:
+    """Each of these stretches without its end, and then without its first row."""
+    for length, end in zip(lengths, accumulate(lengths), strict=True):
+        yield from (rows[: end - (length >> shift)] + rows[end:] for shift in range(length.bit_length()))
+        yield from [rows[: end - length] + rows[end - length + 1 :]] * (length > 1)
 
 
 def _plainer(value: Value, type: DataType) -> list[Value]:

@@ -117,6 +117,8 @@ class Bag:
         """If the aggregate adds up what its members show."""
         self.magnitude = 0
         """Then no member shows more."""
+        self.filled: Bag | None = None
+        """For a sum: its terms, with those that are zero. Without any it is NULL."""
         self.of_witness: Callable[[Member], Term] | None = None
         """True of some member, if there is one."""
         self.of_each: Callable[[Member], Term] | None = None

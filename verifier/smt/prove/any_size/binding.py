@@ -132,6 +132,8 @@ class Guess:
     """Take the branch that a like union took. Otherwise the first with a row."""
     merges: bool = False
     """Take the row of whichever branch was taken."""
+    source: int = 0
+    """Which of the favoured rows to lean to."""
     departure: tuple[int, int] | None = None
     """At this choice, take this option and not the first."""
 
@@ -150,7 +152,7 @@ class Chosen(Binding):
         self._guess = guess
         sources = list(dict.fromkeys([*hand.favoured, *hand.others]))
         self._rows = {p: _FAVOURED * (s in hand.favoured) for s in sources for p in (*s.picks, *s.parents)}
-        self._rows |= {p: _FAVOURED + _OWN for s in hand.favoured[:1] for p in s.picks}
+        self._rows |= {p: _FAVOURED + _OWN * (1 + 2 * bool(guess.source)) for s in hand.favoured[guess.source :][:1] for p in s.picks}
         self._exists = {p: s.exists for s in sources for p in (*s.picks, *s.parents)}
         self._branches = [branch for source in hand.favoured for branch in source.branches]
         self._places = {pick: i for i, pick in enumerate(self._rows)}
@@ -213,5 +215,8 @@ def other_guesses(first: Chosen, hand: Hand) -> list[Guess]:
     merges = any(pick.is_used is not TRUE for source in hand.favoured for pick in source.picks)
     follows = bool(first.branches) and any(source.branches for source in hand.favoured)
     wholesale = [Guess(False)] * follows + [Guess(not follows, merges=True)] * merges
+    own = {pick.table for source in hand.favoured[:1] for pick in source.picks}
+    rivals = [i for i, source in enumerate(hand.favoured) if i and any(pick.table in own for pick in source.picks)]
+    wholesale += [Guess(source=i) for i in rivals[:2]]
     options = range(1, max(first.options, default=0))
     return wholesale + [Guess(departure=(i, n)) for n in options for i, count in enumerate(first.options) if n < count]

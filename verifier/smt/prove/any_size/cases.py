@@ -1,15 +1,16 @@
-"""Nested claims in one solver. Each is told only the facts about its own rows and bags, which keeps a model cheap."""
+"""Nested claims. z3 is told only the facts about a claim's own rows and bags, which keeps a model cheap."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from copy import copy
+from dataclasses import dataclass, field, fields, replace
 
 import z3
 
-from verifier.smt.encode.logic import Term, collectable
+from verifier.smt.encode.logic import Term, all_of, collectable
 from verifier.smt.prove.any_size.bags import Bag, TooHardError, World, names_in
 from verifier.smt.prove.any_size.binding import Fresh
 from verifier.smt.prove.solver import Answer, Effort, Model, limited
@@ -22,21 +23,16 @@ _STEPS = 6_000_000
 class Case:
     """What is assumed, and what has been tried under that."""
 
+    claims: list[Term] = field(default_factory=list)
     rows: list[Fresh] = field(default_factory=list)
+    """The latest first."""
+    names: set[str] = field(default_factory=set)
     bags: dict[Bag, None] = field(default_factory=dict)
     inherited: frozenset[Bag] = frozenset()
-    """Those of the case that this one is part of."""
+    """Those that it is not about, though an outer case is."""
+    same_as: dict[Bag, Bag] = field(default_factory=dict)
     tried: set[Hashable] = field(default_factory=set)
     instances: Counter[Bag] = field(default_factory=Counter)
-    names: set[str] = field(default_factory=set)
-    told: set[int] = field(default_factory=set)
-    """The theory's facts that the solver has, by position."""
-    same_as: dict[Bag, Bag] = field(default_factory=dict)
-
-    def narrowed(self, rows: Sequence[Fresh], *, is_apart: bool) -> Case:
-        inherited = frozenset(self.bags) if is_apart else self.inherited
-        copies = set(self.tried), Counter[Bag](), set(self.names), set(self.told), dict(self.same_as)
-        return Case([*rows, *self.rows], dict(self.bags), inherited, *copies)
 
 
 class Cases:
@@ -44,8 +40,6 @@ class Cases:
         self._world, self._effort = world, replace(effort, steps=effort.steps or _STEPS)
         # A context of its own makes a model independent of what was solved before.
         self._context = collectable(z3.Context())
-        self._solver = z3.SimpleSolver(ctx=self._context)
-        self._facts: list[tuple[frozenset[str], Term]] = []
         self._named: dict[int, tuple[Term, frozenset[str]]] = {}
         self.current = Case()
 
@@ -53,39 +47,35 @@ class Cases:
     def assuming(self, claim: Term, rows: Sequence[Fresh] = (), *, is_apart: bool = False) -> Iterator[Case]:
         """A case that `is_apart` is about other bags than the current one."""
         outer = self.current
-        self.current = outer.narrowed(rows, is_apart=is_apart)
-        self._solver.push()
+        case = Case(**{part.name: copy(getattr(outer, part.name)) for part in fields(Case)})
+        case.rows, case.instances = [*rows, *outer.rows], Counter()
+        case.inherited = frozenset(outer.bags) if is_apart else outer.inherited
+        self.current = case
         try:
             self.add(claim)
-            yield self.current
+            yield case
         finally:
-            self._solver.pop()
             self.current = outer
 
-    def add(self, term: Term) -> None:
-        case, names = self.current, names_in(term)
-        self._solver.add(term.translate(self._context))
+    def add(self, claim: Term) -> None:
+        case, names = self.current, names_in(claim)
         bags = self._world.named(names)
+        case.claims.append(claim)
         case.bags |= dict.fromkeys(bags)
         case.names.update(names, *(bag.depends_on for bag in bags))
 
     def knows(self, term: Term) -> bool:
         """Whether the current case has all its rows and bags."""
-        return self._names(term) <= self.current.names
-
-    def _names(self, term: Term) -> frozenset[str]:
-        if (id := term.get_id()) not in self._named:
+        if (id := term.ast.value) not in self._named:
             self._named[id] = term, frozenset(names_in(term))
-        return self._named[id][1]
+        return self._named[id][1] <= self.current.names
 
     def answer(self) -> Answer:
-        case, facts = self.current, self._world.theory.facts
-        self._facts += [(frozenset(names_in(fact)), fact.translate(self._context)) for fact in facts[len(self._facts) :]]
-        for i, (names, fact) in enumerate(self._facts):
-            if i not in case.told and names <= case.names:
-                case.told.add(i)
-                z3.Z3_solver_assert(self._context.ref(), self._solver.solver, fact.ast)
-        result = limited(self._solver, self._effort)
+        # A new solver simplifies the claims together. One that is added to would work on each bit of a wide decimal.
+        solver = z3.SimpleSolver(ctx=self._context)
+        problem = all_of(*self.current.claims, *filter(self.knows, self._world.theory.facts))
+        solver.add(problem.translate(self._context))
+        result = limited(solver, self._effort)
         if self._effort.is_spent:
             raise TooHardError
-        return Answer(result == z3.unsat, Model(self._solver.model()) if result == z3.sat else None)
+        return Answer(result == z3.unsat, Model(solver.model()) if result == z3.sat else None)

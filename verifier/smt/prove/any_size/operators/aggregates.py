@@ -86,6 +86,8 @@ def aggregated(walker: Walker, node: Plan, call: Expr, group: Bag) -> Outcome:
     if general.row.doubt is not FALSE or any(cell.fault is not FALSE for cell in general.shown):
         scalar.errors.append(derived("faulty", faulty).exists)
     values = derived("values", counted)
+    if any(e.type.name == "boolean" for e in call.walk()):
+        walker.search(values)  # A condition on the result may imply that such a row is there.
     if function.op == "Count":
         return scalar.outcome(Cell(BIGINT, FALSE, size(values, binding)))
     if function.op == "Sum" and function.type.is_numeric and not function.type.is_floating:
@@ -142,15 +144,15 @@ def _cases(data: Term, holds: Term = TRUE) -> Iterator[tuple[Term, Term]]:
 
 
 def _terms(member: Member, binding: Binding, totals: Callable[[Term], Bag | None]) -> Member:
-    """A sum of sums is the sum of all their terms. A term of zero is left out."""
+    """A sum of sums is the sum of all their terms."""
     data, identity, is_term = member.shown[0].data, list(member.identity), TRUE
     amount = resized(data, _WIDTH)
     for holds, inner in ((holds, bag) for holds, case in _cases(data) if (bag := totals(case))):
         with binding.only_if(holds):
             term = inner.build(binding)
-        amount, is_term = ite(holds, term.shown[0].data, amount), ite(holds, term.row.present, is_term)
+        amount, is_term = ite(holds, resized(term.shown[0].data, _WIDTH), amount), ite(holds, term.row.present, is_term)
         identity += masked(holds, term.identity)
-    return Member(member.row.only_if(all_of(is_term, amount != 0)), tuple(identity), _amount(amount))
+    return Member(member.row.only_if(is_term), tuple(identity), _amount(amount))
 
 
 def _sum(call: Call, values: Bag, user: Binding, argument: Cell, *, splits: bool) -> Cell:
@@ -169,9 +171,18 @@ def _sum(call: Call, values: Bag, user: Binding, argument: Cell, *, splits: bool
             else -argument.type.bounds[0]
         )
 
-    terms = values.derived("terms", lambda member, own: _terms(member, own, total_in), user)
+    def filled_in(case: Term) -> Bag | None:
+        return inner.filled if (inner := total_in(case)) else None
+
+    def unless_zero(member: Member, binding: Binding) -> Member:
+        term = _terms(member, binding, total_in)
+        return term.only_if(term.shown[0].data != 0)
+
+    terms = values.derived("terms", unless_zero, user)
     total = _add_up(terms, max(magnitude(case) for _, case in _cases(argument.data)))
-    call.reached, fits = values.exists, within(total, type.bounds)
+    is_split = any(filled_in(case) for _, case in _cases(argument.data))
+    terms.filled = values.derived("filled", lambda m, own: _terms(m, own, filled_in), user) if is_split else values
+    call.reached, fits = terms.filled.exists, within(total, type.bounds)
     if terms.magnitude * _MOST_TERMS <= type.bounds[1]:
         world.theory.assumptions.add(FEW_ROWS)
         world.theory.require(within(total, (-terms.magnitude * _MOST_TERMS, terms.magnitude * _MOST_TERMS)))
