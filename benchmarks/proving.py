@@ -30,7 +30,9 @@ def answers(pairs: Sequence[Mapping[str, str]], schema: Path, tree: str | None) 
     waiting = list(pairs)
     while waiting:
         words, pipe = [sys.executable, "-c", _ANSWER_EACH_LINE, str(schema.resolve())], subprocess.PIPE
-        with subprocess.Popen(words, stdin=pipe, stdout=pipe, text=True, cwd=tree or ROOT, env=environment(tree)) as prover:
+        with subprocess.Popen(
+            words, stdin=pipe, stdout=pipe, text=True, cwd=tree or ROOT, env=environment(tree)
+        ) as prover:
             answer = _ask(prover, _WARM_UP, patience=None)
             if answer is None:
                 raise RuntimeError("The prover did not start.")

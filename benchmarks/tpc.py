@@ -87,7 +87,9 @@ def refactorings() -> None:
 def queries() -> None:
     for suite in _SUITES:
         variations = "--variations", os.environ.get("VARIATIONS", "2")
-        seconds, report = command("query", *map(str, _files(suite)), "--schema", str(_FOLDER / f"{suite}-schema.sql"), *variations)
+        seconds, report = command(
+            "query", *map(str, _files(suite)), "--schema", str(_FOLDER / f"{suite}-schema.sql"), *variations
+        )
         empty = [Path(query["source"]).stem for query in report["queries"] if not query["inputs_with_rows"]]
         found = [f"{f['status']} {f['kind']} of {f['blame']}" for f in report["findings"]]
         print(f"TPC-{suite.upper()}: {len(report['queries'])} queries in {seconds:.0f} s; no rows from {empty}")

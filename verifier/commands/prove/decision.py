@@ -120,7 +120,7 @@ class Decision:
     def _is_refuted(self, witnesses: Sequence[Database]) -> bool:
         """Trying rows on Spark is quick, and the exact model may not be."""
         self._try_generated(witnesses)
-        if self._runs.is_large:
+        if self._runs.is_large or self._runs.tolerance.reshaped:
             self._try_proposals()
         return self._kind is not None
 

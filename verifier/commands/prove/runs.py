@@ -71,9 +71,9 @@ class PairRuns(Comparator):
         self.tolerance = self.tolerance.shared_with(new)
         self.admissible.focus(names_read(old, new))
         self.joins_sorted_rows = _joins_over_sorts(new) > _joins_over_sorts(old)
-        self.is_large = max(tree.scans for tree in self.trees) >= _MANY_SCANS or any(
-            len(t.columns) >= _MANY_COLUMNS and self.tolerance.reshaped for t in task.before.tables
-        )
+        scans, columns = max(tree.scans for tree in self.trees), sum(len(t.columns) for t in task.before.tables)
+        self.is_large = scans >= _MANY_SCANS or (columns >= _MANY_COLUMNS and (scans > 1 or self.tolerance.reshaped))
+        """Random rows would seldom get through it, and Spark's own operators take long on it."""
         self._by_references = by_reference(self.before.plan), by_reference(self.after.plan)
         self._optimized: str | None = None
         self._has_run = False

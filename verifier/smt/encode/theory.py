@@ -27,7 +27,7 @@ class Theory:
 
     def __init__(self, *, exact: bool, intolerant: frozenset[str] = frozenset(), coarse: bool = False) -> None:
         """If it is `coarse`, even giving a decimal more places is an unknown function."""
-        self.exact, self.coarse, self.has_been_coarse = exact, coarse, False
+        self.exact, self.coarse = exact, coarse
         self.intolerant = intolerant
         """Classes that a rule holds to be null-intolerant though they do not say so."""
         self.approximated = False

@@ -21,6 +21,7 @@ from verifier.smt.encode.rows import Encoded
 from verifier.smt.encode.theory import Theory
 from verifier.smt.prove import isolation, unbounded, witness
 from verifier.smt.prove.any_size import rewrite as any_size
+from verifier.smt.prove.any_size.reasoning import QUICK, THOROUGH, Patience
 from verifier.smt.prove.bounded import limits, rewrite
 from verifier.smt.prove.bounded.coverage import Coverage
 from verifier.smt.prove.bounded.reach import reach_of
@@ -86,15 +87,17 @@ def prove(before: Plan, after: Plan, question: Question = Question()) -> Proof:
     before, after = recorrelated(before), recorrelated(after)
     constrained = any(table.keys or table.references for table in question.constraints.tables)
     is_complete = unbounded.is_complete(before, after) and not constrained
-    if not is_complete and question.exact:
-        glance = replace(question, exact=False)
-        for way in (_row_by_row, _for_any_size):
-            if (proof := _guarded(way, before, after, glance)).verdict is Verdict.PROVED:
-                return proof
+    has_more_ways = question.exact and not is_complete
+    for way in (_row_by_row, partial(_for_any_size, QUICK)) if has_more_ways else ():
+        if (proof := _guarded(way, before, after, replace(question, exact=False))).verdict is Verdict.PROVED:
+            return proof
     proof = _guarded(_row_by_row, before, after, question)
-    if proof.verdict is Verdict.PROVED or not question.bound or proof.timed_out:
+    if proof.verdict is Verdict.PROVED or (proof.witnesses and is_complete) or question.refuted(proof.witnesses):
         return proof
-    if (proof.witnesses and is_complete) or question.refuted(proof.witnesses):
+    is_patient = has_more_ways and not question.effort.steps
+    if is_patient and (found := _guarded(partial(_for_any_size, THOROUGH), before, after, question)).verdict.passes:
+        return found
+    if not question.bound or proof.timed_out:
         return proof
     small = _guarded(_up_to_bound, before, after, question)
     got_nowhere = small.verdict is Verdict.UNKNOWN and not small.witnesses and not small.bound
@@ -113,9 +116,11 @@ def _guarded(way: Callable[[Plan, Plan, Question], Proof], before: Plan, after: 
         return Proof(Verdict.UNKNOWN, reason=f"z3 refused the problem: {error}")
 
 
-def _for_any_size(before: Plan, after: Plan, question: Question) -> Proof:
+def _for_any_size(patience: Patience, before: Plan, after: Plan, question: Question) -> Proof:
     effort = question.effort.for_one_question()
-    work = partial(any_size.proved, before, after, question.constraints, effort, keep_errors=question.keep_errors)
+    work = partial(
+        any_size.proved, before, after, question.constraints, effort, patience, keep_errors=question.keep_errors
+    )
     found = isolation.isolated(work, effort.seconds_left) if _is_large(before, after) else work()
     if found is None:
         return Proof(Verdict.UNKNOWN, reason="no proof for any size was found")

@@ -24,7 +24,6 @@ def rescaled(theory: Theory, digits: Term, places: int, rounding: str = "HALF_UP
     if places >= 0:
         padded = resized(digits, digits.size() + factor.bit_length())
         if places and theory.coarse and not z3.is_bv_value(digits):
-            theory.has_been_coarse = True
             return theory.apply(("rescale", places), [padded], padded.sort())
         return padded * factor if places else digits
     wide = resized(digits, max(digits.size(), factor.bit_length()) + 2)

@@ -152,7 +152,11 @@ class Chosen(Binding):
         self._guess = guess
         sources = list(dict.fromkeys([*hand.favoured, *hand.others]))
         self._rows = {p: _FAVOURED * (s in hand.favoured) for s in sources for p in (*s.picks, *s.parents)}
-        self._rows |= {p: _FAVOURED + _OWN * (1 + 2 * bool(guess.source)) for s in hand.favoured[guess.source :][:1] for p in s.picks}
+        self._rows |= {
+            p: _FAVOURED + _OWN * (1 + 2 * bool(guess.source))
+            for s in hand.favoured[guess.source :][:1]
+            for p in s.picks
+        }
         self._exists = {p: s.exists for s in sources for p in (*s.picks, *s.parents)}
         self._branches = [branch for source in hand.favoured for branch in source.branches]
         self._places = {pick: i for i, pick in enumerate(self._rows)}

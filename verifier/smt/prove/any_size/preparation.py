@@ -177,11 +177,7 @@ class Preparation:
         return self._input(node, set() if is_unread else {column.id for column in node.output})
 
     def _is_shared(self, node: Plan) -> bool:
-        if (
-            self.shapes.of(node) not in self._common
-            or node.outer_columns
-            or all(map(_is_plain, node.walk()))
-        ):
+        if self.shapes.of(node) not in self._common or node.outer_columns or all(map(_is_plain, node.walk())):
             return False
         if node.op in orders.LIMITS or is_seen_through(node):
             self.has_hidden_something |= self._shares

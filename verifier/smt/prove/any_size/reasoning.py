@@ -43,7 +43,10 @@ class Patience:
     is_coarse: bool = False
 
 
-QUICK, THOROUGH = Patience(3, instances=4, sources=10, rivals=1, is_coarse=True), Patience(10, instances=10, sources=30, rivals=3)
+QUICK, THOROUGH = (
+    Patience(3, instances=4, sources=10, rivals=1, is_coarse=True),
+    Patience(10, instances=10, sources=30, rivals=3),
+)
 
 
 class Reasoner:
@@ -52,8 +55,6 @@ class Reasoner:
         self._kinship = cache(_kinship)
         self._instantiated: dict[Hashable, Term] = {}
         self._depth = 0
-        self.held_back = False
-        """More patience would have tried more."""
 
     def any_member(self, build: Build, *, tracks_errors: bool = False) -> tuple[Fresh, Member]:
         binding = self._world.fresh(tracks_errors=tracks_errors)
@@ -82,10 +83,7 @@ class Reasoner:
         around = self._cases.current.rows
         images = _images(large, Hand(binding.reachable(), around), tracks_errors=tracks_errors)
         with self._cases.assuming(member.row.present, [binding]):
-            for turn, (guess, chosen, image) in enumerate(images):
-                if turn == self._patience.guesses:
-                    self.held_back = True
-                    break
+            for guess, chosen, image in islice(images, self._patience.guesses):
                 is_image = self._unified(_stands_for(image, member), member)
                 if not self.is_impossible(no(is_image)):
                     continue
@@ -134,12 +132,10 @@ class Reasoner:
         with self._cases.assuming(claim, rows) as case:
             for _ in range(_MOST_ROUNDS):
                 if (answer := self._cases.answer()).impossible or (model := answer.model) is None:
-                    self.held_back |= not answer.impossible
                     return answer.impossible
                 if not (facts := next(filter(None, (list(remedy(case, model)) for remedy in remedies)), None)):
                     break
                 self._cases.add(all_of(*facts))
-            self.held_back |= bool(case.bags) or self._world.theory.has_been_coarse
             return False
 
     def _witnesses(self, case: Case, model: Model) -> Iterator[Term]:
@@ -155,7 +151,9 @@ class Reasoner:
         filled = [bag for bag in case.bags if bag in case.tried and model.holds(bag.exists)]
         for bag in (bag for bag in case.bags if bag not in case.inherited or sources > _MANY_SOURCES):
             if case.instances[bag] < self._patience.instances and (bag.of_each or bag not in filled):
-                facts = (self._instance(bag, *key, case) for key in _sources(bag, case, filled, self._patience)[:sources])
+                facts = (
+                    self._instance(bag, *key, case) for key in _sources(bag, case, filled, self._patience)[:sources]
+                )
                 broken = (f for f in facts if f.get_id() not in case.tried and not model.settles(f))
                 for fact in islice(broken, 1):
                     case.instances[bag] += 1
@@ -220,7 +218,9 @@ def _sources(bag: Bag, case: Case, filled: Sequence[Bag], patience: Patience) ->
         alike = ([1 + likeness(w.traits, p.traits) for p in own if p.table == w.table] for w in wanted)
         return sum(max(options, default=0) for options in alike) / len(wanted) if wanted else 1
 
-    worths: dict[_Source, float] = {(s,): v + _OWN_ROWS / (1 + i) for i, s in enumerate(case.rows) if (v := worth((s,)))}
+    worths: dict[_Source, float] = {
+        (s,): v + _OWN_ROWS / (1 + i) for i, s in enumerate(case.rows) if (v := worth((s,)))
+    }
     for other in filled:
         if other is not bag and worth((other.witnessing,)):
             source = (other.witnessing, *(around.witnessing for around in filled if around.label in other.depends_on))

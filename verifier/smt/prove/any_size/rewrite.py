@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from verifier.ir.trees import Plan
 from verifier.smt.encode.cells import NotModelledError
 from verifier.smt.encode.constraints import Constraints
-from verifier.smt.encode.logic import FALSE, all_of, no
+from verifier.smt.encode.logic import FALSE
 from verifier.smt.encode.rows import check_types
 from verifier.smt.encode.theory import Theory
 from verifier.smt.prove.any_size import orders
@@ -17,7 +18,7 @@ from verifier.smt.prove.any_size.bags import Member, World
 from verifier.smt.prove.any_size.binding import Binding
 from verifier.smt.prove.any_size.operators.plans import PlanWalker
 from verifier.smt.prove.any_size.preparation import Preparation, without_ctes
-from verifier.smt.prove.any_size.reasoning import QUICK, THOROUGH, Patience, Reasoner
+from verifier.smt.prove.any_size.reasoning import Patience, Reasoner
 from verifier.smt.prove.any_size.tables import Opaque, Tables
 from verifier.smt.prove.any_size.walker import NO_ROW, showing
 from verifier.smt.prove.solver import Effort
@@ -33,28 +34,22 @@ class Proved:
     after_may_raise: bool = False
 
 
-def proved(before: Plan, after: Plan, constraints: Constraints, effort: Effort, *, keep_errors: bool) -> Proved | None:
+def proved(
+    before: Plan, after: Plan, constraints: Constraints, effort: Effort, patience: Patience, *, keep_errors: bool
+) -> Proved | None:
     """Raises NotModelledError."""
     check_types(before, after)
     if any(root.is_nondeterministic for side in (before, after) for node in side.walk() for root in node.expressions):
         raise NotModelledError("the plan is nondeterministic, and not only row by row")
     sides = _in_order(without_ctes(before), without_ctes(after))
-    for patience in (QUICK, THOROUGH):
-        held_back = False
-        for shares in (True, False):
-            attempt = _Attempt(sides, constraints, effort, patience, keep_errors=keep_errors, shares=shares)
-            try:
-                if attempt.succeeds():
-                    return attempt.proved
-            except NotModelledError:
-                if effort.is_spent or not (shares and attempt.preparation.has_hidden_something):
-                    raise
-            held_back |= any(reasoner.held_back for reasoner in attempt.reasoners)
-            if not attempt.preparation.has_hidden_something:
-                break
-        if not held_back:
-            break
-    return None
+    sharing = _Attempt(sides, constraints, effort, patience, keep_errors=keep_errors, shares=True)
+    with suppress(NotModelledError):
+        if sharing.succeeds():
+            return sharing.proved
+    if not sharing.preparation.has_hidden_something:
+        return None
+    whole = _Attempt(sides, constraints, effort, patience, keep_errors=keep_errors, shares=False)
+    return whole.proved if whole.succeeds() else None
 
 
 def _in_order(before: Plan, after: Plan) -> tuple[Plan, Plan]:
@@ -69,11 +64,18 @@ def _in_order(before: Plan, after: Plan) -> tuple[Plan, Plan]:
 
 class _Attempt:
     def __init__(
-        self, sides: Sequence[Plan], constraints: Constraints, effort: Effort, patience: Patience, *, keep_errors: bool, shares: bool
+        self,
+        sides: Sequence[Plan],
+        constraints: Constraints,
+        effort: Effort,
+        patience: Patience,
+        *,
+        keep_errors: bool,
+        shares: bool,
     ) -> None:
         self._sides, self._constraints, self._effort, self._keep_errors = sides, constraints, effort, keep_errors
         self.preparation = Preparation(sides, self._is_same, self._describe, shares=shares)
-        self._patience, self.reasoners = patience, list[Reasoner]()
+        self._patience = patience
         self.proved = Proved()
 
     def succeeds(self) -> bool:
@@ -81,7 +83,9 @@ class _Attempt:
         return self._is_same(self.preparation.of(before, is_after=False), self.preparation.of(after, is_after=True))
 
     def _world(self, plans: Sequence[Plan]) -> World:
-        tables = Tables(Theory(exact=False, coarse=self._patience.is_coarse), self._constraints, self.preparation.opaque, plans)
+        tables = Tables(
+            Theory(exact=False, coarse=self._patience.is_coarse), self._constraints, self.preparation.opaque, plans
+        )
         return World(tables, self.preparation.shapes, plans, _BRIEF_WORK if self._effort.steps else _WORK)
 
     def _describe(self, plan: Plan) -> tuple[Opaque, Collection[int]]:
@@ -98,7 +102,6 @@ class _Attempt:
             return False
         world = self._world([before, after])
         reasoner = Reasoner(world, self._effort, self._patience)
-        self.reasoners.append(reasoner)
         if not reasoner.are_equal(partial(_member, world, before), partial(_member, world, after)):
             return False
         old, new = partial(_raising, world, before), partial(_raising, world, after)

@@ -95,7 +95,10 @@ class RowEvaluator(Evaluator):
         is_null = bag.answer("is null", z3.BoolSort())
         value = aggregates.cell_of(bag, "value", node.type, is_null)
         bag.of_each = lambda member: implies(no(error), value.identical(member.shown[0]))
-        bag.of_witness, bag.summary = bag.of_each, (("only value", *(c.type for c in witness.shown)), [value.data, is_null])
+        bag.of_witness, bag.summary = (
+            bag.of_each,
+            (("only value", *(c.type for c in witness.shown)), [value.data, is_null]),
+        )
         return Outcome(value.unless(no(bag.exists)), error)
 
     def _membership(self, node: Expr) -> Outcome:
