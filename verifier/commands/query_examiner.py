@@ -128,6 +128,8 @@ class QueryExaminer:
                 raise _SkippedError(f"Spark cannot analyze it: {trial.analysis_error}")
             return crashes
         executor.use([*executor.databases, *self._generated_rows(executor)])
+        effort, size = trial.question.effort, max(1, executor.tree.scans / _FEW_TABLES)
+        trial.question = replace(trial.question, effort=replace(effort, seconds=effort.seconds * size))
         trial.prepare()
         result.steps += len(trial.proofs)
         result.steps_proved += sum(proof.verdict is Verdict.PROVED for _, proof in trial.proofs)

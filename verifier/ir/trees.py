@@ -160,7 +160,7 @@ class Plan:
         node = self
         definitions: dict[str, Plan] = {}
         while node.op in _KEEPS_ORDER or node.fields.get("cteId") in definitions:
-            if node._subqueries:
+            if node.subqueries:
                 return None  # Spark may make a join of it.
             definitions |= {child.fields["id"]: child for child in node.children if child.op == "CTERelationDef"}
             below = [child for child in node.children if child.op != "CTERelationDef"]
@@ -184,7 +184,7 @@ class Plan:
     def walk(self) -> Iterator[Plan]:
         """Each node, parents first, subqueries included."""
         yield self
-        for below in (*self.children, *self._subqueries):
+        for below in (*self.children, *self.subqueries):
             yield from below.walk()
 
     @cached_property
@@ -202,7 +202,7 @@ class Plan:
         """The columns of enclosing queries that it reads."""
         own = [c for e in self._own_nodes if e.op == "OuterReference" for c in e.walk() if c.is_column]
         given = {column.id for child in self.children for column in child.output}
-        nested = [c for subquery in self._subqueries for c in subquery.outer_columns if c.id not in given]
+        nested = [c for subquery in self.subqueries for c in subquery.outer_columns if c.id not in given]
         below = [column for child in self.children for column in child.outer_columns]
         return tuple({column.id: column for column in (*below, *own, *nested)}.values())
 
@@ -215,7 +215,7 @@ class Plan:
         return tuple(node for root in self.expressions for node in root.walk())
 
     @cached_property
-    def _subqueries(self) -> tuple[Plan, ...]:
+    def subqueries(self) -> tuple[Plan, ...]:
         return tuple(subquery for node in self._own_nodes for subquery in node.plans)
 
 

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Mapping, Sequence
 from random import Random
 
-from verifier.ir.case import Database
+from verifier.ir.case import Database, Table
 from verifier.ir.constraints import conforming
+from verifier.ir.trees import Plan
 from verifier.spark.executor import Executor
 
 _MOST_ROWS = 1000
 """An INSERT of more constants takes seconds to parse."""
 _LOPSIDED = 0.4
+_MOST_COMBINATIONS = 20_000
 
 
 def pooled(executor: Executor, random: Random) -> Database:
@@ -24,7 +28,27 @@ def pooled(executor: Executor, random: Random) -> Database:
     if len(tables) > 1 and random.random() < _LOPSIDED:
         sizes[random.choice(tables).name] = random.choice((1, 1, 2))
     kept = {name: tuple(random.sample(pool, min(sizes[name], len(pool)))) for name, pool in rows.items()}
-    return conforming(kept, tables)
+    return trimmed(conforming(kept, tables), tables, [executor.tree], random)
+
+
+def trimmed(database: Database, tables: Sequence[Table], plans: Sequence[Plan], random: Random) -> Database:
+    """With so few rows that not even joins in which all match give many. Two in each of forty tables would."""
+    sizes = {name: len(rows) for name, rows in database.items()}
+    while max(_combinations(plan, plan, sizes) for plan in plans) > _MOST_COMBINATIONS:
+        if not (several := sorted(name for name, size in sizes.items() if size > 1)):
+            break
+        sizes[random.choice(several)] //= 2
+    kept = {name: rows[: sizes[name]] for name, rows in database.items()}
+    return conforming(kept, tables) if _size(kept) < _size(database) else database
+
+
+def _combinations(node: Plan, root: Plan, sizes: Mapping[str, int]) -> int:
+    if node.op == "Slot":
+        return max(sizes.get(node.fields["table"], 0), 1)
+    if node.op == "CTERelationRef" and (cte := root.ctes.get(node.fields["cteId"])) and node not in cte.walk():
+        return _combinations(cte, root, sizes)
+    below = [_combinations(child, root, sizes) for child in node.children]
+    return math.prod(below) if node.op == "Join" else max([1, *below, *(_combinations(p, root, sizes) for p in node.subqueries)])
 
 
 def most_telling_first(executor: Executor) -> list[int]:

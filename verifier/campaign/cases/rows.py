@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from random import Random
 
 from verifier.ir.case import Database, Table
 from verifier.ir.trees import Plan
+from verifier.oracles.job_rows import trimmed
 from verifier.strategies.databases import Constants, bulk_databases, edge_databases, large_databases
 
 _ROW_BY_ROW = {"Project", "Filter", "SubqueryAlias", "View", "Stored", "Slot"}
 _MOST_COMBINATIONS = 5000
+_FEW_SCANS = 4
 
 
 def rows_for(
@@ -22,7 +25,14 @@ def rows_for(
     found = bulk_databases(tables, seed=seed, constants=constants, count=count - share)
     if share and tables:
         found += bulk_databases(tables, seed=(seed, 1), constants=constants, count=share, bags=True)
-    return found
+    return _trimmed(found, tables, plans, seed)
+
+
+def _trimmed(found: list[Database], tables: Sequence[Table], plans: Sequence[Plan], seed: object) -> list[Database]:
+    if max(plan.scans for plan in plans) <= _FEW_SCANS:
+        return found
+    random = Random(repr(seed))
+    return [trimmed(database, tables, plans, random) for database in found]
 
 
 def edge_rows_for(tables: Sequence[Table], plans: Sequence[Plan]) -> list[Database]:
@@ -43,7 +53,7 @@ def large_rows_for(tables: Sequence[Table], plans: Sequence[Plan], *, seed: obje
     most = max(2, round(_MOST_COMBINATIONS ** (1 / (1 + joins))))
     amounts = sorted({n for n in (*cuts, sum(filter(None, cuts)), *numbers) if n and 1 < n < most})
     sizes = sorted({min(5, most), *(size for n in amounts[-4:] for size in (n, n + 1, min(2 * n + 2, most)))})
-    return large_databases(tables, seed=seed, constants=_constants(plans), sizes=sizes)
+    return _trimmed(large_databases(tables, seed=seed, constants=_constants(plans), sizes=sizes), tables, plans, seed)
 
 
 def _constants(plans: Sequence[Plan]) -> Constants:

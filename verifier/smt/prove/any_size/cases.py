@@ -57,6 +57,14 @@ class Cases:
         finally:
             self.current = outer
 
+    @contextmanager
+    def assuming_nothing(self) -> Iterator[None]:
+        outer, self.current = self.current, Case()
+        try:
+            yield
+        finally:
+            self.current = outer
+
     def add(self, claim: Term) -> None:
         case, names = self.current, names_in(claim)
         bags = self._world.named(names)

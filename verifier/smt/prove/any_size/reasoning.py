@@ -22,6 +22,8 @@ _Source = tuple[Fresh, ...]
 """Some rows, and then those around them."""
 
 _MOST_ROUNDS = 120
+_MANY_BAGS = 12
+"""A case with more is slow to solve in, and most bags are equal whatever it assumes."""
 _FEW_SOURCES, _MANY_SOURCES = 3, 10
 _OWN_ROWS = 1.6
 """What speaks for the rows that a case is about, against the witness of a like bag."""
@@ -87,7 +89,7 @@ class Reasoner:
                 is_image = self._unified(_stands_for(image, member), member)
                 if not self.is_impossible(no(is_image)):
                     continue
-                if {term.get_id() for term in member.identity} <= {term.get_id() for term in image.identity}:
+                if self._keeps_identity(member, image):
                     return True
                 second, twin = self.any_member(small)
                 again = Chosen(Hand(second.reachable(), around), guess)
@@ -95,6 +97,13 @@ class Reasoner:
                 if again.trail == chosen.trail and self._are_apart(member, image, twin, twins_image, second):
                     return True
         return False
+
+    def _keeps_identity(self, member: Member, image: Member) -> bool:
+        """The usual reason why two members never have one image, and the quickest to show."""
+        if {term.get_id() for term in member.identity} <= {term.get_id() for term in image.identity}:
+            return True
+        is_alike = [term.sort() for term in member.identity] == [term.sort() for term in image.identity]
+        return is_alike and self.is_impossible(no(self._unified(_are_one(member, image), member)), at_a_glance=True)
 
     def _are_apart(self, member: Member, image: Member, twin: Member, twins_image: Member, rows: Fresh) -> bool:
         """Whether two members have one image only if they are one."""
@@ -118,7 +127,7 @@ class Reasoner:
         pairs = [pair for bag, other in same_as.items() for pair in zip(bag.answers, other.answers, strict=True)]
         return z3.substitute(term, *pairs) if pairs and term is not TRUE and term is not FALSE else term
 
-    def is_impossible(self, claim: Term, rows: Sequence[Fresh] = ()) -> bool:
+    def is_impossible(self, claim: Term, rows: Sequence[Fresh] = (), *, at_a_glance: bool = False) -> bool:
         if claim is FALSE:
             return True
         remedies = (
@@ -130,7 +139,7 @@ class Reasoner:
             partial(self._equal_aggregates, rivals=self._patience.rivals),
         )
         with self._cases.assuming(claim, rows) as case:
-            for _ in range(_MOST_ROUNDS):
+            for _ in range(2 if at_a_glance else _MOST_ROUNDS):
                 if (answer := self._cases.answer()).impossible or (model := answer.model) is None:
                     return answer.impossible
                 if not (facts := next(filter(None, (list(remedy(case, model)) for remedy in remedies)), None)):
@@ -194,8 +203,12 @@ class Reasoner:
 
     def _are_equal_where(self, condition: Term, one: Bag, other: Bag) -> bool:
         self._depth += 1
+        are_equal = False
+        if len(self._cases.current.bags) > _MANY_BAGS:
+            with self._cases.assuming_nothing():
+                are_equal = self.are_equal(_as_asked(one), _as_asked(other))
         with self._cases.assuming(condition, is_apart=True):
-            are_equal = self.are_equal(_as_asked(one), _as_asked(other))
+            are_equal = are_equal or self.are_equal(_as_asked(one), _as_asked(other))
         self._depth -= 1
         return are_equal
 

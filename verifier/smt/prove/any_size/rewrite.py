@@ -23,8 +23,8 @@ from verifier.smt.prove.any_size.tables import Opaque, Tables
 from verifier.smt.prove.any_size.walker import NO_ROW, showing
 from verifier.smt.prove.solver import Effort
 
-_WORK, _BRIEF_WORK = 20_000, 600
-"""In scans that are given a row: where only the clock sets a limit, and where a count of z3's steps does."""
+_WORK, _BRIEF_WORK = 5000, 150
+"""How often each scan may be given a row: where only the clock sets a limit, and where z3's count of steps does."""
 
 
 @dataclass
@@ -86,7 +86,8 @@ class _Attempt:
         tables = Tables(
             Theory(exact=False, coarse=self._patience.is_coarse), self._constraints, self.preparation.opaque, plans
         )
-        return World(tables, self.preparation.shapes, plans, _BRIEF_WORK if self._effort.steps else _WORK)
+        work = (_BRIEF_WORK if self._effort.steps else _WORK) * sum(plan.scans for plan in plans)
+        return World(tables, self.preparation.shapes, plans, work)
 
     def _describe(self, plan: Plan) -> tuple[Opaque, Collection[int]]:
         world = self._world([plan])
@@ -101,7 +102,7 @@ class _Attempt:
         if [c.type for c in before.output] != [c.type for c in after.output]:
             return False
         world = self._world([before, after])
-        reasoner = Reasoner(world, self._effort, self._patience)
+        reasoner = Reasoner(world, replace(self._effort, steps=self._effort.steps * max(before.scans, 1)), self._patience)
         if not reasoner.are_equal(partial(_member, world, before), partial(_member, world, after)):
             return False
         old, new = partial(_raising, world, before), partial(_raising, world, after)
