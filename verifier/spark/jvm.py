@@ -33,6 +33,8 @@ _FLAGS = (
     f"-Dlog4j2.configurationFile={Path(__file__).with_name('log4j2.properties').as_uri()}",
     # Each plan node asks for a logger, and the default selector walks the stack to answer.
     "-Dlog4j2.contextSelector=org.apache.logging.log4j.core.selector.BasicContextSelector",
+    # A broadcast join does not read the context's settings, and would take 16 MB or more for each table.
+    "-Dspark.buffer.pageSize=64k",
     "-Xmx1600m",
     "-XX:+ExitOnOutOfMemoryError",
     "-XX:-CreateCoredumpOnCrash",

@@ -49,8 +49,6 @@ _ADAPTIVE: Factor = [
         at_run_time=True,
     ),
 ]
-_MOST_ADAPTIVE_JOINS = 24
-"""AQE plans all joins again after each stage. With forty, its broadcasts fill the heap."""
 _ADAPTIVE_WITH_NO_EXCHANGE: Factor = [DEFAULT, Level(sql_settings("adaptive.forceApply=true"), brings=_OF_AQE)]
 _RUNTIME_FILTERS = sql_settings(
     "optimizer.runtime.bloomFilter.applicationSideScanSizeThreshold=0",
@@ -127,8 +125,7 @@ def factors_for(plan: Plan, tables: Sequence[Table]) -> Iterator[Factor]:
         joins or aggregates or limits or any(op in ("Sort", "Window") or "partition" in op.lower() for op in ops)
     )
     yield _CODEGEN
-    can_adapt = sum(node.op == "Join" for node in plan.walk()) <= _MOST_ADAPTIVE_JOINS
-    yield from [_SHUFFLES, _ADAPTIVE if can_adapt else [Level(NO_AQE)]] if exchanges else [_ADAPTIVE_WITH_NO_EXCHANGE]
+    yield from [_SHUFFLES, _ADAPTIVE] if exchanges else [_ADAPTIVE_WITH_NO_EXCHANGE]
     if tables:
         yield _SCANS
     if joins:
