@@ -142,14 +142,15 @@ class PairRuns(Comparator):
         self._note_given(old.outcomes)
         if found := self.first_differences(before, after):
             return [executor.databases[index] for index in found.values()]
-        raising = [i for i in executor.smallest_first if old.outcomes[i].error or new.outcomes[i].error]
+        errors = [[e for e in (a.error, b.error) if e] for a, b in zip(old.outcomes, new.outcomes, strict=True)]
+        raising = [i for i in executor.smallest_first if errors[i] and not any(e.is_too_large for e in errors[i])]
         return [executor.databases[index] for index in raising[:_MOST_RAISING]]
 
     def differences(self, databases: Sequence[Database], *, screened: bool = False) -> dict[Kind, Difference]:
         """For each kind, on the smallest of these databases that shows it."""
         self.executor.use(self.admissible.admitted(databases))
         if self.executor.databases and (screened or self.is_large):
-            unscreened = [] if self._has_run else self.executor.databases[:1]
+            unscreened = [] if self._has_run else [min(self.executor.databases, key=size_of)]
             self.executor.use(self._suspects() or unscreened)
         self._has_run |= bool(self.executor.databases)
         if not self.executor.databases:

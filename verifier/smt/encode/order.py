@@ -18,8 +18,8 @@ def _is_plain(cell: Cell) -> bool:
 
 
 def is_identity(type: DataType) -> bool:
-    """Whether equal values of this type are identical."""
-    return not type.is_floating and not type.collation and all(map(is_identity, type.parts))
+    """Whether equal values of this type are identical. Spark sorts a map that it groups by."""
+    return not type.is_floating and not type.collation and type.name != "map" and all(map(is_identity, type.parts))
 
 
 def equal(theory: Theory, left: Cell, right: Cell) -> Term:

@@ -10,6 +10,7 @@ from verifier.smt.encode.fields import check_fields
 from verifier.smt.prove.any_size.shapes import is_label
 
 LIMITS = ("GlobalLimit", "LocalLimit", "Offset")
+_LAY_OUT_ROWS = ("Sort", "Window", "Union", "Generate", "Repartition", "RepartitionByExpression", "RebalancePartitions")
 CUT = "Cut"
 """A limit or offset whose `keys` say in which order it counts."""
 
@@ -90,11 +91,11 @@ def cut(limit: Plan, below: Keyed | None = None) -> Keyed:
     if limit.op != "Offset" and amount >= most_rows(source):
         return below
     if not below.keys and has_layout(source) and (amount or limit.op == "Offset"):
-        raise NotModelledError("a limit of rows that were sorted further down")
+        raise NotModelledError("a limit of rows that may be in some order")
     fields = {"kind": limit.op, "amount": str(amount), "directions": repr(below.directions)}
     return Keyed(plan(CUT, [below.plan], {"keys": below.keys}, fields, below.plan.output), below.keys, below.directions)
 
 
 def has_layout(node: Plan) -> bool:
     """Whether its author may count on the order or the partitions of its rows, though SQL does not promise them."""
-    return any(below.op.startswith(("Sort", "Repartition", "Rebalance")) for below in node.walk())
+    return any(below.op in _LAY_OUT_ROWS or len(below.rows) > 1 for below in node.walk())

@@ -11,6 +11,7 @@ from verifier.ir.trees import Expr, Plan, column, expr, literal, plan, table, wh
 from verifier.ir.types import BOOLEAN
 from verifier.smt.encode.cells import NotModelledError
 from verifier.smt.encode.fields import check_fields, unknown_fields
+from verifier.smt.encode.order import is_identity
 from verifier.smt.encode.rows import INNER
 from verifier.smt.prove.any_size import orders
 from verifier.smt.prove.any_size.operators import aggregates, grouping
@@ -217,7 +218,7 @@ class Preparation:
             raise NotModelledError(f"the rewrite changes what is around or beneath {node.fields.get('kind', node.op)}")
         check_fields(node)
         if node.op != orders.CUT and not is_seen_through(node) and orders.has_layout(node):
-            raise NotModelledError(f"{node.op} of rows that were sorted further down")
+            raise NotModelledError(f"{node.op} of rows that may be in some order")
         given = {column.id: column for child in node.children for column in child.output}
         own = {column.id: i for i, column in enumerate(c for c in node.output if c.id not in given)}
         read: dict[str, int] = {}
@@ -265,8 +266,9 @@ def _is_copy(e: Expr) -> bool:
 
 
 def _is_constant(node: Plan) -> bool:
-    """Whether all its rows are alike."""
-    return node.op == "Project" and all(e.op == "Alias" and e.args[0].is_constant for e in node.expressions)
+    """Whether all its rows are alike, and DISTINCT would leave their values as they are."""
+    columns = node.expressions
+    return node.op == "Project" and all(e.op == "Alias" and e.args[0].is_constant and is_identity(e.type) for e in columns)
 
 
 def _read_by(node: Plan) -> set[str]:

@@ -43,8 +43,11 @@ class Run(Rows):
         if plan not in root._once:
             inner = self.nested({})
             root._once[plan] = inner.of(plan)
-            root.errors.append(inner.may_raise)
+            self.raises_up_front(inner.may_raise)
         return root._once[plan]
+
+    def raises_up_front(self, when: Term) -> None:
+        self._root.errors.append(when)
 
     def value(self, e: Expr, row: Row) -> Cell:
         return self.record(self.evaluator(row)(e), row)

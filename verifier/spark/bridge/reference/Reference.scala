@@ -14,6 +14,18 @@ import org.apache.spark.sql.catalyst.plans.logical._
 class Reference(plan: LogicalPlan) extends Direct(plan) with Subqueries with Groups with Windows with Recursion {
   private lazy val definitions = mutable.Map.empty[Long, LogicalPlan]
 
+  private var visited = 0L
+
+  override def run(): Seq[InternalRow] = {
+    visited = 0
+    super.run()
+  }
+
+  override protected def visit(rows: Long): Unit = {
+    visited += rows
+    if (visited > Reference.MostVisits) throw new TooLarge
+  }
+
   override protected def bind(e: Expression, input: Seq[Attribute]): Expression = {
     val bound = super.bind(withSubqueries(e), input)
     bound.foreach { case unknown: Unevaluable => unsupported(unknown.nodeName); case _ => }
@@ -79,6 +91,8 @@ class Reference(plan: LogicalPlan) extends Direct(plan) with Subqueries with Gro
 }
 
 object Reference {
+  /** Joins of a few hundred rows can multiply to more than any time allows. */
+  private val MostVisits = 1500000
   private val Labels = Set("SubqueryAlias", "View", "ResolvedHint", "PipeOperator", "Subquery")
 
   /** Without the nodes that only name something, and with each function as Spark evaluates it. */

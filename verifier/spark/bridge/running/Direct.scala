@@ -23,6 +23,9 @@ class Direct(plan: LogicalPlan, generated: Boolean = false, lenient: Boolean = f
     root()
   }
 
+  /** Called before a condition is tested on so many rows. */
+  protected def visit(rows: Long): Unit = ()
+
   protected def oncePerRun(compute: () => Rows): () => Rows = {
     var known = Option.empty[Rows]
     restarts ::= (_ => known = None)
@@ -65,7 +68,7 @@ class Direct(plan: LogicalPlan, generated: Boolean = false, lenient: Boolean = f
       () => input().map(row => new GenericInternalRow(columns.map(c => InternalRow.copyValue(c.eval(row)))))
     case Filter(test, child) =>
       val (input, keeps) = (compile(child), condition(test, child.output))
-      () => input().filter(keeps)
+      () => { val rows = input(); visit(rows.size); rows.filter(keeps) }
     case join: Join => compileJoin(join)
     case Stored(_, child) => compile(child)
   }
@@ -76,6 +79,7 @@ class Direct(plan: LogicalPlan, generated: Boolean = false, lenient: Boolean = f
     def nulls(side: LogicalPlan) = new GenericInternalRow(side.output.size)
     () => {
       val (ls, rs) = (left().toVector, right().toVector)
+      visit(ls.size.toLong * rs.size)
       val pairs = for (i <- ls.indices; j <- rs.indices if matches(new JoinedRow(ls(i), rs(j)))) yield (i, j)
       val (matchedLeft, matchedRight) = (pairs.map(_._1).toSet, pairs.map(_._2).toSet)
       def inner = pairs.map { case (i, j) => new JoinedRow(ls(i), rs(j)) }

@@ -143,6 +143,11 @@ def _cases(data: Term, holds: Term = TRUE) -> Iterator[tuple[Term, Term]]:
         yield holds, data
 
 
+def as_plain_number(key: Cell) -> Cell:
+    """A total that rows are grouped by is that of many bags, so a sum of it is not the sum of any one's terms."""
+    return replace(key, data=key.data + 0) if z3.is_bv(key.data) and not z3.is_bv_value(key.data) else key
+
+
 def _terms(member: Member, binding: Binding, totals: Callable[[Term], Bag | None]) -> Member:
     """A sum of sums is the sum of all their terms."""
     data, identity, is_term = member.shown[0].data, list(member.identity), TRUE

@@ -25,7 +25,8 @@ _as_groups = lru_cache(maxsize=256)(as_groups)
 
 
 def can_group_by(keys: Sequence[Expr]) -> bool:
-    return all(is_identity(key.type) or key.type.is_floating for key in keys)
+    """Spark takes a constant out of the keys, and then leaves its negative zero as it is."""
+    return all(is_identity(key.type) or (key.type.is_floating and not key.is_constant) for key in keys)
 
 
 def _key(walker: Walker, keys: Sequence[Expr], row: Row) -> list[Cell]:
@@ -57,7 +58,7 @@ def _group(walker: Walker, node: Plan, keys: Sequence[Expr]) -> tuple[Member, li
     source = node.children[0]
     with walker.binding.representing():
         row = walker.member(source).row
-    key = _key(walker, keys, row)
+    key = list(map(aggregates.as_plain_number, _key(walker, keys, row)))
     members = _with_key(walker, node, source, keys, key)
     unsure = FALSE if row.doubt is FALSE else no(members.surely(walker.binding))
     return Member(replace(row, doubt=any_of(unsure, *(cell.fault for cell in key))), _identity(key)), key, members

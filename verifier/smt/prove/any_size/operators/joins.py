@@ -57,10 +57,10 @@ def _pair(walker: Walker, plan: Plan, side: int, row: Row) -> Member:
 
 
 def _matches(walker: Walker, plan: Plan, side: int, row: Row) -> Bag:
-    own = {column.id for column in plan.children[side].output}
     nodes = [e for root in plan.expressions for e in root.walk()]
     mentioned = (*nodes, *(column for e in nodes for subquery in e.plans for column in subquery.outer_columns))
-    read = {e.id: row.cells[e.id] for e in mentioned if e.is_column and e.id in own and e.id in row.cells}
+    ids = {e.id for e in mentioned if e.is_column} & row.cells.keys()
+    read = {column.id: row.cells[column.id] for column in plan.children[side].output if column.id in ids}
 
     def build(own: Walker) -> Member:
         return _by_position(_pair(own, plan, side, NO_ROW.with_cells(read)), plan, side)

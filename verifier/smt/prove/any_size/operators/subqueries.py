@@ -91,7 +91,13 @@ class RowEvaluator(Evaluator):
         if not witness.identity and not bag.witnessing.picks:
             value = choose(witness.row.present, witness.shown[0], theory.null(node.type))
             return Outcome(value.with_fault(FALSE), all_of(witness.row.present, _raises(witness)))
-        error = any_of(aggregates.has_several(bag, self._binding), bag.has("raises", _raises, self._binding))
+        several = aggregates.has_several(bag, self._binding)
+        # Spark counts its rows whether or not a branch needs its value.
+        if node.plans[0].outer_columns:
+            self._binding.errors.append(all_of(self._row.present, several))
+        else:
+            self._binding.up_front.append(several)
+        error = any_of(several, bag.has("raises", _raises, self._binding))
         is_null = bag.answer("is null", z3.BoolSort())
         value = aggregates.cell_of(bag, "value", node.type, is_null)
         bag.of_each = lambda member: implies(no(error), value.identical(member.shown[0]))

@@ -49,7 +49,13 @@ class RowEvaluator(Evaluator):
             return Outcome(Cell(BOOLEAN, FALSE, exists), error)
         error = any_of(*(row.raises(node.plans[0]) for row in rows))
         value = picked(((row.present, row.values(node.plans[0])[0]) for row in rows), self.theory.null(node.type))
-        return Outcome(value.with_fault(FALSE), any_of(error, count(present) > 1 if len(rows) > 1 else FALSE))
+        several = count(present) > 1 if len(rows) > 1 else FALSE
+        # Spark counts its rows whether or not a branch needs its value.
+        if node.args:
+            self._run.errors.append(all_of(self._row.present, several))
+        else:
+            self._run.raises_up_front(several)
+        return Outcome(value.with_fault(FALSE), any_of(error, several))
 
     def _membership(self, node: Expr) -> Outcome:
         *values, query = node.args
