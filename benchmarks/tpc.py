@@ -85,8 +85,9 @@ def refactorings() -> None:
 
 
 def queries() -> None:
+    """FLAGS="" runs both ANSI modes and all real jobs."""
     for suite in _SUITES:
-        variations = "--variations", os.environ.get("VARIATIONS", "2")
+        variations = os.environ.get("FLAGS", "--ansi on --variations 2").split()
         seconds, report = command(
             "query", *map(str, _files(suite)), "--schema", str(_FOLDER / f"{suite}-schema.sql"), *variations
         )

@@ -48,7 +48,11 @@ def _combinations(node: Plan, root: Plan, sizes: Mapping[str, int]) -> int:
     if node.op == "CTERelationRef" and (cte := root.ctes.get(node.fields["cteId"])) and node not in cte.walk():
         return _combinations(cte, root, sizes)
     below = [_combinations(child, root, sizes) for child in node.children]
-    return math.prod(below) if node.op == "Join" else max([1, *below, *(_combinations(p, root, sizes) for p in node.subqueries)])
+    return (
+        math.prod(below)
+        if node.op == "Join"
+        else max([1, *below, *(_combinations(p, root, sizes) for p in node.subqueries)])
+    )
 
 
 def most_telling_first(executor: Executor) -> list[int]:

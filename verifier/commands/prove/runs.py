@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import count, islice
 
 from verifier.campaign.cases.solved_rows import size_of
 from verifier.commands.proof_result import Counterexample
@@ -29,10 +31,16 @@ from verifier.spark.switches import MATCH_CALLS_BY_SEED, PRUNE_UNREAD
 from verifier.triage.reduce.rows import simplest
 
 SETUP = Setup(MATCH_CALLS_BY_SEED + PRUNE_UNREAD)
-_MANY_SCANS, _MANY_COLUMNS, _MANY_ROWS, _MOST_RAISING = 4, 12, 20, 8
+_MANY_SCANS, _MANY_COLUMNS, _MANY_ROWS, _MOST_SUSPECTS = 4, 12, 20, 4
+_MOST_BATCHES = 40
+"""In shrinking the rows of a large pair. The solver's values are plain to begin with."""
 _AVOIDS_ERROR = "Unoptimized, BEFORE raises on these rows. Spark's optimizer avoids that, so both were run optimized."
 _EXPOSES_ERROR = "Unoptimized, AFTER does not raise on these rows. Both were run optimized, as Spark runs them."
 _JOINS_SORTED_ROWS = "Both were run optimized. Spark makes a join of AFTER's subquery, which loses the order beneath."
+
+
+class _EnoughError(Exception):
+    pass
 
 
 @dataclass(frozen=True)
@@ -140,11 +148,15 @@ class PairRuns(Comparator):
         if not (old.planned and new.planned) or self.tolerance.nondeterministic or self.joins_sorted_rows:
             return executor.databases
         self._note_given(old.outcomes)
-        if found := self.first_differences(before, after):
-            return [executor.databases[index] for index in found.values()]
+        unlike = (
+            i
+            for i in executor.smallest_first
+            if self._difference(old.outcomes[i], new.outcomes[i], i, ordered=True) is Kind.WRONG_RESULT
+        )
+        found = list(islice(unlike, _MOST_SUSPECTS))
         errors = [[e for e in (a.error, b.error) if e] for a, b in zip(old.outcomes, new.outcomes, strict=True)]
         raising = [i for i in executor.smallest_first if errors[i] and not any(e.is_too_large for e in errors[i])]
-        return [executor.databases[index] for index in raising[:_MOST_RAISING]]
+        return [executor.databases[index] for index in (*found, *raising[:_MOST_SUSPECTS])]
 
     def differences(self, databases: Sequence[Database], *, screened: bool = False) -> dict[Kind, Difference]:
         """For each kind, on the smallest of these databases that shows it."""
@@ -230,8 +242,8 @@ class PairRuns(Comparator):
 
         def first_bad(candidates: list[Database]) -> Database | None:
             nonlocal current
-            if effort.is_spent:
-                return None
+            if effort.is_spent or (self.is_large and next(batches) >= _MOST_BATCHES):
+                raise _EnoughError
             # Changing a generated column alone changes nothing.
             self.executor.use(
                 self.admissible.admitted([c for c in candidates if given(c) != given(current)], repair=False)
@@ -244,7 +256,10 @@ class PairRuns(Comparator):
             current = self.executor.databases[index]
             return current
 
-        return replace(difference, database=simplest(difference.database, self.executor.case.tables, first_bad))
+        batches = count()
+        with suppress(_EnoughError):
+            simplest(difference.database, self.executor.case.tables, first_bad)
+        return replace(difference, database=current)
 
     def shows(self, difference: Difference) -> bool:
         """On its rows alone."""

@@ -29,7 +29,7 @@ from verifier.smt.prove.bounded.run import TooLargeError
 from verifier.smt.prove.choices import solve_for_every
 from verifier.smt.prove.places import separate_calls
 from verifier.smt.prove.recorrelation import recorrelated
-from verifier.smt.prove.solver import Effort, Model, solve
+from verifier.smt.prove.solver import BRIEF, Effort, Model, solve
 
 LEAST_BOUND, MOST_BOUND = 2, 20
 _MANY_SCANS = 4
@@ -125,7 +125,15 @@ def _for_any_size(patience: Patience, before: Plan, after: Plan, question: Quest
     if found is None:
         return Proof(Verdict.UNKNOWN, reason="no proof for any size was found")
     assumptions = tuple(sorted(found.assumptions))
-    return Proof(Verdict.PROVED, assumptions, may_raise=found.may_raise, after_may_raise=found.after_may_raise)
+    proof = Proof(Verdict.PROVED, assumptions, may_raise=found.may_raise, after_may_raise=found.after_may_raise)
+    return proof if _is_large(before, after) else replace(proof, witnesses=_objections(before, after, question))
+
+
+def _objections(before: Plan, after: Plan, question: Question) -> tuple[Database, ...]:
+    """The bounded prover's, against a proof for any size. Spark then runs them, as it does any witness."""
+    effort = replace(question.effort, steps=BRIEF.steps, seconds=min(question.effort.seconds, BRIEF.seconds))
+    glance = replace(question, effort=effort, exact=False, same_answers=False)
+    return _guarded(lambda old, new, asked: _on_size(old, new, LEAST_BOUND, asked), before, after, glance).witnesses
 
 
 def _is_large(*plans: Plan) -> bool:

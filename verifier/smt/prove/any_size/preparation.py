@@ -268,7 +268,9 @@ def _is_copy(e: Expr) -> bool:
 def _is_constant(node: Plan) -> bool:
     """Whether all its rows are alike, and DISTINCT would leave their values as they are."""
     columns = node.expressions
-    return node.op == "Project" and all(e.op == "Alias" and e.args[0].is_constant and is_identity(e.type) for e in columns)
+    return node.op == "Project" and all(
+        e.op == "Alias" and e.args[0].is_constant and is_identity(e.type) for e in columns
+    )
 
 
 def _read_by(node: Plan) -> set[str]:

@@ -102,7 +102,9 @@ class _Attempt:
         if [c.type for c in before.output] != [c.type for c in after.output]:
             return False
         world = self._world([before, after])
-        reasoner = Reasoner(world, replace(self._effort, steps=self._effort.steps * max(before.scans, 1)), self._patience)
+        reasoner = Reasoner(
+            world, replace(self._effort, steps=self._effort.steps * max(before.scans, 1)), self._patience
+        )
         if not reasoner.are_equal(partial(_member, world, before), partial(_member, world, after)):
             return False
         old, new = partial(_raising, world, before), partial(_raising, world, after)
