@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass, field, replace
 
 from verifier.campaign.cases.rows import edge_rows_for, rows_for
@@ -29,6 +30,8 @@ from verifier.triage.candidate import Candidate, Origin
 from verifier.triage.examination import examine
 
 _EFFORT = Effort(steps=150_000, seconds=2)
+_SECONDS_FOR_STEPS = 12
+"""Of one query in one mode. The steps that are left are only run."""
 _SEARCH_EFFORT = Effort(seconds=20)
 _FEW_TABLES, _FEW_EXAMPLES = 3, 6
 _GIVE_ROWS = "If it can give any, add INSERTs or --data on which it does."
@@ -129,7 +132,8 @@ class QueryExaminer:
             return crashes
         executor.use([*executor.databases, *self._generated_rows(executor)])
         effort, size = trial.question.effort, max(1, executor.tree.scans / _FEW_TABLES)
-        trial.question = replace(trial.question, effort=replace(effort, seconds=effort.seconds * size))
+        effort = replace(effort, seconds=effort.seconds * size**0.5, deadline=time.monotonic() + _SECONDS_FOR_STEPS)
+        trial.question = replace(trial.question, effort=effort)
         trial.prepare()
         result.steps += len(trial.proofs)
         result.steps_proved += sum(proof.verdict is Verdict.PROVED for _, proof in trial.proofs)

@@ -174,6 +174,8 @@ class Trial:
     def _prove(self, step: Step) -> Proof:
         if step.before is None or step.after is None:
             return Proof(Verdict.UNKNOWN, reason="the rule threw")
+        if self.question.effort.is_spent:
+            return Proof(Verdict.UNKNOWN, reason="the solver ran out of time", timed_out=True)
         question = replace(self.question, effort=BRIEF) if self._is_one_of_many(step) else self.question
         if self.is_in_focus(step):
             return prove_step(step.before, step.after, question)

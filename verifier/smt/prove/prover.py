@@ -33,6 +33,8 @@ from verifier.smt.prove.solver import BRIEF, Effort, Model, solve
 
 LEAST_BOUND, MOST_BOUND = 2, 20
 _MANY_SCANS = 4
+_TOO_MANY_SCANS = 6
+"""For the slower ways to get anywhere within a limit on z3's steps."""
 _LIMITS_CUT = "the two may differ on tables large enough for LIMIT or OFFSET to cut"
 _NARROWER = "BEFORE has a nondeterministic result, and AFTER allows only some of its answers"
 _UNSORTED = "BEFORE sorts each partition, and AFTER may not sort it so"
@@ -91,6 +93,8 @@ def prove(before: Plan, after: Plan, question: Question = Question()) -> Proof:
     for way in (_row_by_row, partial(_for_any_size, QUICK)) if has_more_ways else ():
         if (proof := _guarded(way, before, after, replace(question, exact=False))).verdict is Verdict.PROVED:
             return proof
+    if has_more_ways and question.effort.steps and max(before.scans, after.scans) >= _TOO_MANY_SCANS:
+        return proof
     proof = _guarded(_row_by_row, before, after, question)
     if proof.verdict is Verdict.PROVED or (proof.witnesses and is_complete) or question.refuted(proof.witnesses):
         return proof

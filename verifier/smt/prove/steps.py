@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 
 from verifier.ir.trees import Expr, Plan, column, project, table
@@ -39,7 +41,7 @@ def prove_expressions(before: Plan, after: Plan, question: Question) -> Proof | 
         return None
     proofs = [Proof(Verdict.PROVED, after_may_raise=False)]
     for change in changes:
-        asked = question.effort, question.keep_errors, question.intolerant
+        asked = replace(question.effort, deadline=math.inf), question.keep_errors, question.intolerant
         proofs.append(_proved_once(*_renamed(*change), *asked))
         if proofs[-1].verdict is not Verdict.PROVED or proofs[-1].witnesses:
             return None

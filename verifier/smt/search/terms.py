@@ -121,7 +121,7 @@ class Words:
         if isinstance(value, str):
             return self.code(value)
         is_plain = not isinstance(value, bytes | tuple) and math.isfinite(value)
-        return Fraction(str(value)) if is_plain else None
+        return Fraction(value if isinstance(value, int) else str(value)) if is_plain else None
 
     def constant(self, value: Value, type: DataType) -> Datum | None:
         if value is None:

@@ -10,7 +10,8 @@ from verifier.smt.encode.fields import check_fields
 from verifier.smt.prove.any_size.shapes import is_label
 
 LIMITS = ("GlobalLimit", "LocalLimit", "Offset")
-_LAY_OUT_ROWS = ("Sort", "Window", "Union", "Generate", "Repartition", "RepartitionByExpression", "RebalancePartitions")
+_PARTITION = ("Repartition", "RepartitionByExpression", "RebalancePartitions")
+_LAY_OUT_ROWS = ("Sort", "Window", "Union", "Generate", "CTERelationRef", *_PARTITION)
 CUT = "Cut"
 """A limit or offset whose `keys` say in which order it counts."""
 
@@ -99,3 +100,7 @@ def cut(limit: Plan, below: Keyed | None = None) -> Keyed:
 def has_layout(node: Plan) -> bool:
     """Whether its author may count on the order or the partitions of its rows, though SQL does not promise them."""
     return any(below.op in _LAY_OUT_ROWS or len(below.rows) > 1 for below in node.walk())
+
+
+def is_partitioned(node: Plan) -> bool:
+    return any(below.op in _PARTITION for below in node.walk())

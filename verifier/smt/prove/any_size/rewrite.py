@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import starmap, takewhile
 
 from verifier.ir.trees import Plan
 from verifier.smt.encode.cells import NotModelledError
@@ -16,6 +17,7 @@ from verifier.smt.encode.theory import Theory
 from verifier.smt.prove.any_size import orders
 from verifier.smt.prove.any_size.bags import Member, World
 from verifier.smt.prove.any_size.binding import Binding
+from verifier.smt.prove.any_size.differences import differing_parts
 from verifier.smt.prove.any_size.operators.plans import PlanWalker
 from verifier.smt.prove.any_size.preparation import Preparation, without_ctes
 from verifier.smt.prove.any_size.reasoning import Patience, Reasoner
@@ -41,6 +43,20 @@ def proved(
     check_types(before, after)
     if any(root.is_nondeterministic for side in (before, after) for node in side.walk() for root in node.expressions):
         raise NotModelledError("the plan is nondeterministic, and not only row by row")
+    whole = partial(_proved_whole, constraints=constraints, effort=effort, patience=patience, keep_errors=keep_errors)
+    if (parts := differing_parts(before, after)) not in ([], [(before, after)]):
+        with suppress(NotModelledError):
+            proofs = list(takewhile(bool, starmap(whole, parts)))
+            if len(proofs) == len(parts):
+                # What is around them may raise.
+                assumptions = {assumption for proof in proofs if proof for assumption in proof.assumptions}
+                return Proved(assumptions, may_raise=True, after_may_raise=True)
+    return whole(before, after)
+
+
+def _proved_whole(
+    before: Plan, after: Plan, constraints: Constraints, effort: Effort, patience: Patience, *, keep_errors: bool
+) -> Proved | None:
     sides = _in_order(without_ctes(before), without_ctes(after))
     sharing = _Attempt(sides, constraints, effort, patience, keep_errors=keep_errors, shares=True)
     with suppress(NotModelledError):
