@@ -23,3 +23,14 @@ def signature(*changes, query="q", **fields):
     return replace(
         Signature(Status.NEW, Kind.WRONG_RESULT, "Reorder", False, changes, Visibility.ROWS, query), **fields
     )
+
+
+STAR_QUERY = """
+SELECT brand, count(*) AS sold, sum(amount * price) AS revenue
+FROM sales, days, shops, buyers, items
+WHERE day = days.id AND shop = shops.id AND buyer = buyers.id AND item = items.id
+  AND year(on_date) = 2021 AND town = 'Ulm' AND size > 500 AND substr(zip, 1, 2) IN ('89', '73') AND colour LIKE '%red'
+  AND NOT EXISTS (SELECT 1 FROM refunds WHERE sale = sales.id AND reason <> 'gift')
+GROUP BY brand HAVING count(*) >= 20 ORDER BY revenue DESC, brand LIMIT 50
+"""
+"""Over cases/shop.sql. No random rows get through it."""

@@ -75,6 +75,6 @@ def test_upgrading_spark(follow):
 @pytest.mark.thorough
 def test_refactoring(follow):
     (_, same, _), (_, other, _), (suite, _, _) = follow("refactor.md")
-    assert [report["proofs"][0]["verdict"] for report in (same, other)] == ["bounded", "refuted"]
+    assert [report["proofs"][0]["verdict"] for report in (same, other)] == ["proved", "refuted"]
     assert "1 failed, 2 passed" in suite
     assert "FAILED test_orders.py::test_the_filter_can_go_first[left]" in suite
