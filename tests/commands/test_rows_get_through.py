@@ -32,7 +32,8 @@ def solved(spark, sql):
     [
         STAR_QUERY,
         "SELECT id FROM sales s WHERE price > (SELECT 1.2 * avg(price) FROM sales WHERE item = s.item)",
-        "SELECT item FROM sales GROUP BY item HAVING sum(amount * price) / sum(amount) BETWEEN 17 AND 18 AND count(DISTINCT buyer) = 12",
+        "SELECT item FROM sales GROUP BY item HAVING sum(amount * price) / sum(amount) BETWEEN 17 AND 18 "
+        "AND count(DISTINCT buyer) = 12",
         "SELECT * FROM (SELECT amount - lag(amount) OVER (PARTITION BY shop ORDER BY day) d FROM sales) WHERE d = 77",
         "SELECT town FROM shops WHERE size = 4711 INTERSECT SELECT name FROM buyers EXCEPT SELECT brand FROM items",
         "SELECT id FROM shops WHERE size = 4711 AND soundex(town) = soundex('Ulm')",

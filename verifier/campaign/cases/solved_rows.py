@@ -18,6 +18,7 @@ from verifier.spark.outcomes import Outcome
 from verifier.strategies.edges import edge_values, values_near
 
 _GUESSES = 40
+_FEW_SCANS = 6
 _MOST_REPEATED = 1000
 """Rows of a database that is run in every backend, and under every oracle."""
 
@@ -27,13 +28,15 @@ def rows_through(executor: Executor, effort: Effort, *, seed: object, count: int
     tree, tables, random = executor.tree, executor.case.tables, Random(repr(seed))
     best: list[Database] = []
     for attempt in attempts([tree], Constraints(tables)):
-        if not (solutions := attempt.solutions(effort, variations=2 * count)):
+        # One run of a query with fifty scans costs as much as ten of a plain one.
+        most = min(count, 1 + count * _FEW_SCANS // len(attempt.skeleton.kept))
+        if not (solutions := attempt.solutions(effort, variations=2 * most)):
             continue
         candidates = [*solutions, *guesses(solutions[0], [tree], random)]
         passing = _giving_rows(executor, _conforming((solution.database for solution in candidates), tables))
         base = candidates[passing[0] if passing else 0]
         reshaped = [*base.with_a_row_less(), *base.with_a_row_twice(), *base.with_more_groups([2])]
-        others = [*(s.database for s in solutions), *random.sample(reshaped, min(count, len(reshaped)))]
+        others = [*(s.database for s in solutions), *random.sample(reshaped, min(most, len(reshaped)))]
         found = _conforming([base.database, *(d for d in others if size_of(d) <= _MOST_REPEATED)], tables)
         if passing:
             return found

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TypeVar
 
 import z3
 
@@ -30,6 +31,8 @@ from verifier.smt.prove.choices import solve_for_every
 from verifier.smt.prove.places import separate_calls
 from verifier.smt.prove.recorrelation import recorrelated
 from verifier.smt.prove.solver import BRIEF, Effort, Model, solve
+
+T = TypeVar("T")
 
 LEAST_BOUND, MOST_BOUND = 2, 20
 _MANY_SCANS = 4
@@ -83,6 +86,8 @@ class Question:
     """Where the result is nondeterministic, `after` must allow each answer. Nor may it skip a call that it keeps."""
     exact: bool = True
     """Look again with the exact model, where costly operations left unknown do not settle it."""
+    is_large: bool = False
+    """Building the terms may outlast the time limit, which only another process can be held to."""
 
 
 def prove(before: Plan, after: Plan, question: Question = Question()) -> Proof:
@@ -103,7 +108,8 @@ def prove(before: Plan, after: Plan, question: Question = Question()) -> Proof:
         return found
     if not question.bound or proof.timed_out:
         return proof
-    small = _guarded(_up_to_bound, before, after, question)
+    is_large = not question.effort.steps and max(before.scans, after.scans) >= _MANY_SCANS - 1
+    small = _guarded(_up_to_bound, before, after, replace(question, is_large=is_large))
     got_nowhere = small.verdict is Verdict.UNKNOWN and not small.witnesses and not small.bound
     reason = proof.reason if got_nowhere and proof.witnesses else small.reason
     return replace(
@@ -121,16 +127,16 @@ def _guarded(way: Callable[[Plan, Plan, Question], Proof], before: Plan, after: 
 
 
 def _for_any_size(patience: Patience, before: Plan, after: Plan, question: Question) -> Proof:
-    effort = question.effort.for_one_question()
+    effort, is_large = question.effort.for_one_question(), max(before.scans, after.scans) >= _MANY_SCANS
     work = partial(
         any_size.proved, before, after, question.constraints, effort, patience, keep_errors=question.keep_errors
     )
-    found = isolation.isolated(work, effort.seconds_left) if _is_large(before, after) else work()
+    found = _in_time(work, replace(question, is_large=is_large))
     if found is None:
         return Proof(Verdict.UNKNOWN, reason="no proof for any size was found")
     assumptions = tuple(sorted(found.assumptions))
     proof = Proof(Verdict.PROVED, assumptions, may_raise=found.may_raise, after_may_raise=found.after_may_raise)
-    return proof if _is_large(before, after) else replace(proof, witnesses=_objections(before, after, question))
+    return proof if is_large else replace(proof, witnesses=_objections(before, after, question))
 
 
 def _objections(before: Plan, after: Plan, question: Question) -> tuple[Database, ...]:
@@ -138,11 +144,6 @@ def _objections(before: Plan, after: Plan, question: Question) -> tuple[Database
     effort = replace(question.effort, steps=BRIEF.steps, seconds=min(question.effort.seconds, BRIEF.seconds))
     glance = replace(question, effort=effort, exact=False, same_answers=False)
     return _guarded(lambda old, new, asked: _on_size(old, new, LEAST_BOUND, asked), before, after, glance).witnesses
-
-
-def _is_large(*plans: Plan) -> bool:
-    """Then building its terms may outlast the time limit, which only another process can be held to."""
-    return max(plan.scans for plan in plans) >= _MANY_SCANS
 
 
 def _row_by_row(before: Plan, after: Plan, question: Question) -> Proof:
@@ -170,8 +171,9 @@ def _up_to_bound(before: Plan, after: Plan, question: Question) -> Proof:
                 break
             held.append(proof)
         proof = replace(combined(held), verdict=Verdict.BOUNDED, bound=len(held))
-        shortfall = _shortfall(before, after, len(held), question)
-        if shortfall is None:
+        if (checked := _in_time(partial(_shortfalls, before, after, len(held), question), question)) is None:
+            return _TIMED_OUT
+        if (shortfall := next(iter(checked), None)) is None:
             return proof
         if not shortfall.raises_bound or len(held) < wanted:
             remedy = f" (it takes --bound {shortfall.rows:.0f})" * (wanted < shortfall.rows <= MOST_BOUND)
@@ -193,6 +195,11 @@ class _Shortfall:
     place: str
     rows: float = math.inf
     raises_bound: bool = False
+
+
+def _shortfalls(before: Plan, after: Plan, size: int, question: Question) -> list[_Shortfall]:
+    shortfall = _shortfall(before, after, size, replace(question, effort=question.effort.for_one_question()))
+    return [shortfall] if shortfall else []
 
 
 def _shortfall(before: Plan, after: Plan, size: int, question: Question) -> _Shortfall | None:
@@ -254,19 +261,28 @@ def combined(proofs: list[Proof]) -> Proof:
 
 def _decide(encode: Callable[[Theory], Encoded], question: Question) -> Proof:
     """First with the costly operations left unknown, which settles most rewrites, and then exactly."""
-    question = replace(question, effort=question.effort.for_one_question())
-    theory = Theory(exact=False, intolerant=question.intolerant)
-    rough = _attempt(theory, encode, question)
+    look = partial(_look, encode, question)
+    rough, is_approximate = _in_time(partial(look, exact=False), question) or (_TIMED_OUT, True)
     if (
         rough.verdict is Verdict.PROVED
-        or (rough.witnesses and not theory.approximated)
+        or (rough.witnesses and not is_approximate)
         or not question.exact
         or question.refuted(rough.witnesses)
     ):
         return rough
-    work = partial(_attempt, Theory(exact=True, intolerant=question.intolerant), encode, question)
-    exact = isolation.isolated(work, question.effort.seconds_left) or _TIMED_OUT
+    exact, _ = isolation.isolated(partial(look, exact=True), question.effort.seconds_left) or (_TIMED_OUT, True)
     return exact if exact.verdict is Verdict.PROVED else replace(exact, witnesses=exact.witnesses + rough.witnesses)
+
+
+def _in_time(work: Callable[[], T], question: Question) -> T | None:
+    """None if it ran out."""
+    return isolation.isolated(work, question.effort.seconds_left) if question.is_large else work()
+
+
+def _look(encode: Callable[[Theory], Encoded], question: Question, *, exact: bool) -> tuple[Proof, bool]:
+    """And whether something was left unknown that the exact model knows."""
+    theory = Theory(exact=exact, intolerant=question.intolerant)
+    return _attempt(theory, encode, replace(question, effort=question.effort.for_one_question())), theory.approximated
 
 
 def _attempt(theory: Theory, encode: Callable[[Theory], Encoded], question: Question) -> Proof:

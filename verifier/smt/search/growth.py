@@ -33,6 +33,10 @@ class Solution:
     def database(self) -> Database:
         return self._grown(self.sizes)
 
+    @property
+    def copies(self) -> int:
+        return sum(self.sizes.values())
+
     def _grown(self, sizes: Mapping[Family, int], without: int | None = None) -> Database:
         tables: defaultdict[str, list[Row]] = defaultdict(list)
         for row in (row for row in self.rows if row != without):
