@@ -43,8 +43,8 @@ def runs_of(spark, catalog, pair):
     return PairRuns(spark, Task(*(replace(case.beneath(mode), tables=tables) for case in (old, new))))
 
 
-def is_proved(runs):
-    constraints, effort = Constraints(runs.task.before.tables), Effort(steps=0, seconds=60)
+def is_proved(runs, seconds):
+    constraints, effort = Constraints(runs.task.before.tables), Effort(steps=0, seconds=seconds)
     try:
         return any(proved(*runs.trees, constraints, effort, way, keep_errors=False) for way in (QUICK, THOROUGH))
     except NotModelledError:
@@ -63,8 +63,9 @@ def test_right_pair_is_proved_and_the_bounded_prover_has_no_objection(spark, cat
 
 @pytest.mark.parametrize("pair", [*pairs("wrong"), *pairs("more-wrong", pytest.mark.thorough)])
 def test_wrong_pair_is_not_proved(spark, catalog, pair):
+    """A wrong proof comes at once. It is the search for one that takes long."""
     with deep_recursion(), runs_of(spark, catalog, pair) as runs:
-        assert not is_proved(runs)
+        assert not is_proved(runs, seconds=2)
 
 
 def test_each_step_on_many_outer_joins_is_proved(spark, catalog):

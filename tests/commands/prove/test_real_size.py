@@ -54,7 +54,7 @@ def test_many_equal_rows_are_one_line(spark):
 
 def test_many_different_rows_are_a_range(spark):
     before, after = (
-        f"SELECT b FROM (SELECT b, rank() OVER (ORDER BY b) r FROM t) WHERE r {test} 100" for test in ("<=", "<")
+        f"SELECT b FROM (SELECT b, dense_rank() OVER (ORDER BY b) r FROM t) WHERE r {test} 100" for test in ("<=", "<")
     )
     shown = str(answer(spark, before, after, "b INT"))
     assert "id, for each id in range(100)" in shown

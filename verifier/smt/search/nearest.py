@@ -101,7 +101,8 @@ class Nearest:
             else:
                 least = min(wishes[id][1] for id in conflict)
                 given_up = [id for id, (_, firmness) in wishes.items() if firmness is least and id in conflict]
-                for id in given_up if least is Firmness.VALUE else given_up[-1:]:
+                # A factor that is fixed again goes to the end, so each has its turn.
+                for id in {Firmness.VALUE: given_up, Firmness.FACTOR: given_up[:1]}.get(least, given_up[-1:]):
                     del wishes[id]
         return False
 

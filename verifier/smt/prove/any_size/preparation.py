@@ -217,7 +217,7 @@ class Preparation:
         if node.op not in _FUNCTIONS_OF_THEIR_INPUT or node.outer_columns:
             raise NotModelledError(f"the rewrite changes what is around or beneath {node.fields.get('kind', node.op)}")
         check_fields(node)
-        if node.op != orders.CUT and not is_seen_through(node) and orders.has_layout(node):
+        if node.op != orders.CUT and not is_seen_through(node) and any(map(orders.has_layout, node.children)):
             raise NotModelledError(f"{node.op} of rows that may be in some order")
         given = {column.id: column for child in node.children for column in child.output}
         own = {column.id: i for i, column in enumerate(c for c in node.output if c.id not in given)}

@@ -25,7 +25,7 @@ from verifier.smt.prove.any_size.tables import Opaque, Tables
 from verifier.smt.prove.any_size.walker import NO_ROW, showing
 from verifier.smt.prove.solver import Effort
 
-_WORK, _BRIEF_WORK = 5000, 150
+_WORK, _BRIEF_WORK = 500, 150
 """How often each scan may be given a row: where only the clock sets a limit, and where z3's count of steps does."""
 
 
