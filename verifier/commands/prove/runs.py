@@ -32,6 +32,7 @@ from verifier.triage.reduce.rows import simplest
 
 SETUP = Setup(MATCH_CALLS_BY_SEED + PRUNE_UNREAD)
 _MANY_SCANS, _MANY_COLUMNS, _MANY_ROWS, _MOST_SUSPECTS = 4, 12, 20, 4
+_TOO_MANY_TO_SHRINK = 2000
 _MOST_BATCHES = 40
 """In shrinking the rows of a large pair. The solver's values are plain to begin with."""
 _AVOIDS_ERROR = "Unoptimized, BEFORE raises on these rows. Spark's optimizer avoids that, so both were run optimized."
@@ -214,6 +215,8 @@ class PairRuns(Comparator):
 
     def minimized(self, difference: Difference, effort: Effort) -> Difference:
         """As far as the time allows."""
+        if size_of(difference.database) > _TOO_MANY_TO_SHRINK:
+            return difference
         before, after = self._by_references
         screened = replace(difference, before=before, after=after)
         if (self.is_large or size_of(difference.database) > _MANY_ROWS) and self.shows(screened):

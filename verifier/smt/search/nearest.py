@@ -121,7 +121,10 @@ class Nearest:
 
         if not wrong or not breaks(*corrected):
             return []
-        return [product for product, correction in wrong.items() if breaks(correction)] or list(wrong)
+        felt = [product for product, correction in wrong.items() if breaks(correction)] or list(wrong)
+        # One may be wrong only through its factors.
+        causes = map(self._translated, self._products.within(product.result for product in felt))
+        return [product for product in causes if not self._value(product.exact).eq(self._value(product.result))]
 
     def _fixed(self, product: Product, turn: int) -> Term:
         """At first a factor stays what it is. Later ones are plain numbers, which other values are easily fitted to."""

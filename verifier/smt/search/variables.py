@@ -23,7 +23,7 @@ from verifier.smt.search.relations import Stored
 from verifier.smt.search.skeleton import Place, Skeleton
 from verifier.smt.search.terms import Datum, Words, equal, is_number, real, unit
 
-MOST_COPIES = 200_000
+MOST_COPIES = 20_000
 _MOST_MEMBERS = 8
 _DAYS = (-25_000, 47_000)
 _A_PLAIN_DAY = 18_262
