@@ -47,7 +47,7 @@ def test_aggregates_self_joins_and_literal_frames():
     paired = lambda t: t.alias("x").join(t.alias("y"), "a").groupBy("a").count().select("a")  # noqa: E731
     assert (
         verifier.prove(paired, lambda t: t.filter(t.a.isNotNull()).distinct(), schema="a INT", ansi=False).verdict
-        == "bounded"
+        == "proved"
     )
 
 

@@ -46,7 +46,7 @@ def test_mysql_types_keep_their_range(spark):
     ("schema", "before", "after", "verdict"),
     [
         (SMALL, "SELECT id FROM orders WHERE price > 0", "SELECT id FROM orders WHERE price >= 1", "refuted"),
-        (SMALL, "SELECT DISTINCT email FROM customers", "SELECT email FROM customers", "bounded"),
+        (SMALL, "SELECT DISTINCT email FROM customers", "SELECT email FROM customers", "proved"),
         (SMALL, "SELECT m = 'a' FROM customers", "SELECT m <> 'b' FROM customers", "proved"),
         (POSTGRES, "SELECT status = 'new' FROM public.users", "SELECT status <> 'paid' FROM public.users", "proved"),
         (POSTGRES, "SELECT id FROM adults", "SELECT id FROM public.users WHERE age > 17", "proved"),
@@ -54,7 +54,7 @@ def test_mysql_types_keep_their_range(spark):
         (POSTGRES, "SELECT total FROM lines", "SELECT CAST(qty * price AS DECIMAL(18,2)) FROM lines", "proved"),
         (POSTGRES, "SELECT ah >= 1 FROM types", "SELECT ah = ah FROM types", "proved"),
         (POSTGRES, "SELECT uid FROM lines", "SELECT uid FROM lines JOIN old.users u ON uid = u.id", "refuted"),
-        (POSTGRES, "SELECT uid FROM lines", "SELECT uid FROM lines JOIN public.users u ON uid = u.id", "bounded"),
+        (POSTGRES, "SELECT uid FROM lines", "SELECT uid FROM lines JOIN public.users u ON uid = u.id", "proved"),
         (
             POSTGRES,
             "SELECT count(oldid) FROM lines",

@@ -39,7 +39,9 @@ def test_pair_gets_just_what_it_earns(spark, name):
 
 
 def test_a_larger_bound_reaches_a_count(spark):
-    pair = [f"SELECT a FROM t GROUP BY a HAVING {test}" for test in ("count(*) >= 3", "sum(1) > 2")]
+    pair = [
+        f"SELECT a FROM t GROUP BY a HAVING {test}" for test in ("count(*) >= 3", "count(b) + count_if(b IS NULL) > 2")
+    ]
     assert "--bound 4" in answer(spark, *pair).reason
     assert answer(spark, *pair, bound=4).verdict == "bounded"
 

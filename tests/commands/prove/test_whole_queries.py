@@ -45,7 +45,7 @@ def test_a_witness_is_the_smallest_and_obeys_the_schema(answer):
 
 
 def test_bounded_says_its_bound_and_what_it_rests_on(spark, answer):
-    before, after = "SELECT DISTINCT id FROM teams", "SELECT id FROM teams"
+    before, after = "SELECT count(*) FROM teams", "SELECT count(city) + count_if(city IS NULL) FROM teams"
     result = answer(before, after)
     assert (result.verdict, result.bound) == ("bounded", 3)
     assert "the tables obey their keys and references" in result.assumptions
@@ -69,7 +69,9 @@ def test_what_is_not_modelled_is_still_searched(answer):
 def test_an_exploded_column_is_bounded_in_length_and_says_so(answer):
     before, outer = (f"SELECT {name}(xs) AS x FROM t" for name in ("explode", "explode_outer"))
     assert answer(before, outer, "xs ARRAY<INT>").verdict == "refuted"
-    result = answer(before, f"{outer} WHERE size(xs) > 0", "xs ARRAY<INT>")
+    result = answer(
+        f"SELECT count(*) FROM ({before})", f"SELECT count(x) + count_if(x IS NULL) FROM ({before})", "xs ARRAY<INT>"
+    )
     assert (result.verdict, result.assumptions) == ("bounded", (SHORT,))
     result = answer("SELECT explode(array(a, b)) FROM t", "SELECT a FROM t UNION ALL SELECT b FROM t", "a INT, b INT")
     assert (result.verdict, result.assumptions) == ("bounded", ())
@@ -94,4 +96,4 @@ def test_the_pairs_of_sqlsolver(answer):
     retyped = {id for id, witness in refuted.items() if witness.before.types != witness.after.types}
     assert retyped == {"s29", "s31", "s32", "s39", "s40", "s58"}
     assert set(refuted) - retyped == {"s45"}
-    assert sum(map(bool, results.values())) >= 111
+    assert sum(result.verdict == "proved" for result in results.values()) >= 112

@@ -103,7 +103,8 @@ class Decision:
 
     def _try(self, databases: Sequence[Database]) -> None:
         if not self._question.effort.is_spent:
-            self._found = self._runs.differences(databases) | self._found
+            screened = self._runs.is_large and len(databases) > _SPOT_CHECK
+            self._found = self._runs.differences(databases, screened=screened) | self._found
 
     def _try_proposals(self, most: int | None = None) -> None:
         """Goes on where it last stopped."""

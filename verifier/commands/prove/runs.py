@@ -160,9 +160,12 @@ class PairRuns(Comparator):
         return [executor.databases[index] for index in (*found, *raising[:_MOST_SUSPECTS])]
 
     def differences(self, databases: Sequence[Database], *, screened: bool = False) -> dict[Kind, Difference]:
-        """For each kind, on the smallest of these databases that shows it."""
+        """For each kind, on the smallest of these databases that shows it.
+
+        If `screened`, it misses those on which the sides differ only through a fault of Spark's.
+        """
         self.executor.use(self.admissible.admitted(databases))
-        if self.executor.databases and (screened or self.is_large):
+        if self.executor.databases and screened:
             unscreened = [] if self._has_run else [min(self.executor.databases, key=size_of)]
             self.executor.use(self._suspects() or unscreened)
         self._has_run |= bool(self.executor.databases)
