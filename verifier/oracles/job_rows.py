@@ -39,7 +39,7 @@ def trimmed(database: Database, tables: Sequence[Table], plans: Sequence[Plan], 
             break
         sizes[random.choice(several)] //= 2
     kept = {name: rows[: sizes[name]] for name, rows in database.items()}
-    return conforming(kept, tables) if _size(kept) < _size(database) else database
+    return conforming(kept, tables) if size_of(kept) < size_of(database) else database
 
 
 def _combinations(node: Plan, root: Plan, sizes: Mapping[str, int]) -> int:
@@ -62,10 +62,10 @@ def most_telling_first(executor: Executor) -> list[int]:
     def worth(index: int) -> tuple[bool, bool, bool, int]:
         result = outcomes[index].result
         has_rows = result is not None and result.size > 0
-        return result is not None, has_rows, index == len(outcomes) - 1, _size(executor.databases[index])
+        return result is not None, has_rows, index == len(outcomes) - 1, size_of(executor.databases[index])
 
-    return sorted((i for i, db in enumerate(executor.databases) if _size(db) <= _MOST_ROWS), key=worth, reverse=True)
+    return sorted((i for i, db in enumerate(executor.databases) if size_of(db) <= _MOST_ROWS), key=worth, reverse=True)
 
 
-def _size(database: Database) -> int:
+def size_of(database: Database) -> int:
     return sum(map(len, database.values()))

@@ -9,6 +9,7 @@ from random import Random
 from verifier.ir.case import Database, Table
 from verifier.ir.constraints import conforming
 from verifier.ir.trees import Plan
+from verifier.oracles.job_rows import size_of
 from verifier.smt.encode.constraints import Constraints
 from verifier.smt.prove.solver import Effort
 from verifier.smt.search.attempts import attempts
@@ -58,10 +59,6 @@ def guesses(solution: Solution, plans: Sequence[Plan], random: Random) -> Iterat
                 near if near and random.random() < 0.5 else edge_values(type)
             )
         yield replace(solution, rows={number: tuple(row) for number, row in rows.items()})
-
-
-def size_of(database: Database) -> int:
-    return sum(map(len, database.values()))
 
 
 def _conforming(databases: Iterable[Database], tables: Sequence[Table]) -> list[Database]:

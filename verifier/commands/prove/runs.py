@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count, islice
 
-from verifier.campaign.cases.solved_rows import size_of
 from verifier.commands.proof_result import Counterexample
 from verifier.commands.prove.admissible import Admissible
 from verifier.commands.prove.explain import subexpressions
@@ -21,6 +20,7 @@ from verifier.ir.trees import Plan
 from verifier.ir.values import Row, to_cell
 from verifier.oracles.compare.answer import Answer
 from verifier.oracles.compare.comparator import Comparator, Modelled
+from verifier.oracles.job_rows import size_of
 from verifier.oracles.kinds import Kind
 from verifier.smt.encode.rows import names_read
 from verifier.smt.prove.solver import Effort

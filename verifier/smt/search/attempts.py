@@ -11,12 +11,13 @@ from itertools import islice
 import z3
 
 from verifier.ir import values
-from verifier.ir.case import Column, Table
+from verifier.ir.case import Table
 from verifier.ir.trees import Expr, Plan
 from verifier.smt.encode.cells import NotModelledError
 from verifier.smt.encode.constraints import Constraints
 from verifier.smt.encode.logic import FALSE, Term, all_of, any_of, implies, no, same
 from verifier.smt.encode.rows import names_read
+from verifier.smt.prove.bounded.tables import scanned_by
 from verifier.smt.prove.isolation import results_in_time
 from verifier.smt.prove.solver import Effort
 from verifier.smt.search.aggregates import Row
@@ -76,7 +77,7 @@ class Attempt:
 
 def attempts(plans: Sequence[Plan], constraints: Constraints) -> Iterator[Attempt]:
     plans = [plan.transformed(Expr.without_let) for plan in plans]
-    tables = _tables(plans) | {table.name: table for table in constraints.tables}
+    tables = scanned_by(plans) | {table.name: table for table in constraints.tables}
     usage, tried = Usage(), []
     usage.measured |= {
         (t.name, i) for t in tables.values() for i, c in enumerate(t.columns) if c.name in constraints.columns
@@ -99,14 +100,6 @@ def attempts(plans: Sequence[Plan], constraints: Constraints) -> Iterator[Attemp
                     yield Attempt([*plans[first:], *plans[:first]], constraints, skeleton, heavy)
     except NotModelledError:
         return
-
-
-def _tables(plans: Sequence[Plan]) -> dict[str, Table]:
-    slots = {node.fields["table"]: node.output for plan in plans for node in plan.walk() if node.op == "Slot"}
-    return {
-        name: Table(name, tuple(Column(c.fields["name"], c.type, c.fields["nullable"] == "true") for c in output))
-        for name, output in slots.items()
-    }
 
 
 def _skeleton(plan: Plan, tables: dict[str, Table], usage: Usage, shape: Shape) -> Skeleton:

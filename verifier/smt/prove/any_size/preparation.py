@@ -32,7 +32,8 @@ _FUNCTIONS_OF_THEIR_INPUT = (
     "Except",
 )
 _PASS_COLUMNS_ON = (orders.CUT, "Window", "WindowGroupLimit", "Deduplicate", "Generate")
-_READ_BY_POSITION = ("Union", "Intersect", "Except", "Distinct", "Deduplicate")
+_COMPARE_WHOLE_ROWS = ("Intersect", "Except", "Distinct")
+_READ_BY_POSITION = (*_COMPARE_WHOLE_ROWS, "Union", "Deduplicate")
 _PLAIN = ("Slot", "Project", "Filter", "LocalRelation", "OneRowRelation")
 
 
@@ -128,7 +129,7 @@ class Preparation:
 
     def of(self, side: Plan, *, is_after: bool) -> Plan:
         self._is_after, self._copies = is_after, Counter()
-        return self._prepared(side, {column.id for column in side.output})
+        return self._prepared(side, _ids(side))
 
     def _prepared(self, node: Plan, needed: set[str]) -> Plan:
         """It may lack columns that are not `needed`."""
@@ -143,39 +144,26 @@ class Preparation:
         if not is_seen_through(node) or (self._shares and node.op == "Window" and not node.outer_columns):
             self.has_hidden_something |= is_seen_through(node)
             return self._applied(node, needed)
-        if node.op == "Project":
-            kept = [e for e in node.parts.get("projectList", ()) if e.fields.get("id") in needed or not _is_copy(e)]
-            if any("id" not in e.fields for e in kept):
-                raise NotModelledError("a projected column has no id")
-            node = orders.selecting(kept, node.children[0])
-        read = _read_by(node) | (set() if node.op in ("Project", "Aggregate", "Expand") else needed)
-        children = [
-            self._input(child, {c.id for c in child.output} if node.op in _READ_BY_POSITION else read)
-            for child in node.children
-        ]
-        given = {column.id for child in node.children for column in child.output} - {
-            c.id for child in children for c in child.output
-        }
-        output = (
-            node.output
-            if node.op in ("Project", "Aggregate", "Expand")
-            else [c for c in node.output if c.id not in given]
-        )
+        return self._pruned(_without_unread_copies(node, needed) if node.op == "Project" else node, needed)
+
+    def _pruned(self, node: Plan, needed: set[str]) -> Plan:
+        has_own_columns = node.op in ("Project", "Aggregate", "Expand")
+        read = _read_by(node) if has_own_columns else _read_by(node) | needed
+        is_positional = node.op in _READ_BY_POSITION
+        children = [self._input(child, _ids(child) if is_positional else read) for child in node.children]
+        gone = set() if has_own_columns else _ids(*node.children) - _ids(*children)
         parts = {name: [_with_plans(e, self._subquery) for e in part] for name, part in node.parts.items()}
-        return plan(node.op, children, parts, node.fields, output, node.rows)
+        return plan(node.op, children, parts, node.fields, [c for c in node.output if c.id not in gone], node.rows)
 
     def _input(self, node: Plan, needed: set[str]) -> Plan:
         """With just the columns that are needed, in their order."""
         prepared, wanted = self._prepared(node, needed), [column for column in node.output if column.id in needed]
-        return (
-            prepared
-            if [c.id for c in prepared.output] == [c.id for c in wanted]
-            else orders.selecting(wanted, prepared)
-        )
+        is_just_so = [c.id for c in prepared.output] == [c.id for c in wanted]
+        return prepared if is_just_so else orders.selecting(wanted, prepared)
 
     def _subquery(self, e: Expr, node: Plan) -> Plan:
         is_unread = e.op == "Exists" and e.fields.get("joinCond") == "0"
-        return self._input(node, set() if is_unread else {column.id for column in node.output})
+        return self._input(node, set() if is_unread else _ids(node))
 
     def _is_shared(self, node: Plan) -> bool:
         if self.shapes.of(node) not in self._common or node.outer_columns or all(map(_is_plain, node.walk())):
@@ -198,7 +186,7 @@ class Preparation:
     def _unshared(self, node: Plan) -> Plan:
         shares, self._shares = self._shares, False
         try:
-            return self._input(node, {column.id for column in node.output})
+            return self._input(node, _ids(node))
         finally:
             self._shares = shares
 
@@ -223,7 +211,7 @@ class Preparation:
         own = {column.id: i for i, column in enumerate(c for c in node.output if c.id not in given)}
         read: dict[str, int] = {}
         action = self.shapes.own(node, lambda id: read.setdefault(id, len(read)) if id in given else own.get(id, id))
-        if node.op in _READ_BY_POSITION[:-1]:
+        if node.op in _COMPARE_WHOLE_ROWS:
             columns, output = [list(child.output) for child in node.children], list(node.output)
         else:
             passed = [c for c in node.output if c.id in given and c.id in needed and node.op in _PASS_COLUMNS_ON]
@@ -260,9 +248,17 @@ def _is_plain(node: Plan) -> bool:
     return is_seen_through(node) and (is_inner_join or is_label(node) or node.op in _PLAIN)
 
 
-def _is_copy(e: Expr) -> bool:
-    source = e.args[0] if e.op == "Alias" else e
-    return source.is_column or source.is_constant
+def _ids(*nodes: Plan) -> set[str]:
+    return {column.id for node in nodes for column in node.output}
+
+
+def _without_unread_copies(project: Plan, needed: set[str]) -> Plan:
+    """A column that is computed stays, since it may raise."""
+    if any("id" not in e.fields for e in project.expressions):
+        raise NotModelledError("a projected column has no id")
+    sources = ((e, e.args[0] if e.op == "Alias" else e) for e in project.expressions)
+    kept = [e for e, source in sources if e.id in needed or not (source.is_column or source.is_constant)]
+    return orders.selecting(kept, project.children[0])
 
 
 def _is_constant(node: Plan) -> bool:

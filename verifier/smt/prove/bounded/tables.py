@@ -20,7 +20,7 @@ Stored: TypeAlias = Mapping[str, Sequence[tuple[Term, Sequence[Cell]]]]
 CONSTRAINTS = "the tables obey their keys and references"
 
 
-def _read_by(plans: Sequence[Plan]) -> dict[str, Table]:
+def scanned_by(plans: Sequence[Plan]) -> dict[str, Table]:
     slots = {node.fields["table"]: node.output for plan in plans for node in plan.walk() if node.op == "Slot"}
     return {
         name: Table(name, tuple(Column(c.fields["name"], c.type, c.fields["nullable"] == "true") for c in output))
@@ -34,7 +34,7 @@ def given(theory: Theory, plan: Plan, database: Database) -> Stored:
             (TRUE, [theory.constant(value, c.type) for value, c in zip(row, table.columns, strict=True)])
             for row in database.get(name, ())
         ]
-        for name, table in _read_by([plan]).items()
+        for name, table in scanned_by([plan]).items()
     }
 
 
@@ -45,7 +45,7 @@ def rows_of(stored: Stored) -> list[tuple[str, Term, Sequence[Cell]]]:
 def symbolic(theory: Theory, plans: Sequence[Plan], constraints: Constraints, size: int) -> Stored:
     """With the tables that only references lead to."""
     declared = constraints.tables
-    tables = _read_by(plans) | {table.name: table for table in declared}
+    tables = scanned_by(plans) | {table.name: table for table in declared}
     linked = [(*ref.columns, *ref.targets) for table in declared for ref in table.references]
     keys = [key for table in declared for key in table.keys]
     needed = {name.lower() for names in (names_read(*plans), constraints.columns, *linked, *keys) for name in names}
