@@ -44,7 +44,7 @@ def runs_of(spark, catalog, pair):
 
 
 def is_proved(runs, seconds):
-    constraints, effort = Constraints(runs.task.before.tables), Effort(steps=0, seconds=seconds)
+    constraints, effort = Constraints(runs.task.before.tables), Effort(steps=0, seconds=seconds).for_one_question()
     try:
         return any(proved(*runs.trees, constraints, effort, way, keep_errors=False) for way in (QUICK, THOROUGH))
     except NotModelledError:
