@@ -10,7 +10,7 @@ import z3
 from verifier.ir.trees import Expr, Plan
 from verifier.ir.types import BIGINT, DataType
 from verifier.smt.encode.call import Call
-from verifier.smt.encode.cells import Cell, Outcome
+from verifier.smt.encode.cells import Cell, NotModelledError, Outcome
 from verifier.smt.encode.expressions import Evaluator
 from verifier.smt.encode.logic import FALSE, TRUE, Term, all_of, any_of, implies, ite, no, resized, same, within
 from verifier.smt.encode.order import is_identity, less
@@ -82,6 +82,9 @@ def aggregated(walker: Walker, node: Plan, call: Expr, group: Bag) -> Outcome:
         return bag
 
     general = evaluated(group.witness, Binding())
+    has_distinct = any(e.fields.get("isDistinct") == "true" for root in node.expressions for e in root.walk())
+    if has_distinct and call.args[1:] and any(cell.fault is not FALSE for cell in general.shown):
+        raise NotModelledError("beside DISTINCT, Spark may evaluate an argument on rows that its FILTER drops")
     scalar = Call(function, walker.theory, Evaluator(walker.theory, {}), ())
     if general.row.doubt is not FALSE or any(cell.fault is not FALSE for cell in general.shown):
         scalar.errors.append(derived("faulty", faulty).exists)

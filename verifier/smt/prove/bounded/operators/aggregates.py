@@ -33,7 +33,10 @@ Members = Sequence[Term]
 
 
 class Aggregate:
-    """One call on the rows of one node. Its arguments are evaluated on every row that its FILTER keeps."""
+    """One call on the rows of one node. Its arguments are evaluated on every row that its FILTER keeps.
+
+    With DISTINCT, Spark evaluates them before the FILTER.
+    """
 
     def __init__(self, run: Run, call: Expr, rows: Sequence[Row], order: Order) -> None:
         wrapped = call.op == "AggregateExpression"
@@ -45,7 +48,8 @@ class Aggregate:
         tests = [run.test(call.args[1] if wrapped and call.args[1:] else None, row) for row in rows]
         self._kept = [kept for kept, _ in tests]
         counted = [row.only_if(*test) for row, test in zip(rows, tests, strict=True)]
-        self.inputs = [[run.value(arg, row) for arg in self.function.args] for row in counted]
+        evaluated_on = rows if self._distinct else counted
+        self.inputs = [[run.value(arg, row) for arg in self.function.args] for row in evaluated_on]
         is_eager = self.function.op in _READ_EVERY_VALUE
         self._faults = [
             any_of(row.doubt, *(cell.fault for cell in cells if is_eager))
