@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[2]
 BUGS = sorted((ROOT / "tests/cases/job-bugs").glob("*.sql"))
 # Where the header has words in place of a class, or names a helper that is no rule.
 BLAMES = {
-    "nested-aggregate": "RewriteCorrelatedScalarSubquery",
+    "nested-aggregate": "PullupCorrelatedPredicates",
     "parquet-negative-zero": "scan-pushdown",
     "pruned-struct-default": "SchemaPruning",
     "vector-array-null": "vectorized-reader",
