@@ -44,7 +44,11 @@ def test_known_bug_is_found_where_it_is_and_nowhere_else(run, spark, path, rows)
 @pytest.mark.slow
 @pytest.mark.parametrize("variations", [0, pytest.param(16, marks=pytest.mark.thorough)])
 def test_everyday_queries_raise_no_alarm(run, variations):
-    report = run(check_queries, Request((CASES / "analytic.sql",), examples=12 if variations else 4, variations=variations), ansi="on")
+    report = run(
+        check_queries,
+        Request((CASES / "analytic.sql",), examples=12 if variations else 4, variations=variations),
+        ansi="on",
+    )
     assert len(report.queries) >= 100
     assert ([f.sql for f in report.findings if f.status == "new"], report.errors, report.doubts) == ([], [], [])
 
