@@ -20,9 +20,10 @@ from verifier.commands.query_examiner import Examined, QueryExaminer
 from verifier.commands.results import Results, keeping
 from verifier.errors import VerifierError
 from verifier.inputs.catalog import Catalog
+from verifier.inputs.data import add_data
 from verifier.inputs.pairs import Code
 from verifier.inputs.parsing.text import read_text
-from verifier.inputs.schema import add_data, read_schema
+from verifier.inputs.schema import read_schema
 from verifier.inputs.script import Query, Remark, Script
 from verifier.oracles.budget import OF_A_QUERY
 from verifier.oracles.identities.table import IDENTITIES

@@ -1,15 +1,14 @@
-"""`--schema` and `--data`."""
+"""`--schema`."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from verifier.errors import LineError, VerifierError
 from verifier.inputs.catalog import Catalog
 from verifier.inputs.parsing import statements as st
-from verifier.inputs.parsing.names import name_of
 from verifier.inputs.parsing.statements import NotUnderstoodError, Statement
 from verifier.inputs.parsing.tables import TableDefinition
 from verifier.inputs.parsing.text import JINJA, has_jinja, read_text
@@ -19,7 +18,6 @@ from verifier.spark.errors import RejectedError
 from verifier.spark.session import Setup, Spark
 
 DEFAULT_TABLE = "t"
-DATA_ROWS = 200
 
 
 def as_file(argument: str) -> Path | None:
@@ -112,19 +110,3 @@ def _take(reader: Reader, statement: Statement, line: int) -> None:
                 raise NotUnderstoodError(f"SET {key} is not understood: {reason}")
         case _:
             reader.define(statement)
-
-
-def add_data(spark: Spark, catalog: Catalog, data: Sequence[str]) -> None:
-    for argument in data:
-        name, equals, location = argument.partition("=")
-        if not name_of(name) or not equals:
-            raise VerifierError(f"--data takes NAME=PARQUET, not {argument!r}.")
-        if not Path(location).exists():
-            raise VerifierError(f"--data {name}: there is no file or folder {location}.")
-        try:
-            columns, rows = spark.read_parquet(Path(location), DATA_ROWS)
-        except RejectedError as error:
-            raise VerifierError(f"--data {name}: {location} cannot be read as Parquet. {error}") from error
-        scratch = catalog.declare(TableDefinition(name_of(name), columns)).scratch
-        catalog.rows[scratch] = rows
-        catalog.private.add(scratch)
