@@ -23,6 +23,7 @@ from verifier.commands.prove.command import Limits, Prover
 from verifier.commands.results import Results, RunOutcome, unwrapped
 from verifier.errors import VerifierError
 from verifier.inputs.pairs import Code, Pair
+from verifier.inputs.sameness import Sameness
 from verifier.inputs.schema import as_file
 from verifier.inputs.settings import variables_of
 from verifier.ir.case import BOUND
@@ -90,6 +91,12 @@ def prove(
     holes: str | None = None,
     assume: Sequence[str] | str = (),
     as_predicate: bool = False,
+    by_name: bool = False,
+    allow_new_columns: bool = False,
+    ignore_types: bool = False,
+    ignore_columns: Sequence[str] | str = (),
+    tolerance: float = 0,
+    data: Mapping[str, str | PathLike[str]] | None = None,
     ansi: bool | None = None,
     strict: bool = False,
     bound: int = BOUND,
@@ -102,6 +109,7 @@ def prove(
     """Is `after` a right rewrite of `before`? Each is SQL, a file, a Column or a function of DataFrames.
 
     With `holes`, such as "x T, p(INT) BOOLEAN", the pair is a law about every expression in their place.
+    The arguments from `by_name` to `tolerance` say what counts as the same result, as the flags of those names do.
     `ansi=None` checks both modes. Spark starts on the first call, in a JVM of its own that ends with the process.
     Raises `VerifierError` for bad input.
     """
@@ -112,11 +120,15 @@ def prove(
     if not isinstance(holes, str | None):
         raise VerifierError(f'holes is text, such as "x T, y T", not {type(holes).__name__}.')
     assumed = (assume,) if isinstance(assume, str) else tuple(map(str, assume or ()))
-    sides = _side(before), _side(after)
-    pair = Pair(SINGLE_PAIR, *sides, _schema(schema), as_predicate=as_predicate, holes=holes, assume=assumed)
+    ignored = (ignore_columns,) if isinstance(ignore_columns, str) else tuple(ignore_columns or ())
+    sameness = Sameness(by_name, allow_new_columns, ignore_types, ignored, tolerance)
+    sides, files = (_side(before), _side(after)), [f"{name}={path}" for name, path in (data or {}).items()]
+    pair = Pair(
+        SINGLE_PAIR, *sides, _schema(schema), as_predicate=as_predicate, holes=holes, assume=assumed, sameness=sameness
+    )
 
     def answer(pool: SparkPool, pair: Pair, options: Options) -> ProofResult:
-        return Prover(pool.spark(), options, Limits(timeout, budget)).answer(pair)
+        return Prover(pool.spark(), options, Limits(timeout, budget), files).answer(pair)
 
     return _run(answer, pair, replace(_options(ansi, conf, strict, variables=variables), bound=bound), spark_home)
 

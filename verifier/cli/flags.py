@@ -46,6 +46,22 @@ class Shared:
     bound: Annotated[
         int, Option(min=2, max=20, metavar="N", help="The most rows in a table, where no proof holds for any size.")
     ] = BOUND
+    data: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=FILE", help="A table and its first 200 rows, from Parquet, CSV or JSON. Repeatable."),
+    ] = None
+    by_name: Annotated[bool, Option("--by-name", help="Match columns by name, in any order.")] = False
+    allow_new_columns: Annotated[bool, Option("--allow-new-columns", help="The new side may have more columns.")] = (
+        False
+    )
+    ignore_types: Annotated[bool, Option("--ignore-types", help="Compare values, whatever their types.")] = False
+    ignore_column: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Leave this column out on both sides. Repeatable.")
+    ] = None
+    tolerance: Annotated[
+        float, Option(metavar="X", help="Floats and decimals may differ by this, or by this share of the larger.")
+    ] = 0
+    timeout: Annotated[str, Option(metavar="TIME", help="The solver's time for one question.")] = "10s"
     ansi: Annotated[
         Mode | None,
         Option(
@@ -81,6 +97,7 @@ class Shared:
 
 CODE = ("scala", "jars", "extensions")
 AGAINST = ("against", "against_conf")
+SAMENESS = ("by_name", "allow_new_columns", "ignore_types", "ignore_column", "tolerance")
 RUN = ("ansi", "conf", "var", "spark_home", "seed", "strict", "jobs")
 OUTPUT = ("baseline", "update_baseline", "out", "verbose", "json")
 

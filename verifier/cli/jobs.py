@@ -13,18 +13,20 @@ from verifier.campaign.subjects.user_code import UserCode
 from verifier.cli import flags
 from verifier.commands import check as gate
 from verifier.commands.cluster import check_on_cluster
+from verifier.commands.diff import command as diffing
 from verifier.commands.proof_result import SINGLE_PAIR
 from verifier.commands.prove.command import Limits, Prover
 from verifier.commands.results import Results
 from verifier.errors import VerifierError
 from verifier.inputs.pairs import Pair, read_pairs
+from verifier.inputs.sameness import Sameness
 
 
 def prove(
     sides: Sequence[str],
     defaults: Pair,
     pairs: Path | None,
-    timeout: str,
+    shared: flags.Shared,
     budget: str | None,
     pool: SparkPool,
     options: Options,
@@ -35,12 +37,33 @@ def prove(
     if len(sides) != (0 if pairs else 2):
         raise VerifierError("Give BEFORE and AFTER, each in quotes, or else --pairs FILE.jsonl.")
     before, after = sides or ("", "")
-    given = replace(defaults, id=SINGLE_PAIR, before=before, after=after)
+    given = replace(defaults, id=SINGLE_PAIR, before=before, after=after, sameness=_sameness(shared))
     wanted = list(read_pairs(pairs, given)) if pairs else [given]
     if not wanted:
         raise VerifierError(f"{pairs} holds no pairs.")
-    limits = Limits(flags.seconds(timeout, "--timeout"), flags.seconds(budget, "--budget") if budget else None)
-    return Prover(pool.spark(), options, limits).answer_all(wanted)
+    return Prover(pool.spark(), options, _limits(shared, budget), shared.data or ()).answer_all(wanted)
+
+
+def diff(
+    base: Path,
+    new: Path,
+    shared: flags.Shared,
+    allowed: Sequence[str],
+    budget: str | None,
+    pool: SparkPool,
+    options: Options,
+) -> Results:
+    request = diffing.Request(base, new, shared.schema, _sameness(shared), tuple(allowed), _limits(shared, budget))
+    return diffing.diff(pool, request, options)
+
+
+def _limits(given: flags.Shared, budget: str | None) -> Limits:
+    return Limits(flags.seconds(given.timeout, "--timeout"), flags.seconds(budget, "--budget") if budget else None)
+
+
+def _sameness(given: flags.Shared) -> Sameness:
+    ignored = flags.listed(given.ignore_column)
+    return Sameness(given.by_name, given.allow_new_columns, given.ignore_types, ignored, given.tolerance)
 
 
 def user_code(given: flags.Shared) -> UserCode:

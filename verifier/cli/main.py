@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from verifier.cli.flags import AGAINST, CODE, OUTPUT, RUN, Shared, listed, shared
+from verifier.cli.flags import AGAINST, CODE, OUTPUT, RUN, SAMENESS, Shared, listed, shared
 from verifier.version import __version__
 
 app = typer.Typer(
@@ -98,12 +98,11 @@ def merge(
 
 
 @app.command()
-@shared("schema", *CODE, *AGAINST, "bound", *RUN, *OUTPUT)
+@shared("schema", "data", *CODE, *AGAINST, "bound", *RUN, *OUTPUT)
 def query(
     flags: Shared,
     paths: Annotated[list[Path] | None, Argument(metavar="[PATH]...", help="SQL files, or folders of them.")] = None,
     inline: Annotated[list[str] | None, Option("-e", metavar="SQL", help="SQL to check. Repeatable.")] = None,
-    data: Annotated[list[str] | None, Option(metavar="NAME=PARQUET", help="A table and its first 200 rows.")] = None,
     examples: Annotated[int, Option(min=8, metavar="N", help="Random databases for each query.")] = 24,
     variations: Annotated[
         int, Option(min=0, metavar="N", help="The most real jobs for each query, besides the script as it stands.")
@@ -117,7 +116,9 @@ def query(
 
     sources = tuple(paths or ()), tuple(inline or ())
     code = jobs.user_code(flags)
-    request = Request(*sources, flags.schema, tuple(data or ()), code, listed(rule), examples, variations=variations)
+    request = Request(
+        *sources, flags.schema, tuple(flags.data or ()), code, listed(rule), examples, variations=variations
+    )
     run("query", flags, lambda pool, options: check_queries(pool, request, options))
 
 
@@ -151,7 +152,7 @@ def rules(flags: Shared) -> None:
 
 
 @app.command(context_settings={"ignore_unknown_options": True})
-@shared("schema", "bound", *RUN, *OUTPUT)
+@shared("schema", "data", *SAMENESS, "timeout", "bound", *RUN, *OUTPUT)
 def prove(
     flags: Shared,
     sides: Annotated[list[str] | None, Argument(metavar="BEFORE AFTER", help="Expressions, queries or files.")] = None,
@@ -163,7 +164,6 @@ def prove(
         list[str] | None, Option(metavar="CONDITION", help="Such as 'not_null(x)' or 'orders.amount > 0'. Repeatable.")
     ] = None,
     pairs: Annotated[Path | None, Option(metavar="FILE.jsonl", help="Many pairs, one object a line.")] = None,
-    timeout: Annotated[str, Option(metavar="TIME", help="The solver's time for one question.")] = "10s",
     budget: Annotated[str | None, Option(metavar="TIME", help="The time for one pair. Default: no limit.")] = None,
 ) -> None:
     """Prove that AFTER gives BEFORE's result wherever BEFORE gives one, or show rows where it does not."""
@@ -172,7 +172,39 @@ def prove(
     from verifier.inputs.pairs import Pair
 
     defaults = Pair("", "", "", flags.schema, as_predicate=as_predicate, holes=holes, assume=tuple(assume or ()))
-    run("prove", flags, partial(jobs.prove, sides or [], defaults, pairs, timeout, budget))
+    run("prove", flags, partial(jobs.prove, sides or [], defaults, pairs, flags, budget))
+
+
+@app.command()
+@shared(
+    "schema",
+    *SAMENESS,
+    "timeout",
+    "bound",
+    "ansi",
+    "conf",
+    "var",
+    "spark_home",
+    "seed",
+    "strict",
+    "out",
+    "verbose",
+    "json",
+)
+def diff(
+    flags: Shared,
+    base: Annotated[Path, Argument(metavar="BASE", help="A folder of SQL files, or dbt's target folder.")],
+    new: Annotated[Path, Argument(metavar="NEW", help="The same, with the change.")],
+    allow: Annotated[
+        list[str] | None, Option(metavar="MODEL[.COLUMN]", help="Accept this change as intended. Repeatable.")
+    ] = None,
+    budget: Annotated[str | None, Option(metavar="TIME", help="The time for one proof. Default: no limit.")] = None,
+) -> None:
+    """Say which models of a project a change alters, in which columns, and what that reaches downstream."""
+    from verifier.cli import jobs
+    from verifier.cli.running import run
+
+    run("diff", flags, partial(jobs.diff, base, new, flags, listed(allow), budget))
 
 
 def main() -> None:

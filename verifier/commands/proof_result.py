@@ -34,6 +34,8 @@ class Counterexample:
     """For a law: what T and U stand for."""
     holes: Mapping[str, str] = field(default_factory=dict)
     """For a law: the SQL in each hole."""
+    columns: tuple[str, ...] = field(default=(), metadata={"internal": True})
+    """Those that the difference lies in, where only some are compared. Empty if it lies in which rows there are."""
 
     series: Mapping[str, tuple[str, ...]] = field(default_factory=dict, metadata={"internal": True})
     """The tables as they are printed, with one line for many rows that follow a pattern."""

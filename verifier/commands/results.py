@@ -10,6 +10,7 @@ from enum import StrEnum
 from verifier.campaign.counts import Comparison, RuleResult
 from verifier.campaign.job_counts import HookResult
 from verifier.commands.function_result import FunctionResult
+from verifier.commands.model_result import ModelResult
 from verifier.commands.proof_result import ProofResult
 from verifier.ir.verdict import Verdict
 from verifier.triage.baseline import Known
@@ -71,6 +72,7 @@ class Results:
     """What `query` or `audit` compared with."""
     comparisons: Sequence[Comparison] = ()
     proofs: Sequence[ProofResult] = ()
+    models: Sequence[ModelResult] = ()
     queries: Sequence[QueryResult] = ()
     functions: Sequence[FunctionResult] = ()
     other_functions: Mapping[str, str] = field(default_factory=dict)
@@ -98,15 +100,19 @@ class Results:
         verdicts = {proof.verdict for proof in self.proofs}
         if Verdict.REFUTED in verdicts or any(finding.fails(strict=self.strict) for finding in self.findings):
             return RunOutcome.FAILED
+        if any(model.fails for model in self.models):
+            return RunOutcome.FAILED
         if self.errors:
             return RunOutcome.ERROR
-        is_unsure = self.doubts or Verdict.UNKNOWN in verdicts or not self.complete
+        is_unsure = (
+            self.doubts or Verdict.UNKNOWN in verdicts or not self.complete or any(m.is_open for m in self.models)
+        )
         return RunOutcome.INCONCLUSIVE if is_unsure else RunOutcome.PASSED
 
     @property
     def has_checked_anything(self) -> bool:
         checked = any(query.skipped is None for query in self.queries) or any(rule.cases for rule in self.rules)
-        return checked or bool(self.findings or self.proofs or self.functions or self.shard)
+        return checked or bool(self.findings or self.proofs or self.models or self.functions or self.shard)
 
     def adding(
         self, *, errors: Sequence[str] = (), doubts: Sequence[str] = (), warnings: Sequence[str] = ()

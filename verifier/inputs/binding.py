@@ -148,6 +148,13 @@ class Binder:
                 raise NotUnderstoodError(f"It calls {name}, and functions that a script defines are not understood.")
 
 
+def tables_named(syntax: Syntax) -> Iterator[Name]:
+    """Each table or view that a statement reads, or names outside its queries, as MERGE does its source."""
+    yield from (name for _, _, name in _references(syntax))
+    for span in syntax.all("query", "identifierReference"):
+        yield from [name_of(syntax.text(span))] * (span.rule != "query")
+
+
 def _cte_name(syntax: Syntax, definition: Span) -> str:
     return name_of(syntax.text(definition.children[0]))[0].lower()
 

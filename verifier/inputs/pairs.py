@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from verifier.errors import VerifierError
 from verifier.inputs.parsing.text import read_text
+from verifier.inputs.sameness import Sameness
 
 if TYPE_CHECKING:
     from pyspark.sql import Column, DataFrame
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 Code: TypeAlias = "Column | Callable[..., DataFrame | Column]"
 
 _TYPES = {"before": str, "after": str, "schema": str, "ansi": bool, "as_predicate": bool, "holes": str}
+_SWITCHES = dict.fromkeys(("by_name", "allow_new_columns", "ignore_types"), bool)
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Pair:
     """The file and line, for messages."""
     holes: str | None = None
     assume: tuple[str, ...] = ()
+    sameness: Sameness = field(default_factory=Sameness)
 
 
 def read_pairs(path: Path, defaults: Pair) -> Iterator[Pair | VerifierError]:
@@ -56,13 +59,25 @@ def _pair(line: str, defaults: Pair) -> Pair:
     if not isinstance(content, dict):
         raise VerifierError('each line holds one object, such as {"id": "p1", "before": "...", "after": "..."}.')
     given = {key.strip().lower(): value for key, value in content.items() if value is not None}
-    for key, type in _TYPES.items():
+    for key, type in (_TYPES | _SWITCHES).items():
         if key in given and not isinstance(given[key], type):
             raise VerifierError(f'"{key}" must be {"a string" if type is str else "true or false"}.')
         if key in ("before", "after") and key not in given:
             raise VerifierError(f'"{key}" is missing.')
-    assume = [given["assume"]] if isinstance(given.get("assume"), str) else given.get("assume", [])
-    if not isinstance(assume, list) or not all(isinstance(text, str) for text in assume):
-        raise VerifierError('"assume" must be a list of strings.')
     own = {key: given[key] for key in _TYPES if key in given}
-    return replace(defaults, id=str(given.get("id", defaults.id)), assume=(*defaults.assume, *assume), **own)
+    sameness = replace(
+        defaults.sameness,
+        ignore_columns=(*defaults.sameness.ignore_columns, *_strings(given, "ignore_columns")),
+        **{key: given[key] for key in (*_SWITCHES, "tolerance") if key in given},
+    )
+    assume = (*defaults.assume, *_strings(given, "assume"))
+    return replace(defaults, id=str(given.get("id", defaults.id)), assume=assume, sameness=sameness, **own)
+
+
+def _strings(given: Mapping[str, object], key: str) -> list[str]:
+    """One may stand by itself."""
+    value = given.get(key, [])
+    found = [value] if isinstance(value, str) else value
+    if not isinstance(found, list) or not all(isinstance(text, str) for text in found):
+        raise VerifierError(f'"{key}" must be a list of strings.')
+    return found

@@ -50,7 +50,7 @@ def read_schema(
     reader = Script(spark, setup, catalog) if rows else Reader(spark, setup, catalog, exact=True)
     try:
         if re.search(r"(?is)\bcreate\s[\w\s]*?\b(table|view)\s", text):
-            _read_ddl(reader, text)
+            read_ddl(reader, text)
         else:
             _read_columns(reader, text.strip().rstrip(";"))
     except VerifierError as error:
@@ -72,7 +72,7 @@ def _read_columns(reader: Reader, text: str) -> None:
         reader.catalog.declare(TableDefinition((DEFAULT_TABLE,), columns))
 
 
-def _read_ddl(reader: Reader, text: str) -> None:
+def read_ddl(reader: Reader, text: str) -> None:
     if has_jinja(text) and "-- PostgreSQL database dump" not in text:
         raise VerifierError(JINJA)
     for line, statement in reader.statements(text):

@@ -6,6 +6,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+_DIGITS = {"tinyint": 3, "smallint": 5, "int": 10, "bigint": 19}
+MOST_DIGITS = 38
+"""Of a decimal."""
 _BITS = {"tinyint": 8, "smallint": 16, "int": 32, "bigint": 64}
 MICROS_A_DAY = 86_400_000_000
 _MONTHS = {"year": 12, "month": 1}
@@ -98,6 +101,11 @@ class DataType:
             return int(10**self.precision).bit_length() + 1
         is_narrow = self.name == "date" or (self.is_interval and self.name.split()[-1] in _MONTHS)
         return _BITS.get(self.name, 32 if is_narrow else 64)
+
+    @property
+    def digits(self) -> int:
+        """The most that an integer or a decimal of this type has."""
+        return _DIGITS.get(self.name, self.precision)
 
     @property
     def bounds(self) -> tuple[int, int]:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import PurePosixPath
 
 from verifier.campaign import shard_file
 from verifier.report import checklist, html, json_file, junit, markdown, repro, wording
 from verifier.report.model import Report
 from verifier.triage.finding import Finding
+
+_LONGEST_NAME = 80
 
 
 def report_files(report: Report) -> dict[str, str]:
@@ -20,9 +23,14 @@ def report_files(report: Report) -> dict[str, str]:
     for number, proof in enumerate(report.proofs, 1):
         if proof.counterexample:
             files[f"pairs/{number}.sql"] = proof.counterexample.sql
+    for number, model in enumerate(report.models, 1):
+        # A model's name may hold anything, so the number is what keeps two files apart.
+        name = re.sub(r"\W", "_", model.name, flags=re.ASCII)[:_LONGEST_NAME]
+        for place, witness in enumerate(model.witnesses, 1):
+            files[f"models/{number}-{name}-{place}.sql"] = witness.counterexample.sql
     if report.functions:
         files["checklist.md"] = checklist.render(report)
-    if report.comparisons:
+    if report.comparisons or report.models:
         files["pull-request.md"] = markdown.pull_request(report)
     if report.shard:
         files[shard_file.FILE_NAME] = report.shard

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 
 from verifier.oracles.compare.answer import Answer
-from verifier.report import wording
+from verifier.report import model_wording, wording
 from verifier.report.model import Report
 from verifier.report.sections import by_section
 from verifier.report.templates import render_template
@@ -38,5 +38,11 @@ def _rows(answer: Answer, other: Answer) -> list[tuple[tuple[str, ...], bool]]:
 def render(report: Report) -> str:
     sections = by_section(report.findings)
     return render_template(
-        "report.html.jinja", report=report, wording=wording, sections=sections, marked=_marked, rows=_rows
+        "report.html.jinja",
+        report=report,
+        wording=wording,
+        model_wording=model_wording,
+        sections=sections,
+        marked=_marked,
+        rows=_rows,
     )

@@ -1,11 +1,11 @@
-"""junit.xml: one test for each rule, pair, query, function and finding."""
+"""junit.xml: one test for each rule, pair, model, query, function and finding."""
 
 from __future__ import annotations
 
 from xml.etree import ElementTree
 
 from verifier.ir.verdict import Verdict
-from verifier.report import wording
+from verifier.report import model_wording, wording
 from verifier.report.model import Report
 from verifier.report.wording import visible
 
@@ -41,6 +41,9 @@ def render(report: Report) -> str:
             proof.verdict,
             str(proof),
         )
+    for model in report.models:
+        result_of_model = "failure" if model.fails else "error" if model.is_open else None
+        case("models", model.name, result_of_model, model.status, model_wording.account(model))
     for query in report.queries:
         result_of_query = "failure" if failing.intersection(query.findings) else "skipped" if query.skipped else None
         case("queries", f"{query.source}:{query.line}", result_of_query, query.skipped or "see its findings")

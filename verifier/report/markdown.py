@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from verifier.report import wording
+from verifier.report import model_wording, wording
 from verifier.report.model import Report
 from verifier.report.sections import Section, by_section
 from verifier.report.wording import visible
@@ -15,6 +15,8 @@ from verifier.triage.finding import Finding, Status
 SUMMARY_BYTES = 1_000_000
 """GitHub drops a job summary of over 1 MiB."""
 _MOST_LINES, _MOST_ROWS, _LONGEST_CELL, _LONGEST_TEXT = 30, 300, 300, 5000
+_COMMENT_BYTES = 65_000
+"""GitHub refuses a longer comment."""
 _CUT = "The rest does not fit here. It is in report.html."
 
 
@@ -84,6 +86,7 @@ def summary(report: Report, most_bytes: int = SUMMARY_BYTES) -> str:
             for proof in worst_first
         )
         parts.append(table([["pair", "verdict", "why"], *rows]))
+    parts += _models(report)
     parts += [text(_clipped(wording.queries(report)))] if report.queries else []
     parts += [text(wording.functions(report))] if report.functions else []
     return _fitted([*parts, *_rules(report)], most_bytes)
@@ -102,12 +105,27 @@ def _fitted(parts: Sequence[str], most_bytes: int) -> str:
 
 def pull_request(report: Report) -> str:
     parts = [*_opening("catalyst-verifier", report, [*report.errors, *wording.doubts(report)]), *_rules(report)]
+    if report.models:
+        return _fitted([*parts, *_models(report)], _COMMENT_BYTES)
     fixed = [finding for finding in report.findings if finding.status is Status.FIXED]
     for title, listed in {"What the patch breaks or changes": report.failing, "What it fixes": fixed}.items():
         parts += [f"### {title}", *(list(map(_finding, listed)) or ["Nothing was found."])]
     if others := [finding for finding in report.findings if finding not in (*report.failing, *fixed)]:
         parts += ["### Not held against it", _listed(others)]
     return page(parts)
+
+
+def _models(report: Report) -> list[str]:
+    """What a reviewer must look at stands open. The rest is folded."""
+    parts = []
+    for model in model_wording.in_full(report.models):
+        facts = "\n".join(f"- **{label}:** {text(_clipped(words))}" for label, words in model_wording.facts(model))
+        witnesses = [block(_clipped(model_wording.caption(witness))) for witness in model.witnesses]
+        remarks = "\n".join(model_wording.remarks(model))
+        folded = f"<details><summary>Assumptions and notes</summary>\n\n{block(_clipped(remarks))}\n\n</details>"
+        heading = f"### {text(model_wording.headline(model))}"
+        parts.append(page([heading, facts, *witnesses, folded * bool(remarks)]).strip())
+    return parts
 
 
 def _opening(title: str, report: Report, problems: Sequence[str]) -> list[str]:

@@ -13,7 +13,7 @@ from verifier.commands.function_result import Mark
 from verifier.commands.proof_result import SINGLE_PAIR
 from verifier.commands.results import RunOutcome
 from verifier.ir.verdict import Verdict
-from verifier.report import wording
+from verifier.report import model_wording, wording
 from verifier.report.model import Report
 from verifier.report.sections import by_section
 from verifier.report.wording import visible
@@ -41,6 +41,7 @@ def show(console: Console, report: Report, folder: Path | None, *, verbose: bool
         return
     _findings(console, report, folder, verbose=verbose)
     _proofs(console, report)
+    _models(console, report)
     if report.rules:
         _rules(console, report, verbose=verbose)
     for patch in report.comparisons:
@@ -99,6 +100,17 @@ def _proofs(console: Console, report: Report) -> None:
         say(console, label + first, "green" if proof else "red" if proof.verdict is Verdict.REFUTED else "yellow")
         if rest:
             say(console, rest)
+
+
+def _models(console: Console, report: Report) -> None:
+    for model in model_wording.in_full(report.models):
+        say(
+            console,
+            model_wording.headline(model),
+            "bold red" if model.fails else "yellow" if model.is_open else "green",
+        )
+        if account := model_wording.account(model):
+            say(console, account, indent=2)
 
 
 def _table(console: Console, rows: Sequence[Sequence[str]], *, numeric: bool) -> None:

@@ -14,6 +14,7 @@ from verifier.commands.function_result import FunctionResult, Mark
 from verifier.commands.results import Results
 from verifier.ir.verdict import Verdict
 from verifier.oracles.kinds import Component, Kind
+from verifier.report import model_wording
 from verifier.report.checklist_wording import LINES
 from verifier.report.model import Report
 from verifier.text import plural
@@ -180,7 +181,7 @@ def replay(finding: Finding, folder: Path) -> str:
 def verdict(results: Results) -> str:
     counts = Counter[str]([*(f.status for f in results.findings), *(proof.verdict for proof in results.proofs)])
     order = (*Status, Verdict.PROVED, Verdict.BOUNDED, Verdict.REFUTED, Verdict.UNKNOWN)
-    found = ", ".join(f"{counts[word]} {word}" for word in order if counts[word])
+    found = ", ".join([*(f"{counts[w]} {w}" for w in order if counts[w]), *model_wording.counts(results.models)])
     return results.outcome.upper() + (f" ({found})" if found else "") + ("" if results.complete else ", incomplete")
 
 

@@ -15,7 +15,8 @@ from verifier.campaign.options import MODES, Options, mode_name
 from verifier.campaign.parallel_map import ParallelMap
 from verifier.commands.proof_result import ProofResult, combined
 from verifier.commands.prove.assumptions import ContradictionError, assuming
-from verifier.commands.prove.decision import Decision
+from verifier.commands.prove.comparison import Comparison
+from verifier.commands.prove.decision import Hints
 from verifier.commands.prove.laws.prover import LawProver
 from verifier.commands.prove.matching import matched
 from verifier.commands.prove.rejection import answer_on_no_rows, rejected
@@ -26,10 +27,13 @@ from verifier.commands.prove.task import Task, case_of, task_of
 from verifier.commands.results import Results, keeping
 from verifier.errors import VerifierError, crash_message
 from verifier.inputs.catalog import Catalog
+from verifier.inputs.data import add_data
 from verifier.inputs.holes import Condition, read_assumptions, read_holes
 from verifier.inputs.pairs import Pair, read_pairs
+from verifier.inputs.parsing.names import Name, dotted
 from verifier.inputs.parsing.statements import DoesNotAnalyzeError
 from verifier.inputs.program import Program
+from verifier.inputs.sameness import Sameness
 from verifier.inputs.schema import read_schema
 from verifier.ir.case import Database, Settings
 from verifier.ir.verdict import TIMEOUT, Verdict
@@ -40,6 +44,8 @@ from verifier.spark.cache_keys import content_digest, digest_of
 from verifier.spark.executor import Executor
 from verifier.spark.jvm import SparkDiedError
 from verifier.spark.session import Setup, Spark
+
+_FROM_DATA = "These rows may hold values from --data. Read them before you share them."
 
 
 @dataclass(frozen=True)
@@ -52,9 +58,21 @@ class Limits:
         return Effort(steps=0, seconds=self.timeout, deadline=time.monotonic() + (self.budget or math.inf))
 
 
+@dataclass(frozen=True)
+class Upstream:
+    """For a model of a project, which reads what other models leave."""
+
+    schemas: Callable[[Settings], tuple[Catalog, Catalog]]
+    """Those of BEFORE and AFTER, in one ANSI mode."""
+    output: Name | None = None
+    """The table or view to compare, where the scripts also write others."""
+
+
 class Prover:
-    def __init__(self, spark: Spark, options: Options, limits: Limits) -> None:
-        self._spark, self._options, self._limits = spark, options, limits
+    def __init__(self, spark: Spark, options: Options, limits: Limits, data: Sequence[str] = ()) -> None:
+        """`data` has the arguments of `--data`."""
+        self._spark, self._options, self._limits, self._data = spark, options, limits, tuple(data)
+        self._upstream: Upstream | None = None
         self._setup = Setup(options.settings)
         self._schemas: dict[str | None, Catalog] = {}
         self._effort = limits.effort()
@@ -88,7 +106,7 @@ class Prover:
                 progress()
                 return f"{where}{crash_message(error)}"
 
-        in_worker = partial(_answerer, replace(options, progress=silent), self._limits)
+        in_worker = partial(_answerer, replace(options, progress=silent), self._limits, self._data)
         with keeping(results), ParallelMap(self._spark, options.jobs, answer_or_error, in_worker, _is_text) as parallel:
             for pair, answer in parallel.results(pairs):
                 if isinstance(answer, str):
@@ -99,8 +117,11 @@ class Prover:
                 progress(_verdict(pair, answer))
         return results()
 
-    def answer(self, pair: Pair) -> ProofResult:
+    def answer(self, pair: Pair, upstream: Upstream | None = None) -> ProofResult:
+        if pair.sameness != Sameness() and read_holes(pair.holes):
+            raise VerifierError("A law is about exact values. --tolerance and the options on columns do not apply.")
         self._spark.start()
+        self._upstream = upstream
         started, self._effort, self._witnesses = time.monotonic(), self._limits.effort(), []
         try:
             result = self.law_prover(pair).answer() if read_holes(pair.holes) else combined(self._by_mode(pair))
@@ -123,8 +144,13 @@ class Prover:
     def _schema(self, pair: Pair, mode: Settings) -> Catalog:
         if pair.schema not in self._schemas:
             variables = self._options.variables
-            self._schemas[pair.schema] = read_schema(self._spark, self._setup, pair.schema, variables, rows=False)
+            schema = read_schema(self._spark, self._setup, pair.schema, variables, rows=False)
+            add_data(self._spark, schema, self._data)
+            self._schemas[pair.schema] = schema
         return self._schemas[pair.schema].beneath(mode + self._options.settings)
+
+    def _schemas_of(self, pair: Pair, mode: Settings) -> tuple[Catalog, Catalog]:
+        return self._upstream.schemas(mode) if self._upstream else (schema := self._schema(pair, mode), schema)
 
     def _by_mode(self, pair: Pair) -> dict[str, list[ProofResult]]:
         results: dict[str, list[ProofResult]] = {}
@@ -132,11 +158,12 @@ class Prover:
         decided: list[list[Task]] = []
         conditions = read_assumptions(pair.assume, {})[1]
         for mode in self._modes(pair):
-            schema, name = self._schema(pair, mode), mode_name(mode)
+            name = mode_name(mode)
             try:
-                sides = Sides(self._spark, Setup(), pair, schema)
+                schema, for_after = self._schemas_of(pair, mode)
+                sides = Sides(self._spark, Setup(), pair, schema, for_after)
                 try:
-                    name, found = self._in_mode(sides, schema, conditions, decided)
+                    name, found = self._in_mode(sides, schema, pair.sameness, conditions, decided)
                 except DoesNotAnalyzeError as error:
                     if error.side not in (BEFORE, AFTER):
                         raise
@@ -156,12 +183,22 @@ class Prover:
         return {name: [replace(r, notes=r.notes + notes) for r in found] for name, found in results.items()}
 
     def _in_mode(
-        self, sides: Sides, schema: Catalog, conditions: Sequence[Condition], decided: list[list[Task]]
+        self,
+        sides: Sides,
+        schema: Catalog,
+        sameness: Sameness,
+        conditions: Sequence[Condition],
+        decided: list[list[Task]],
     ) -> tuple[str, list[ProofResult]]:
         """The name of the mode, which the scripts' own SETs may have chosen, and a result for each match."""
         before, after = sides.both()
         matching = matched(before, after)
-        tasks = [task_of(match, before, after, schema.effective_settings) for match in matching.matches]
+        output = self._upstream and self._upstream.output
+        matches = [match for match in matching.matches if not output or match.label == dotted(output)]
+        if not matches:
+            raise VerifierError(f"{dotted(output or ())} is not left on both sides, so it cannot be compared.")
+        tasks = [task_of(match, before, after, schema.effective_settings) for match in matches]
+        tasks = [replace(task, tolerance=sameness.tolerance) for task in tasks]
         conditions = [Condition(before.substituted(c.sql), c.text) for c in conditions]
         known = replace(after.catalog, relations={**after.initial, **after.declared})
         tasks = [assuming(self._spark, Setup(), task, known, conditions) for task in tasks]
@@ -171,13 +208,18 @@ class Prover:
             return name, []
         decided.append(tasks)
         results, trees = [], []
-        for match, task in zip(matching.matches, tasks, strict=True):
+        for match, task in zip(matches, tasks, strict=True):
             with PairRuns(self._spark, task) as runs:
-                decision = Decision(runs, self._options, self._effort, self._witnesses * (len(tasks) == 1))
-                result = decision.result()
-                self._witnesses += filter(None, [decision.witness])
+                hints = self._witnesses * (len(tasks) == 1)
+                samples = [sample] if any((sample := schema.database(task.before)).values()) else []
+                comparison = Comparison(runs, sameness, self._options, self._effort, Hints(hints, samples))
+                result = comparison.result()
+                self._witnesses += filter(None, [comparison.witness])
                 trees.append(runs.trees)
-            where = (f"This is about {match.label}.",) * (not result and (len(tasks) > 1 or match.is_stored))
+            where = (f"This is about {match.label}.",) * (
+                not result and not output and (len(tasks) > 1 or match.is_stored)
+            )
+            where += (_FROM_DATA,) * bool(samples and result.counterexample)
             assumptions = (*result.assumptions, *matching.assumptions)
             results.append(replace(result, assumptions=assumptions, notes=(*where, *result.notes, *matching.notes)))
             if result.verdict is Verdict.REFUTED:
@@ -198,7 +240,7 @@ class Prover:
         # BEFORE need not be SQL in that mode, so AFTER stands in for it where it is not.
         for stand_in in (pair, replace(pair, before=pair.after)):
             try:
-                after = Sides(self._spark, Setup(), stand_in, self._schema(pair, mode)).both()[1]
+                after = Sides(self._spark, Setup(), stand_in, *self._schemas_of(pair, mode)).both()[1]
                 for output in after.outputs():
                     case = case_of(after, output, output.bound.tables)
                     with Executor(self._spark, case, [], SETUP) as executor:
@@ -209,8 +251,10 @@ class Prover:
         return False
 
 
-def _answerer(options: Options, limits: Limits, spark: Spark) -> Callable[[Any], ProofResult | str]:
-    return Prover(spark, options, limits).answer
+def _answerer(
+    options: Options, limits: Limits, data: Sequence[str], spark: Spark
+) -> Callable[[Any], ProofResult | str]:
+    return Prover(spark, options, limits, data).answer
 
 
 def _is_text(pair: Pair | VerifierError) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
@@ -19,7 +19,7 @@ from verifier.ir.verdict import Verdict
 from verifier.oracles.kinds import Kind
 from verifier.smt.encode.rows import names_read
 from verifier.smt.prove.bounded import vacuity
-from verifier.smt.prove.prover import Proof, Question, find, prove
+from verifier.smt.prove.prover import ROUNDING, Proof, Question, find, prove
 from verifier.smt.prove.solver import Effort
 
 _SEARCH, _GUARD_CHECK, _SPOT_CHECK = 200, 60, 12
@@ -30,13 +30,23 @@ _GRAVEST_FIRST = (Kind.WRONG_RESULT, Kind.NEW_ERROR, Kind.EXTRA_EVALUATION, Kind
 _UDFS_ARE_TOTAL = "no Python UDF raises on a row that a condition spares it, since Spark runs it there too"
 _LOST_ERROR = "BEFORE raises on some input where AFTER does not, which only --strict refuses."
 _DISAGREEMENT = "The model and Spark disagree: this was proved, yet Spark refutes it. Please report it."
+_BY_NAME = " --by-name matches columns by their names."
+_ONLY_ROUNDING = "The sides are equal in exact arithmetic. Here they are rounded further apart than the tolerance."
 _SPREAD = "AFTER was run with each of these rows in a partition of its own."
 
 
+@dataclass(frozen=True)
+class Hints:
+    witnesses: Sequence[Database] = ()
+    """These have refuted the pair in another mode, whose counterexample is the one to be shown."""
+    samples: Sequence[Database] = ()
+    """The user's own rows."""
+
+
 class Decision:
-    def __init__(self, runs: PairRuns, options: Options, effort: Effort, hints: Sequence[Database] = ()) -> None:
-        """`hints` have refuted the pair in another mode, whose counterexample is the one to be shown."""
-        self.witness: Database | None = None
+    def __init__(self, runs: PairRuns, options: Options, effort: Effort, hints: Hints = Hints()) -> None:
+        self.difference: Difference | None = None
+        """The one that refutes, once it is minimized."""
         self._hints = hints
         self._runs, self._options = runs, options
         self._found: dict[Kind, Difference] = {}
@@ -49,6 +59,7 @@ class Decision:
             bound=options.bound,
             constraints=runs.admissible.for_proofs(runs.constraint_trees),
             same_answers=True,
+            tolerance=runs.task.tolerance,
         )
         self._proposals = proposals(runs.trees, self._question.constraints, effort, options.seed)
 
@@ -58,22 +69,26 @@ class Decision:
             if table in runs.task.assumptions:
                 raise ContradictionError(runs.task.assumptions[table])
             return ProofResult("", Verdict.UNKNOWN, reason=f"no row satisfies the constraints of {table}")
-        if moved := self._moved_names():
-            return self._refuted_by_names(moved)
+        if moved := self.moved_names():
+            return replace(self.refuted_by_columns(), notes=(moved,))
         if runs.is_large:
-            self._try(self._hints)
+            self._try(self._hints.witnesses)
             if self._kind and not runs.admissible.unchecked(self._found[self._kind].database)[0]:
                 return ProofResult("", Verdict.REFUTED)
             self._try_proposals(_FIRST_PROPOSALS)
+        if self._hints.samples and not self._kind:
+            self._try(self._hints.samples)
         if self._kind is Kind.WRONG_RESULT:
             return self._refuted(Proof(Verdict.UNKNOWN), self._found[self._kind])
         proof = prove(*runs.trees, self._question)
-        if proof.verdict is not Verdict.UNKNOWN and self._search:
+        # Only Spark's runs show how far apart the sides are rounded.
+        is_sure = proof.verdict is Verdict.PROVED and ROUNDING not in proof.assumptions
+        if proof.verdict is not Verdict.UNKNOWN and self._search and ROUNDING not in proof.assumptions:
             self._search = _SPOT_CHECK
         self._try_generated(proof.witnesses)
-        if not self._kind and (proof.verdict is not Verdict.PROVED or None in runs.never_given):
-            self._try_proposals(_FIRST_PROPOSALS if proof.verdict is Verdict.PROVED else None)
-        if not self._kind and proof.verdict is not Verdict.PROVED:
+        if not self._kind and (not is_sure or None in runs.never_given):
+            self._try_proposals(_FIRST_PROPOSALS if is_sure else None)
+        if not self._kind and not is_sure:
             self._try(large_rows_for(runs.executor.case.tables, runs.trees, seed=self._options.seed))
         if not self._kind and proof.verdict is not Verdict.UNKNOWN and proof.may_raise and runs.never_given:
             self._try(self._generated(_SEARCH))  # Far quicker than asking the solver whether BEFORE always raises.
@@ -155,22 +170,24 @@ class Decision:
         old, new = ([c.name if is_stored or not c.unnamed else None for c in side] for side in self._runs.columns)
         return old, new
 
-    def _moved_names(self) -> str | None:
+    def moved_names(self) -> str | None:
         old, new = ([name and name.lower() for name in names] for names in self._names())
         if len(old) != len(new) or old == new:
             return None
         if self._runs.task.is_stored:
-            return "The columns have other names, or another order."
+            return "The columns have other names, or another order." + _BY_NAME * (
+                sorted(map(str, old)) == sorted(map(str, new))
+            )
         moved = [name for i, name in enumerate(old) if name and name != new[i] and name in new]
         moved = [name for name in moved if any(its == name != old[j] for j, its in enumerate(new))]
-        return f"These columns change places: {', '.join(dict.fromkeys(moved))}." if moved else None
+        return f"These columns change places: {', '.join(dict.fromkeys(moved))}.{_BY_NAME}" if moved else None
 
     def _renames(self) -> list[str]:
         renamed = [f"{a} to {b}" for a, b in zip(*self._names(), strict=False) if a and b and a != b]
         return [f"Columns are renamed: {', '.join(renamed)}."] if renamed else []
 
-    def _refuted_by_names(self, note: str) -> ProofResult:
-        """Any rows show it. The best are those on which no two columns have the same values."""
+    def refuted_by_columns(self) -> ProofResult:
+        """Any rows show their number, names and types. The best are those on which no two columns are alike."""
         runs = self._runs
         runs.executor.use(runs.admissible.admitted([{}, *self._generated(_SPOT_CHECK)]))
 
@@ -186,9 +203,7 @@ class Decision:
             runs.before,
             runs.after,
         )
-        return ProofResult(
-            "", Verdict.REFUTED, counterexample=runs.counterexample(difference, by_names=True), notes=(note,)
-        )
+        return ProofResult("", Verdict.REFUTED, counterexample=runs.counterexample(difference, by_names=True))
 
     def _unassumed(self, proof: Proof) -> list[str]:
         """A likely reason why the solver had a witness that Spark did not confirm."""
@@ -224,7 +239,7 @@ class Decision:
             reason = f"the sides differ on rows that may break a constraint which cannot be read: {blocking[0]}"
             return ProofResult("", Verdict.UNKNOWN, reason=reason, notes=tuple(notes))
         notes += [f"In columns that neither side reads, these rows may break {text}." for text in unchecked]
-        self.witness, counterexample = difference.database, runs.counterexample(difference)
+        self.difference, counterexample = difference, runs.counterexample(difference)
         is_covered = proof.verdict is Verdict.PROVED or (
             difference.kind is Kind.WRONG_RESULT
             and 0 < max(map(len, difference.database.values()), default=0) <= (proof.bound or 0)
@@ -233,6 +248,8 @@ class Decision:
             notes.append(difference.why_optimized)
         elif misread := runs.misread():
             notes.append(f"Spark's answer to {misread} is not SQL's. `verifier query` names the rule at fault.")
+        elif ROUNDING in proof.assumptions:
+            notes.append(_ONLY_ROUNDING)
         elif is_covered and not proof.trusts_declarations and not self._has_udf:
             notes.append(_DISAGREEMENT)
         notes += [_SPREAD] * difference.after.spread

@@ -77,7 +77,7 @@ class PairRuns(Comparator):
             raise
         self.trees = old, new
         self.columns = spark.result_columns(self.before.plan), spark.result_columns(self.after.plan)
-        self.tolerance = self.tolerance.shared_with(new)
+        self.tolerance = replace(self.tolerance.shared_with(new), numeric=task.tolerance)
         self.admissible.focus(names_read(old, new))
         self.joins_sorted_rows = _joins_over_sorts(new) > _joins_over_sorts(old)
         scans, columns = max(tree.scans for tree in self.trees), sum(len(t.columns) for t in task.before.tables)
@@ -266,6 +266,12 @@ class PairRuns(Comparator):
         with suppress(_EnoughError):
             simplest(difference.database, self.executor.case.tables, first_bad)
         return replace(difference, database=current)
+
+    def on_own_sides(self, difference: Difference) -> Difference:
+        """One that was found in other columns of the same two queries."""
+        after = replace(self.after, spread=difference.after.spread)
+        sides = self.optimized_sides() if difference.why_optimized else (self.before, after)
+        return replace(difference, before=sides[0], after=sides[1])
 
     def shows(self, difference: Difference) -> bool:
         """On its rows alone."""

@@ -40,8 +40,12 @@ def naming(side: str) -> Iterator[None]:
 
 
 class Sides:
-    def __init__(self, spark: Spark, setup: Setup, pair: Pair, schema: Catalog) -> None:
+    def __init__(
+        self, spark: Spark, setup: Setup, pair: Pair, schema: Catalog, for_after: Catalog | None = None
+    ) -> None:
+        """AFTER has a schema of its own where other models have filled its tables."""
         self._spark, self._setup, self._pair, self._schema = spark, setup, pair, schema
+        self._for_after = for_after or schema
         self._sources = {
             side: self._source(side, given) for side, given in ((BEFORE, pair.before), (AFTER, pair.after))
         }
@@ -62,7 +66,7 @@ class Sides:
 
     def _shared(self, before: Program) -> Catalog:
         """AFTER may read the tables that BEFORE declares, as if they stood in the schema."""
-        catalog = replace(self._schema.copy(), scratch_names=before.catalog.scratch_names)
+        catalog = replace(self._for_after.copy(), scratch_names=before.catalog.scratch_names)
         catalog.relations |= before.declared
         return catalog
 

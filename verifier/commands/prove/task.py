@@ -32,6 +32,8 @@ class Task:
     is_blind: bool = False
     changes_session: bool = False
     """Two statements may run under other settings, or in another database."""
+    tolerance: float = 0
+    """How far apart two numbers may be."""
 
     @property
     def assumptions(self) -> dict[str, list[str]]:

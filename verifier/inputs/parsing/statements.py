@@ -213,3 +213,13 @@ class DropNamespace(Other):
     what: str = "DROP SCHEMA"
     keeps_definitions: bool = True
     name: Name = ()
+
+
+def target_of(statement: Statement) -> Name | None:
+    """The table or view whose rows it decides."""
+    match statement:
+        case CreateTableAs(definition):
+            return definition.name
+        case CreateView(name) | Insert(name) | Truncate(name):
+            return name
+    return None

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 from verifier.ir.case import Database
 from verifier.ir.types import DataType
 from verifier.ir.values import Value
+from verifier.oracles.compare.closeness import are_close
 from verifier.oracles.compare.tolerance import Tolerance
 from verifier.oracles.kinds import Kind
 from verifier.spark.outcomes import Outcome, ResultSet
@@ -90,10 +92,34 @@ def same_rows(one: Outcome, other: Outcome, tolerance: Tolerance, *, ordered: bo
         return False
     if one.result == other.result or (not ordered and one.result.is_same_bag(other.result)):
         return True
+    if tolerance.numeric and are_close(one.rows, other.rows, one.types, tolerance.numeric, ordered=ordered):
+        return True
     if not tolerance.groups:
         return False
     ours, theirs = _loose_rows(one), _loose_rows(other)
     return ours == theirs if ordered else sorted(ours) == sorted(theirs)
+
+
+def differing_columns(one: Outcome, other: Outcome, tolerance: Tolerance) -> list[int]:
+    """Positions without which the two agree. None, if they have other numbers of rows."""
+
+    def agree(positions: Sequence[int]) -> bool:
+        ours, theirs = (_narrowed(outcome, positions) for outcome in (one, other))
+        return same_rows(ours, theirs, tolerance, ordered=tolerance.ordered)
+
+    if len(one.rows) != len(other.rows):
+        return []
+    kept: list[int] = []
+    # Two columns may each have the right values, and pair them wrongly.
+    for position in range(len(one.types)):
+        kept += [position] * agree([*kept, position])
+    return [position for position in range(len(one.types)) if position not in kept]
+
+
+def _narrowed(outcome: Outcome, positions: Sequence[int]) -> Outcome:
+    types = tuple(outcome.types[i] for i in positions)
+    rows = [tuple(row[i] for i in positions) for row in outcome.rows]
+    return replace(outcome, types=types, result=ResultSet.of(rows, types))
 
 
 def is_part_of(whole: Outcome, part: Outcome) -> bool:

@@ -34,6 +34,8 @@ class Tolerance:
     """It has a LIMIT or an OFFSET."""
     chooses_last: bool = False
     """Nothing filters, joins or groups rows once their order has had a say. So a few orders show all that varies."""
+    numeric: float = 0
+    """How far apart the user lets two numbers be."""
 
     @staticmethod
     def of(plan: Plan) -> Tolerance:

@@ -20,7 +20,7 @@ from verifier.smt.encode.constraints import Constraints
 from verifier.smt.encode.logic import any_of
 from verifier.smt.encode.rows import Encoded
 from verifier.smt.encode.theory import Theory
-from verifier.smt.prove import isolation, unbounded, witness
+from verifier.smt.prove import isolation, rounding, unbounded, witness
 from verifier.smt.prove.any_size import rewrite as any_size
 from verifier.smt.prove.any_size.reasoning import QUICK, THOROUGH, Patience
 from verifier.smt.prove.bounded import limits, rewrite
@@ -41,6 +41,7 @@ _TOO_MANY_SCANS = 6
 _LIMITS_CUT = "the two may differ on tables large enough for LIMIT or OFFSET to cut"
 _NARROWER = "BEFORE has a nondeterministic result, and AFTER allows only some of its answers"
 _UNSORTED = "BEFORE sorts each partition, and AFTER may not sort it so"
+ROUNDING = "the floats, which are equal in exact arithmetic, are not rounded further apart than the tolerance"
 _NOT_REPRODUCED = "the solver's witness did not reproduce"
 
 
@@ -88,9 +89,13 @@ class Question:
     """Look again with the exact model, where costly operations left unknown do not settle it."""
     is_large: bool = False
     """Building the terms may outlast the time limit, which only another process can be held to."""
+    tolerance: float = 0
+    """If it is above zero, the floats of the result may be rounded in other ways."""
 
 
 def prove(before: Plan, after: Plan, question: Question = Question()) -> Proof:
+    if question.tolerance and (proof := _guarded(_up_to_rounding, before, after, question)).verdict.passes:
+        return proof
     before, after = recorrelated(before), recorrelated(after)
     constrained = any(table.keys or table.references for table in question.constraints.tables)
     is_complete = unbounded.is_complete(before, after) and not constrained
@@ -124,6 +129,22 @@ def _guarded(way: Callable[[Plan, Plan, Question], Proof], before: Plan, after: 
         return Proof(Verdict.UNKNOWN, reason=f"not modelled: {error}")
     except z3.Z3Exception as error:
         return Proof(Verdict.UNKNOWN, reason=f"z3 refused the problem: {error}")
+
+
+def _up_to_rounding(before: Plan, after: Plan, question: Question) -> Proof:
+    """One proof for the errors and the NULLs, and one for the numbers."""
+    plain = replace(question, tolerance=0)
+    plans = [rounding.without_last_round(plan, question.tolerance) for plan in (before, after)]
+    exact = list(map(rounding.in_exact_arithmetic, plans))
+    if exact == [before, after] or not rounding.leaves_room(plans, question.tolerance):
+        return Proof(Verdict.UNKNOWN)
+    if (identical := _guarded(partial(_for_any_size, QUICK), before, after, plain)).verdict.passes:
+        return identical
+    numbers = prove(exact[0], exact[1], replace(plain, keep_errors=False, seek_lost_errors=False))
+    if not numbers.verdict.passes:
+        return numbers
+    rest = prove(rounding.without_floats(plans[0]), rounding.without_floats(plans[1]), plain)
+    return combined([rest, replace(numbers, assumptions=(*numbers.assumptions, ROUNDING))])
 
 
 def _for_any_size(patience: Patience, before: Plan, after: Plan, question: Question) -> Proof:

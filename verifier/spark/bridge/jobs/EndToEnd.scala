@@ -2,6 +2,7 @@ package org.apache.spark.sql.catalyst.verifier
 
 import com.fasterxml.jackson.databind.JsonNode
 
+import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.execution.{QueryExecution, SQLExecution}
 
@@ -11,8 +12,17 @@ object EndToEnd {
   def analyze(spark: Compat.Session, request: JsonNode): LogicalPlan = {
     def analyzed(attempt: Int): LogicalPlan =
       if (request.get("frame").isNull) Guard.analyze(spark, spark.sessionState.sqlParser.parsePlan(request.get("sql").asText))
-      else Guard.admit(Frames.read(spark, Json.read(request.get("frame").asText), attempt))
+      else Guard.admit(frame(spark, Json.read(request.get("frame").asText), attempt))
     Views.markStored(Clocks.pin(Nondeterminism.pinSeeds(analyzed(0), Tracer.steps(analyzed(1))._1.fold(throw _, identity))), request.get("views"))
+  }
+
+  /** A DataFrame may stand `within` a query, as its one table. */
+  private def frame(spark: Compat.Session, json: JsonNode, attempt: Int): LogicalPlan = {
+    val plan = Frames.read(spark, json, attempt)
+    Option(json.get("within")).fold(plan) { sql =>
+      val query = spark.sessionState.sqlParser.parsePlan(sql.asText).transformUp { case _: UnresolvedRelation => plan }
+      spark.sessionState.executePlan(query).analyzed
+    }
   }
 
   /** Gives nothing if the physical plan is one of those `seen`. */

@@ -21,7 +21,8 @@ class Unread {
       below(project.copy(projectList = columns), AttributeSet(columns.filter(c => read.contains(c)).flatMap(_.references)))
     case aggregate: Aggregate =>
       val kept = aggregate.copy(aggregateExpressions = aggregate.aggregateExpressions.map(blanked(_, read)))
-      below(kept, kept.references)
+      val needed = kept.aggregateExpressions.filter(c => read.contains(c)) ++ kept.groupingExpressions
+      below(kept, AttributeSet(needed.flatMap(_.references)))
     case window: Window if window.windowExpressions.exists(e => blanked(e, read) ne e) =>
       val columns = window.windowExpressions.map(blanked(_, read))
       val kept = window.windowExpressions.filter(e => columns.exists(_ eq e))

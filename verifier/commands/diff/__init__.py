@@ -1,0 +1,1 @@
+"""`verifier diff`: which models of a project does a change alter?"""
