@@ -57,7 +57,7 @@ def diff(pool: SparkPool, request: Request, options: Options) -> Results:
             options.seed,
             options.strict,
             spark.installation.version,
-            models=_with_downstream(judged, new.models),
+            models=_with_downstream({k: r for k, r in judged.items() if _is_listed(models[k], r)}, new.models),
             errors=[error for name, error in judge.errors.items() if not allowance.accepts(name)],
             not_reached=[f"model {models[key].name}" for key in order if key not in judged],
         )
@@ -70,6 +70,11 @@ def diff(pool: SparkPool, request: Request, options: Options) -> Results:
             verdict = f"{result.name}: {result.status}" * is_news
             options.progress(Activity("comparing", len(judged), len(order), "models", verdict=verdict))
     return results().adding(warnings=allowance.unused())
+
+
+def _is_listed(model: Model, result: ModelResult) -> bool:
+    """A seed, a declared table or a file of settings is no model, until it changes."""
+    return bool(model.sql or model.reads) or result.status is not ModelStatus.UNCHANGED
 
 
 def _in_order(base: _Models, new: _Models) -> list[Name]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from verifier.campaign.options import Options, mode_name
@@ -17,6 +17,8 @@ from verifier.ir.verdict import Verdict
 from verifier.oracles.compare.outcomes import differing_columns
 from verifier.oracles.kinds import Kind
 from verifier.smt.prove.solver import Effort
+
+_FEW_COLUMNS = 6
 
 
 class Comparison:
@@ -93,6 +95,8 @@ class Comparison:
         is_faithful = (whole.before.error, whole.after.error) == (found.before.error, found.after.error)
         if self._sameness.only is not None or not is_faithful:
             whole = replace(found, sql=whole.sql, before_values=(), after_values=())
+        if self._sameness.only is not None and culprits:
+            whole = _narrowed(whole, {field.key for field in culprits})
         return replace(whole, columns=tuple(field.name for field in culprits))
 
     def _with_added_columns(self, values: ProofResult) -> ProofResult:
@@ -139,6 +143,14 @@ class Comparison:
             "No column is left to compare, so the rows are only counted.": not alignment.pairs,
         }
         return [*_retypings(alignment), *(note for note, applies in notes.items() if applies)]
+
+
+def _narrowed(found: Counterexample, culprits: Collection[str]) -> Counterexample:
+    """Of a wide model, only the first column and those that differ, if they show it by themselves."""
+    kept = [i for i, name in enumerate(found.before.names) if i == 0 or name.lower() in culprits]
+    before, after = found.before.of_columns(kept), found.after.of_columns(kept)
+    is_shown = after.error or sorted(before.rows) != sorted(after.rows)
+    return replace(found, before=before, after=after) if is_shown and len(found.before.names) > _FEW_COLUMNS else found
 
 
 def _names(fields: Sequence[Field]) -> str:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from verifier.ir.values import to_cell
 from verifier.spark.outcomes import Outcome
@@ -33,6 +34,12 @@ class Answer:
             return Answer((), outcome.error.name, message, types, names=outcome.names)
         rows = tuple(tuple(map(to_cell, row, outcome.types)) for row in outcome.rows)
         return Answer(rows, types=types, draws=sum(outcome.evaluations.values()), names=outcome.names)
+
+    def of_columns(self, positions: Sequence[int]) -> Answer:
+        def kept(cells: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(cell for i, cell in enumerate(cells) if i in positions)
+
+        return replace(self, rows=tuple(map(kept, self.rows)), types=kept(self.types), names=kept(self.names))
 
     def __str__(self) -> str:
         if self.error:

@@ -53,12 +53,12 @@ def without_ctes(root: Plan) -> Plan:
             pairs = zip(definition.output, node.output, strict=True)
             renamed = [expr("Alias", old.type, [old], {"name": new.fields["name"], "id": new.id}) for old, new in pairs]
             return orders.selecting(renamed, inlined(definition.children[0]))
-        return node.rebuilt(list(map(inlined, node.children)), lambda e: _with_plans(e, lambda _, own: inlined(own)))
+        return node.rebuilt(list(map(inlined, node.children)), lambda e: with_plans(e, lambda _, own: inlined(own)))
 
     return inlined(root.transformed(Expr.without_let))
 
 
-def _with_plans(root: Expr, change: Callable[[Expr, Plan], Plan]) -> Expr:
+def with_plans(root: Expr, change: Callable[[Expr, Plan], Plan]) -> Expr:
     def changed(e: Expr) -> Expr | None:
         if not e.plans:
             return None
@@ -152,7 +152,7 @@ class Preparation:
         is_positional = node.op in _READ_BY_POSITION
         children = [self._input(child, _ids(child) if is_positional else read) for child in node.children]
         gone = set() if has_own_columns else _ids(*node.children) - _ids(*children)
-        parts = {name: [_with_plans(e, self._subquery) for e in part] for name, part in node.parts.items()}
+        parts = {name: [with_plans(e, self._subquery) for e in part] for name, part in node.parts.items()}
         return plan(node.op, children, parts, node.fields, [c for c in node.output if c.id not in gone], node.rows)
 
     def _input(self, node: Plan, needed: set[str]) -> Plan:

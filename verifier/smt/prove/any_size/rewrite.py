@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -14,7 +14,7 @@ from verifier.smt.encode.constraints import Constraints
 from verifier.smt.encode.logic import FALSE
 from verifier.smt.encode.rows import check_types
 from verifier.smt.encode.theory import Theory
-from verifier.smt.prove.any_size import orders
+from verifier.smt.prove.any_size import orders, written
 from verifier.smt.prove.any_size.bags import Member, World
 from verifier.smt.prove.any_size.binding import Binding
 from verifier.smt.prove.any_size.differences import differing_parts
@@ -51,13 +51,30 @@ def proved(
                 # What is around them may raise.
                 assumptions = {assumption for proof in proofs if proof for assumption in proof.assumptions}
                 return Proved(assumptions, may_raise=True, after_may_raise=True)
-    return whole(before, after)
+    old, new = written.tables_read(before), written.tables_read(after)
+    beneath = [_raises_no_more(table, old, whole) for table in new]
+    beneath += [_raises_no_more(table, new, whole) for table in old if keep_errors]
+    if None in beneath or not (found := whole(before, after)):
+        return None
+    found.assumptions.update(assumption for proof in beneath if proof for assumption in proof.assumptions)
+    return replace(found, may_raise=found.may_raise or bool(old), after_may_raise=found.after_may_raise or bool(new))
+
+
+def _raises_no_more(table: Plan, others: Sequence[Plan], whole: Callable[[Plan, Plan], Proved | None]) -> Proved | None:
+    """That writing it never raises, or only where writing one of the others does."""
+    alike = [other for other in others if [c.type for c in other.output] == [c.type for c in table.output]]
+    for other in sorted(alike, key=lambda other: other.fields["name"] != table.fields["name"]):
+        if proof := whole(other, table):
+            return proof
+    proof = whole(table, table)
+    return proof if proof and not proof.after_may_raise else None
 
 
 def _proved_whole(
     before: Plan, after: Plan, constraints: Constraints, effort: Effort, patience: Patience, *, keep_errors: bool
 ) -> Proved | None:
-    sides = _in_order(without_ctes(before), without_ctes(after))
+    ordered = _in_order(without_ctes(before), without_ctes(after))
+    sides = [written.as_queries(written.as_result(side)) for side in ordered]
     sharing = _Attempt(sides, constraints, effort, patience, keep_errors=keep_errors, shares=True)
     with suppress(NotModelledError):
         if sharing.succeeds():
