@@ -35,7 +35,7 @@ lint: install
 
 # What takes too long for CI: planted rules, buried bugs, clusters, the longer campaigns, and the
 # walks through the docs. Run it before a release, and after a change to the generator or to triage.
-thorough: install .sparks/3.5.0 .sparks/4.1.0
+thorough: install .sparks/3.5.0 .sparks/4.1.0 .dbt
 	$(BIN)/pytest -m thorough $(ARGS)
 
 compat: $(RELEASES:%=.sparks/%)
@@ -45,6 +45,11 @@ compat: $(RELEASES:%=.sparks/%)
 	rm -rf $@.part
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --target $@.part pyspark==$*
 	mv $@.part $@
+
+# dbt asks for other versions of libraries that the verifier uses. It runs on the PySpark in .sparks/3.5.0.
+.dbt: | .sparks/3.5.0
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet --disable-pip-version-check dbt-core==1.10.23 dbt-spark==1.9.3 py4j==0.10.9.9 || (rm -rf $@; false)
 
 docs: install
 	$(BIN)/python -m verifier.smt.encode.reference > docs/operators.md

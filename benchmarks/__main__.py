@@ -2,9 +2,9 @@
 
 import sys
 
-from benchmarks import benefits, campaign, commands, discovery, planted, throughput, tpc
+from benchmarks import benefits, campaign, commands, discovery, planted, projects, throughput, tpc
 
-PARTS = {"throughput": throughput.main, "commands": commands.main, "benefits": benefits.main}
+PARTS = {"throughput": throughput.main, "commands": commands.main, "projects": projects.main, "benefits": benefits.main}
 ON_REQUEST = {
     "campaign": campaign.main,
     "discovery": discovery.on_installed_spark,

@@ -1,6 +1,7 @@
 """Runs the commands of each page in docs/jobs, and holds them to the exit status that it gives."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -12,6 +13,16 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 OLD_SPARK = ROOT / ".sparks" / "3.5.0"
+DBT = ROOT / ".dbt" / "bin" / "dbt"
+needs_dbt = pytest.mark.skipif(not DBT.exists(), reason="`make .dbt` installs it")
+
+
+def run_line(line, folder):
+    program, *args = shlex.split(line)
+    path = {"dbt": DBT, "cp": "cp"}.get(program) or Path(sys.executable).with_name(program)
+    for_dbt = {"PYTHONPATH": str(OLD_SPARK), "SPARK_LOCAL_IP": "127.0.0.1", "DO_NOT_TRACK": "1"}
+    environment = os.environ | (for_dbt if program == "dbt" else {})
+    return subprocess.run([path, *args], cwd=folder, capture_output=True, text=True, env=environment)
 
 
 @pytest.fixture
@@ -23,11 +34,11 @@ def follow(tmp_path):
         """For each command: what it printed, its report and the text for a pull request."""
         page = (ROOT / "docs" / "jobs" / name).read_text()
         folder, results = tmp_path / "".join(re.findall(r"(?m)^cd (.*)", page)), []
-        for line, status in re.findall(r"(?m)^((?:verifier|pytest) .*?) +# exits (\d)$", page):
-            program, *args = shlex.split(line)
-            words = [Path(sys.executable).with_name(program), *args]
-            done = subprocess.run(words, cwd=folder, capture_output=True, text=True)
+        for line, status in re.findall(r"(?m)^((?:verifier|pytest|dbt|cp) .*?) +# exits (\d)$", page):
+            done = run_line(line, folder)
             assert done.returncode == int(status), done.stdout + done.stderr
+            if line.startswith(("dbt", "cp")):
+                continue
             files = {file.name: file.read_text() for file in (folder / "reports/latest").glob("*.*")}
             results.append((done.stdout, json.loads(files["report.json"]), files.get("pull-request.md")))
         return results
@@ -78,3 +89,30 @@ def test_refactoring(follow):
     assert [report["proofs"][0]["verdict"] for report in (same, other)] == ["proved", "refuted"]
     assert "1 failed, 2 passed" in suite
     assert "FAILED test_orders.py::test_the_filter_can_go_first[left]" in suite
+
+
+@pytest.mark.thorough
+@needs_dbt
+def test_gating_a_pull_request(follow):
+    (_, right, _), (output, wrong, comment), (_, allowed, _) = follow("pull-request.md")
+    assert [(m["status"], m["verdict"]) for m in right["models"]] == [
+        *[("equivalent", "proved")] * 3,
+        *[("unchanged", None)] * 7,
+    ]
+    sample = re.search(r"(?s)```\n(stg_payments.*?)```", (ROOT / "docs/jobs/pull-request.md").read_text())[1]
+    assert sample in output
+    assert {m["name"] for m in wrong["models"] if m["status"] == "affected"} == {"order_totals", "daily_earnings"}
+    assert "fee = NULL" in comment and allowed["models"][0]["allowed"]
+
+
+@pytest.mark.thorough
+@needs_dbt
+def test_the_workflow_for_dbt(tmp_path):
+    example = ROOT / "examples" / "dbt"
+    for side in ("base", "new"):
+        shutil.copytree(example / "shop", tmp_path / side)
+    shutil.copytree(example / "slip", tmp_path / "new", dirs_exist_ok=True)
+    steps = re.findall(r"(?m)- run: ((?:dbt|verifier) .*)", (example / "workflow.yml").read_text())
+    done = [run_line(line, tmp_path) for line in ("dbt seed --project-dir base --profiles-dir base", *steps)]
+    assert [step.returncode for step in done] == [0, 0, 0, 0, 1], done[-1].stdout + done[-1].stderr
+    assert "--allow stg\\_payments.net\\_amount" in (tmp_path / "reports/latest/pull-request.md").read_text()

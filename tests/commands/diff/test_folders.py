@@ -50,7 +50,7 @@ def test_allow_accepts_one_column_and_no_other(compare):
     found = compare(SHOP, two, allow=["stg.fee", "busy"])
     assert (found.outcome, {*found.models["stg"].differing}) == ("failed", {"fee", "who"})
     assert found.report.warnings == ["--allow busy accepts nothing that differs."]
-    with pytest.raises(VerifierError, match="no such model. Did you mean costly"):
+    with pytest.raises(VerifierError, match=r"no such model\. Did you mean costly"):
         compare(SHOP, SLIP, allow=["costy.who"])
 
 
@@ -100,13 +100,18 @@ def test_an_accepted_difference_is_followed_into_its_readers(compare):
     [
         ("SELECT y, x FROM t", {"by_name": True}, "SELECT * FROM a EXCEPT SELECT x, y FROM t", "changed"),
         ("SELECT y, x FROM t", {"by_name": True}, "SELECT x FROM a", "equivalent"),
-        ("SELECT x, y, z FROM t", {"allow_new_columns": True}, "SELECT count(*) n FROM (SELECT DISTINCT * FROM a)", "changed"),
-        ("SELECT x, y, z FROM t", {"allow_new_columns": True}, "SELECT x FROM t WHERE EXISTS (SELECT 1 FROM a WHERE z = 1)", "changed"),
+        ("SELECT x, y, z FROM t", {"allow_new_columns": True}, "SELECT x FROM (SELECT DISTINCT * FROM a)", "changed"),
+        (
+            "SELECT x, y, z FROM t",
+            {"allow_new_columns": True},
+            "SELECT x FROM t WHERE 1 IN (SELECT z FROM a)",
+            "changed",
+        ),
         ("SELECT x, y, z FROM t", {"allow_new_columns": True}, "SELECT * FROM a", "equivalent"),
         ("SELECT x, 0 y FROM t", {"ignore_columns": ("y",)}, "SELECT x FROM a WHERE y > 0", "changed"),
         ("SELECT x, 0 y FROM t", {"ignore_columns": ("y",)}, "SELECT * FROM a", "unchanged"),
     ],
-)  # fmt: skip
+)
 def test_an_option_accepts_no_more_than_it_says(compare, edit, option, reader, status):
     found = compare({"a": "SELECT x, y FROM t", "b": reader}, {"a": edit}, schema="x INT, y INT, z INT", **option)
     assert (found.models["a"].status, found.models["b"].status) == ("equivalent", status)

@@ -13,7 +13,7 @@ from verifier.ir.trees import deep_recursion
 
 FILE = Path(__file__).parents[2] / "cases" / "sameness.jsonl"
 EXPECTED = [json.loads(line) for line in FILE.read_text().splitlines()]
-PAIRS = zip(read_pairs(FILE, Pair("", "", "")), EXPECTED, strict=True)
+PAIRS = list(zip(read_pairs(FILE, Pair("", "", "")), EXPECTED, strict=True))
 
 
 @pytest.mark.parametrize(("pair", "expected"), PAIRS, ids=[expected["id"] for expected in EXPECTED])
