@@ -63,6 +63,7 @@ class ModelResult:
     removed: tuple[str, ...] = ()
     retyped: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     reordered: bool = False
+    ignored: tuple[str, ...] = ()
     witnesses: tuple[Witness, ...] = ()
     affected_by: Mapping[str, Reach] = field(default_factory=dict)
     """By the model upstream in which the difference arises."""
@@ -77,6 +78,7 @@ class ModelResult:
     assumptions: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     seconds: float = 0.0
+    is_bad_input: bool = field(default=False, metadata={"internal": True})
 
     @property
     def fails(self) -> bool:

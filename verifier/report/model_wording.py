@@ -49,6 +49,7 @@ def facts(model: ModelResult) -> list[tuple[str, str]]:
         "same values": f"{_listed(model.same)} ({_strength(model)})" * (bool(model.same) and not is_settled),
         "its own edit": f"changes nothing ({_strength(model)})"
         * (model.status is ModelStatus.AFFECTED and bool(model.verdict)),
+        "not compared": _listed(model.ignored),
         "undecided": _listed(model.undecided),
         "reason": model.reason or "",
         "affected by": _reaches(model.affected_by.items()),

@@ -107,7 +107,7 @@ def test_an_accepted_difference_is_followed_into_its_readers(compare):
             "SELECT x FROM t WHERE 1 IN (SELECT z FROM a)",
             "changed",
         ),
-        ("SELECT x, y, z FROM t", {"allow_new_columns": True}, "SELECT * FROM a", "equivalent"),
+        ("SELECT x, y, z FROM t", {"allow_new_columns": True}, "SELECT * FROM a", "unchanged"),
         ("SELECT x, 0 y FROM t", {"ignore_columns": ("y",)}, "SELECT x FROM a WHERE y > 0", "changed"),
         ("SELECT x, 0 y FROM t", {"ignore_columns": ("y",)}, "SELECT * FROM a", "unchanged"),
     ],
@@ -163,6 +163,13 @@ def test_ddl_and_settings_are_part_of_the_project(compare):
     assert found.models["raw.pay"].status == "changed" and found.models["amounts"].status == "affected"
     found = compare(SHOP | {"setup": "SET TIME ZONE 'UTC'"}, {"setup": "SET TIME ZONE 'Asia/Tokyo'"})
     assert found.outcome == "inconclusive" and found.models["busy"].status == "affected"
+
+
+@pytest.mark.thorough
+def test_a_new_column_of_a_source_is_followed_too(compare):
+    files = {"ddl": "CREATE TABLE t (x INT)", "all": "SELECT * FROM t", "n": "SELECT x FROM (SELECT DISTINCT * FROM t)"}
+    found = compare(files, {"ddl": "CREATE TABLE t (x INT, y INT)"}, allow_new_columns=True)
+    assert found.statuses == {"t": "equivalent", "n": "unknown"}
 
 
 @pytest.mark.thorough

@@ -43,14 +43,10 @@ class Allowance:
             f"--allow {argument}: there is no such model." + "".join(f" Did you mean {n}?" for n in near)
         )
 
-    def accepts(self, name: str) -> bool:
-        """The whole model."""
-        return (name, None) in self._given
-
     def applied(self, result: ModelResult) -> ModelResult:
         if result.status not in (ModelStatus.CHANGED, ModelStatus.REMOVED, ModelStatus.UNKNOWN):
             return result
-        if self.accepts(result.name):
+        if (result.name, None) in self._given:
             self._used.add((result.name, None))
             return replace(result, allowed=True)
         if result.status is ModelStatus.REMOVED:

@@ -58,7 +58,7 @@ def diff(pool: SparkPool, request: Request, options: Options) -> Results:
             options.strict,
             spark.installation.version,
             models=_with_downstream({k: r for k, r in judged.items() if _is_listed(models[k], r)}, new.models),
-            errors=[error for name, error in judge.errors.items() if not allowance.accepts(name)],
+            errors=[f"{r.name} ({r.path}): {r.reason}" for r in judged.values() if r.is_bad_input and not r.allowed],
             not_reached=[f"model {models[key].name}" for key in order if key not in judged],
         )
 

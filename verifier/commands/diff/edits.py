@@ -68,7 +68,7 @@ class Edits:
             removed=_names(first.lost),
             retyped={old.name: (old.type.sql, new.type.sql) for found in alignments for old, new in found.retyped},
             reordered=first.is_reordered,
-            notes=(*result.notes, *[f"Not compared: {', '.join(first.ignored)}."] * bool(first.ignored)),
+            ignored=first.ignored,
         )
         is_changed = unaccepted(result, sameness) or (result.reordered and not sameness.by_name)
         return replace(result, status=ModelStatus.CHANGED) if is_changed else result

@@ -29,6 +29,8 @@ class _Inherited:
     reshaped: bool = False
     needs_proof: bool = False
     """Which columns it reads does not tell what becomes of it."""
+    added: tuple[str, ...] = ()
+    """The columns that it gains, as through `*`."""
 
 
 class Judge:
@@ -42,7 +44,6 @@ class Judge:
         self._effects: dict[Name, Effect] = {}
         self._accepted: set[str] = set()
         """The models that differ only in ways that the options accept."""
-        self.errors: dict[str, str] = {}
 
     def judged(self, key: Name) -> ModelResult:
         old, new = self._base.models.get(key), self._new.models.get(key)
@@ -89,37 +90,39 @@ class Judge:
         reaches = {cause: EVERYTHING if cause in whole else reached(known, parents, cause) for cause in causes}
         found = {cause: over_many_runs(reach, model, known[0]) for cause, reach in reaches.items() if reach}
         is_reshaped = known[0].columns != known[-1].columns
-        return _Inherited(found, is_reshaped, needs_proof=self._edits.aligned(*_fields(known)).is_reordered)
+        alignment = self._edits.aligned(known[0].fields, known[-1].fields)
+        return _Inherited(found, is_reshaped, alignment.is_reordered, tuple(field.name for field in alignment.added))
 
     def _compared(self, old: Model, new: Model, inherited: _Inherited) -> tuple[ModelResult, _Inherited]:
         """Its own edit, on the new tables. If that does not settle it, each side on its own project's."""
         own = self._own_edit(old, new)
-        is_settled = own.status in _PASSING and not inherited.needs_proof and not self._needs_accepting(inherited)
-        if not inherited.causes or is_settled or new.obstacle:
+        is_owed = own.status in _PASSING and self._is_owed_a_proof(inherited)
+        if new.obstacle or not inherited.causes or (own.status in _PASSING and not (is_owed or inherited.needs_proof)):
             return own, inherited
-        inlined = self._warehouse.ancestors((old, new), lambda key: bool(self._effects.get(key, True)))
-        if inlined is None or not old.sql or not new.sql:
-            if own.status in _PASSING and self._accepted.issuperset(inherited.causes):
-                reason = f"it reads what differs in {', '.join(inherited.causes)}, and cannot be compared through that"
-                return replace(own, status=ModelStatus.UNKNOWN, reason=reason), inherited
-            if not inherited.needs_proof or self._analysis(new, Side.NEW):
-                return own, inherited
-        self.errors.pop(new.name, None)
-        result = self._attempted(old, new, [Scope(_END_TO_END, inlined or ())])
-        if result.status is ModelStatus.UNKNOWN and own.status in _PASSING and not self._accepted & {*inherited.causes}:
-            self.errors.pop(new.name, None)
-            return own, inherited
-        reach = _reach(result, self._sameness)
-        causes = {} if result.status in _PASSING else dict.fromkeys(inherited.causes, reach)
-        return result, _Inherited(causes)
+        result = self._end_to_end(old, new)
+        if result is not None and (result.status is not ModelStatus.UNKNOWN or is_owed or own.status not in _PASSING):
+            return result, _Inherited(
+                {} if result.status in _PASSING else dict.fromkeys(inherited.causes, _reach(result))
+            )
+        if is_owed:
+            reason = f"it reads what differs in {', '.join(inherited.causes)}, and cannot be compared through that"
+            return replace(own, status=ModelStatus.UNKNOWN, reason=reason), inherited
+        return own, inherited
 
-    def _needs_accepting(self, inherited: _Inherited) -> bool:
-        """The options accept a difference in a model, not whatever comes of it. `--allow` does."""
-        return any(
-            reach.rows or not all(map(self._sameness.ignores, reach.columns))
-            for cause, reach in inherited.causes.items()
-            if self._accepted.issuperset(inherited.causes) and cause in self._accepted
+    def _is_owed_a_proof(self, inherited: _Inherited) -> bool:
+        """The options accept a difference in one model, and not whatever comes of it in the next."""
+        gained = inherited.added if self._sameness.allow_new_columns else ()
+        return self._accepted.issuperset(inherited.causes) and any(
+            reach.rows or not all(name in gained or self._sameness.ignores(name) for name in reach.columns)
+            for reach in inherited.causes.values()
         )
+
+    def _end_to_end(self, old: Model, new: Model) -> ModelResult | None:
+        """None if what differs upstream cannot be written out, unless the model no longer even analyzes."""
+        inlined = self._warehouse.ancestors((old, new), lambda key: bool(self._effects.get(key, True)))
+        if not (old.sql and new.sql) or (inlined is None and self._analysis(new, Side.NEW)):
+            return None
+        return self._attempted(old, new, [Scope(_END_TO_END, inlined or ())])
 
     def _own_edit(self, old: Model, new: Model) -> ModelResult:
         unchanged = ModelResult(new.name, new.path, ModelStatus.UNCHANGED)
@@ -144,8 +147,7 @@ class Judge:
             if isinstance(error, BrokenError) and old.has_sql_of(new):
                 reason = f"it no longer analyzes. {error}"
                 return ModelResult(new.name, new.path, ModelStatus.CHANGED, reason=reason, rows_differ=True)
-            self.errors[new.name] = f"{new.name} ({new.path}): {error}"
-            return ModelResult(new.name, new.path, ModelStatus.UNKNOWN, reason=str(error))
+            return ModelResult(new.name, new.path, ModelStatus.UNKNOWN, reason=str(error), is_bad_input=True)
 
     def _redeclared(self, unchanged: ModelResult, key: Name) -> ModelResult:
         """Both sides are run on its new definition, so no option accepts another type."""
@@ -155,7 +157,8 @@ class Judge:
         fields = ([Field(i, c.name, c.stored_type) for i, c in enumerate(side)] for side in (old, new))
         result = self._edits.with_columns(unchanged, [self._edits.aligned(*fields)])
         is_changed = result.retyped or result.reordered or result.status is ModelStatus.CHANGED
-        return replace(result, status=ModelStatus.CHANGED if is_changed else ModelStatus.EQUIVALENT)
+        status = ModelStatus.CHANGED if is_changed else ModelStatus.EQUIVALENT
+        return replace(result, status=status, differing=tuple(result.retyped))
 
     def _with_uncompared(self, result: ModelResult, old: Model, new: Model) -> ModelResult:
         labels = dict.fromkeys((*old.uncompared, *new.uncompared))
@@ -173,14 +176,16 @@ class Judge:
 
     def _recorded(self, model: Model, result: ModelResult, inherited: _Inherited) -> ModelResult:
         """Notes what its readers inherit."""
-        own = _reach(result, self._sameness)
-        if result.status is ModelStatus.EQUIVALENT and model.form is not Form.DECLARED:
-            own |= self._overlooked(model, result)
+        own = _reach(result) | self._rounded(model, result)
         if own.columns and model.form is not Form.DECLARED:
             own = over_many_runs(own, model, self._analysis(model, Side.NEW))
         if own and result.status in _PASSING:
             self._accepted.add(model.name)
-        reshaped = inherited.reshaped or result.reordered or bool(result.added or result.removed or result.retyped)
+        reshaped = (
+            inherited.reshaped
+            or result.reordered
+            or bool(result.added or result.removed or result.retyped or result.ignored)
+        )
         causes = {**inherited.causes, **({model.name: own} if own or result.reordered else {})}
         self._accepted |= {model.name} if result.reordered and result.status in _PASSING else set()
         self._effects[model.table] = Effect(causes, reshaped, result.reordered)
@@ -188,23 +193,18 @@ class Judge:
         status = ModelStatus.AFFECTED if affected_by and result.status in _PASSING else result.status
         return replace(result, status=status, affected_by=affected_by)
 
-    def _overlooked(self, model: Model, result: ModelResult) -> Reach:
-        """The columns that may differ though it is equivalent."""
+    def _rounded(self, model: Model, result: ModelResult) -> Reach:
+        """The columns that are the same only within the tolerance."""
+        if ROUNDING not in result.assumptions:
+            return Reach()
         if (analysis := self._analysis(model, Side.NEW)) is None:
-            return Reach(rows=self._sameness != Sameness())
-        is_rounded = ROUNDING in result.assumptions
-        loose = (f for f in analysis.fields if self._sameness.ignores(f.name) or (is_rounded and f.type.is_floating))
-        return Reach(columns=tuple(field.name for field in loose))
+            return EVERYTHING
+        return Reach(columns=tuple(field.name for field in analysis.fields if field.type.is_floating))
 
 
-def _fields(analyses: list[Analysis]) -> tuple[tuple[Field, ...], tuple[Field, ...]]:
-    return analyses[0].fields, analyses[-1].fields
-
-
-def _reach(result: ModelResult, sameness: Sameness) -> Reach:
+def _reach(result: ModelResult) -> Reach:
     """What is not proved to be the same."""
     if result.rows_differ or (result.reason and not result.verdict):
         return EVERYTHING
-    ignored = sameness.ignore_columns if result.status not in _PASSING else ()
-    columns = (*result.differing, *result.undecided, *result.added, *result.removed, *result.retyped, *ignored)
+    columns = (*result.differing, *result.undecided, *result.added, *result.removed, *result.retyped, *result.ignored)
     return Reach(columns=tuple(dict.fromkeys(columns)))

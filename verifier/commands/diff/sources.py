@@ -7,7 +7,7 @@ from functools import cache
 
 from verifier.errors import VerifierError
 from verifier.inputs.catalog import Catalog, InputTable
-from verifier.inputs.parsing.names import Name, dotted
+from verifier.inputs.parsing.names import Name, dotted, end_alike
 from verifier.inputs.parsing.tables import ForeignKey, TableDefinition
 from verifier.inputs.project.model import Columns, Project, SourceTest, Table
 from verifier.ir.case import Column
@@ -25,7 +25,7 @@ class Sources:
 
     def declare(self, key: Name) -> bool:
         """False if its columns are not known."""
-        table, found = self._project.tables.get(key, Table()), self.catalog.find(key)
+        table, found = self._project.tables.get(key, Table()), self._in_schema(key)
         if key in self._assumptions or (found and not table.tests):
             return True
         given = self.catalog.inputs.get(found or ())
@@ -42,6 +42,12 @@ class Sources:
             definition = self._tested(key, definition, test)
         self.catalog.relations[found or key] = replace(table_now, definition=definition)
         return True
+
+    def _in_schema(self, key: Name) -> Name | None:
+        """The schema's `orders` stands for `raw.orders`, unless the project has another source that it could be."""
+        found, project = self._project.catalog.find(key), self._project
+        rivals = (other for other in project.tables if other != key and other not in project.models)
+        return None if found and found != key and any(end_alike(other, found) for other in rivals) else found
 
     def _tested(self, key: Name, definition: TableDefinition, test: SourceTest) -> TableDefinition:
         """A test that names a column which is not there assumes nothing."""

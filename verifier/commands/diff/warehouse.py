@@ -146,7 +146,7 @@ class Warehouse:
         while pending:
             key = pending.popleft()
             versions = [side[key] for side in self.models if key in side and not side[key].is_inlined]
-            if not versions or key in found or key in own or versions[0].form is Form.DECLARED:
+            if not versions or key in found or key in own:
                 continue
             if all(version.creation for version in versions) and (needed(key) or len(found) < _MOST_INLINED):
                 found.add(key)

@@ -30,7 +30,7 @@ from verifier.inputs.catalog import Catalog
 from verifier.inputs.data import add_data
 from verifier.inputs.holes import Condition, read_assumptions, read_holes
 from verifier.inputs.pairs import Pair, read_pairs
-from verifier.inputs.parsing.names import Name, dotted
+from verifier.inputs.parsing.names import Name, dotted, end_alike
 from verifier.inputs.parsing.statements import DoesNotAnalyzeError
 from verifier.inputs.program import Program
 from verifier.inputs.sameness import Sameness
@@ -194,7 +194,7 @@ class Prover:
         before, after = sides.both()
         matching = matched(before, after)
         output = self._upstream and self._upstream.output
-        matches = [match for match in matching.matches if not output or match.label == dotted(output)]
+        matches = [match for match in matching.matches if not output or end_alike((*match.label.split("."),), output)]
         if not matches:
             raise VerifierError(f"{dotted(output or ())} is not left on both sides, so it cannot be compared.")
         tasks = [task_of(match, before, after, schema.effective_settings) for match in matches]

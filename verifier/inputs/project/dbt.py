@@ -30,6 +30,8 @@ _SNAPSHOT_COLUMNS = (
     ("dbt_scd_id", "STRING"),
     *((name, "TIMESTAMP") for name in ("dbt_updated_at", "dbt_valid_from", "dbt_valid_to")),
 )
+_FROM_THE_TEST = re.compile(r"(?s)\{[{%](?:(?![%}]\}).)*?\bis_incremental\b.*[%}]\}")
+"""From the first tag of a template that calls it, to the last tag."""
 _REMEDY = "Run `dbt docs generate` for catalog.json, declare each column's data_type, or give the table with --schema."
 _OTHER_BRANCH = (
     "is_incremental() was true for one side and false for the other. "
@@ -78,43 +80,64 @@ def _models(manifest: Manifest, renamed: Mapping[Name, Name], known: Collection[
             yield from parents(parent) if _materialized(manifest.nodes[parent]) == "ephemeral" else ()
 
     built = manifest.built
+    # What runs before every model may set anything.
+    starts = [table(id) for id, node in built.items() if "on-run-start" in (node.get("tags") or ())]
     short = Counter(id.split(".", 2)[2] for id in built)
     for id, node in built.items():
         name = id.split(".", 2)[2] if short[id.split(".", 2)[2]] == 1 else id.split(".", 1)[1]
         model = Model(name, table(id), node["original_file_path"], Form.OPAQUE, reads=frozenset(parents(id)))
-        model = replace(model, uncompared=dict(_settings(node)))
-        if node["resource_type"] == "seed" or node.get("language", "sql") != "sql":
-            yield model.table, _without_sql(model, node)
+        model = replace(model, uncompared=dict(_settings(node, manifest)))
+        if node["resource_type"] not in ("model", "snapshot") or node.get("language", "sql") != "sql":
+            yield model.table, _without_sql(model, node, manifest)
         elif node.get("compiled_code") is None:
             raise VerifierError(f"{manifest.path} has no compiled SQL for {name}. Run `dbt compile` without --select.")
         else:
             sql, named = _requalified(node["compiled_code"], renamed, known)
-            yield model.table, _with_sql(replace(model, sql=sql, reads=model.reads | named), node, manifest)
+            yield (
+                model.table,
+                _with_sql(replace(model, sql=sql, reads=model.reads.union(named, starts)), node, manifest),
+            )
 
 
 def _materialized(node: Node) -> str:
     return str((node.get("config") or {}).get("materialized") or "view")
 
 
-def _settings(node: Node) -> Iterator[tuple[str, object]]:
+def _settings(node: Node, manifest: Manifest) -> Iterator[tuple[str, object]]:
+    written = node.get("unrendered_config") or {}
     for key, value in (node.get("config") or {}).items():
         is_set = any(value.values()) if isinstance(value, dict) else bool(value)
         is_plain = key == "materialized" and value in _FORMS
         if is_set and not is_plain and key not in _HARMLESS and value != _DEFAULTS.get(key):
-            yield f"its setting {key}", value
+            # The two sides are often compiled for other targets.
+            is_by_target = key == "location_root" and "target." in str(written.get(key))
+            yield f"its setting {key}", written[key] if is_by_target else value
+        if is_set and key in _HOOKS:
+            yield f"a macro of its {key}", _macros_called(str(value), manifest)
     # Its readers outside the project know it by this name.
     yield "its table's name", node.get("alias") or node["name"]
-    yield "its custom schema", (node.get("unrendered_config") or {}).get("schema")
+    yield "its custom schema", written.get("schema")
 
 
-def _without_sql(model: Model, node: Node) -> Model:
-    what = "its CSV file" if node["resource_type"] == "seed" else "its Python code"
+def _macros_called(template: str, manifest: Manifest) -> list[str]:
+    """The text of each, but for dbt's own."""
+    words = {*re.findall(r"(\w+)\s*\(", template)}
+    named = [id for id in manifest.macros if id.rpartition(".")[2] in words] if words else []
+    ids = sorted(manifest.macros_of({"depends_on": {"macros": named}}))
+    return [manifest.macros[id]["macro_sql"] for id in ids if not id.startswith("macro.dbt.")]
+
+
+def _without_sql(model: Model, node: Node, manifest: Manifest) -> Model:
+    what, code = "its CSV file" if node["resource_type"] == "seed" else "its code", node.get("raw_code") or ""
     checksum = node.get("checksum") or {}
     # dbt does not hash a large seed.
     caveat = (f"the CSV file of {model.name} is the same, which dbt does not say of one so large",)
     return replace(
         model,
-        uncompared={**model.uncompared, what: (checksum.get("checksum"), node.get("raw_code"))},
+        uncompared={
+            **model.uncompared,
+            what: (code, _macros_called(code, manifest)) if code else checksum.get("checksum"),
+        },
         steering=None,
         assumptions=caveat * (checksum.get("name") == "path"),
     )
@@ -137,12 +160,14 @@ def _with_sql(model: Model, node: Node, manifest: Manifest) -> Model:
 
 def _incremental(model: Model, node: Node, manifest: Manifest) -> Model:
     """Only one branch of `is_incremental()` was compiled, so an edit to the other is looked for in the template."""
-    macros = (manifest.macros[id] for id in sorted(manifest.macros_of(node)) if not id.startswith("macro.dbt."))
-    templates = [node.get("raw_code") or "", *(macro["macro_sql"] for macro in macros)]
-    branches = [found[0] for text in templates if (found := re.search(r"(?s)\bis_incremental\b.*(%\}|\}\})", text))]
+    code = node.get("raw_code") or ""
+    templates = [code, *_macros_called(code, manifest)]
+    branches = [found[0] for text in templates if (found := _FROM_THE_TEST.search(text))]
+    if branches:
+        branches += _macros_called(" ".join(branches), manifest)
     is_incremental = model.table in model.reads
     is_all_compiled = is_incremental and not re.search(r"\{%-?\s*el|not\s+is_incremental", " ".join(templates))
-    variables = re.findall(r"(?s)\{%-?\s*set\b.*?%\}", templates[0])
+    variables = re.findall(r"(?s)\{%-?\s*set\b.*?%\}", code)
     unseen = " ".join(" ".join([*branches, *variables]).split()) if branches and not is_all_compiled else ""
     caveat = f"only {'an incremental run' if is_incremental else 'a full refresh'} of {model.name} is compared"
     words = frozenset(re.findall(r"\w+", str([*model.uncompared.values()]).lower()))
@@ -167,7 +192,10 @@ def _requalified(sql: str, renamed: Mapping[Name, Name], known: Collection[Name]
             if key in renamed or key in known:
                 named.add(now := renamed.get(key, key))
                 # The spelling is made alike too, since the two sides may quote it in other ways.
-                pieces += [sql[position : chain[0].start()], ".".join(map(quoted, now))]
+                pieces += [
+                    sql[position : chain[0].start()],
+                    ".".join(map(quoted, now if now[1:] else ("default", *now))),
+                ]
                 position = chain[:length][-1].end()
                 break
     return "".join(pieces) + sql[position:], named

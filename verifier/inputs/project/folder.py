@@ -113,7 +113,7 @@ class FolderReader:
         files = [_File(path, text, self._outlines[text]) for path, text in texts.items()]
         files = [file for file in files if file.outline.statements or not file.outline.is_parsed]
         catalog, declared = self._declared(folder, [file for file in files if file.outline.has_only(_SETUP)])
-        return Project(_linked(_models(files, declared), files), catalog)
+        return Project(_linked(_models(files, declared), files, catalog), catalog)
 
     def _declared(self, folder: Path, files: Sequence[_File]) -> tuple[Catalog, dict[Name, Model]]:
         catalog = replace(self._schema.copy(), scratch_names=self._schema.scratch_names)
@@ -201,7 +201,7 @@ def _joined(earlier: Model | None, model: Model) -> Model:
     )
 
 
-def _linked(models: Mapping[Name, Model], files: Sequence[_File]) -> dict[Name, Model]:
+def _linked(models: Mapping[Name, Model], files: Sequence[_File], catalog: Catalog) -> dict[Name, Model]:
     """With each name that a model reads as the key of the model that it may mean, if there is one."""
     by_last: defaultdict[str, list[Name]] = defaultdict(list)
     for key in models:
@@ -210,7 +210,8 @@ def _linked(models: Mapping[Name, Model], files: Sequence[_File]) -> dict[Name, 
     setups = [file for file in files if file.key in models and models[file.key].form is Form.OPAQUE]
 
     def meant(name: Name) -> Iterable[Name]:
-        return [name] if name in models else [key for key in by_last[name[-1]] if end_alike(key, name)] or [name]
+        is_exact = name in models or name in catalog.relations
+        return [name] if is_exact else [key for key in by_last[name[-1]] if end_alike(key, name)] or [name]
 
     def linked(model: Model) -> Model:
         file = by_path[model.path]

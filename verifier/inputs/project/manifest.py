@@ -16,7 +16,7 @@ from verifier.inputs.project.model import Columns
 Node = Mapping[str, Any]
 
 FILE_NAME = "manifest.json"
-_BUILT = ("model", "snapshot", "seed")
+_NOT_BUILT = ("source", "test", "unit_test", "analysis")
 _ADAPTERS = ("spark", "databricks", "glue", "fabricspark", "synapsespark")
 
 
@@ -40,12 +40,12 @@ class Manifest:
         measured = {**(catalog.get("nodes") or {}), **(catalog.get("sources") or {})}
         return Manifest(path, {**content["nodes"], **content["sources"]}, content.get("macros") or {}, measured)
 
-    def of_type(self, *types: str) -> dict[str, Node]:
-        return {id: node for id, node in self.nodes.items() if node["resource_type"] in types}
+    def of_type(self, type: str) -> dict[str, Node]:
+        return {id: node for id, node in self.nodes.items() if node["resource_type"] == type}
 
     @property
     def built(self) -> dict[str, Node]:
-        return self.of_type(*_BUILT)
+        return {id: node for id, node in self.nodes.items() if node["resource_type"] not in _NOT_BUILT}
 
     def table(self, id: str) -> Name:
         """An ephemeral model has none, so it gets a name that no table has."""
