@@ -1,0 +1,1 @@
+"""CSV and JSON files, as rows of a table."""
