@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from verifier.campaign.cases.rows import edge_rows_for, rows_for
 from verifier.campaign.cases.solved_rows import gives_rows, rows_through
+from verifier.campaign.cases.upgrade_rows import upgrade_rows
 from verifier.campaign.job_counts import JobCounts, hook_key, hooks_that_acted
 from verifier.campaign.options import Options
 from verifier.commands.results import QueryResult
@@ -149,16 +150,28 @@ class QueryExaminer:
 
     def _compare(self, trial: Trial, twin: Twin, result: QueryResult) -> list[Candidate]:
         executor, generated = trial.executor, self._generated_rows(twin.accepting.executor)
-        executor.use([*executor.databases, *twin.witnesses(trial.question), *generated])
-        found = examine(trial, [VersionOracle])
+        sides = [side for side in (twin.old, twin.new) if side.is_accepted]
+        telling = upgrade_rows([side.executor for side in sides], [*executor.databases, *generated])
+        executor.use([*executor.databases, *twin.witnesses(trial.question), *generated, *telling])
+        found = examine(trial, [VersionOracle]) + self._behind_ansi(trial, twin)
         result.inputs += len(executor.databases)
         result.inputs_with_result += sum(
             not twin.new.outcome(Way.AS_CONFIGURED, i).error for i in executor.smallest_first
         )
-        sides = (side for side in (twin.new, twin.old) if side.is_accepted)
         result.inputs_with_rows += max(
             (_with_rows(s.executor, s.execution(Way.AS_CONFIGURED)) for s in sides), default=0
         )
+        return found
+
+    def _behind_ansi(self, trial: Trial, twin: Twin) -> list[Candidate]:
+        """Where one error became another, whoever restores the old ANSI mode may get no error at all."""
+        executor, mode = trial.executor, twin.old_default_mode
+        changed = [executor.databases[i] for i in executor.smallest_first if mode and twin.raise_unlike(i)]
+        if not changed:
+            return []
+        with Trial(self._spark, self._subject, executor.case.with_settings(mode), changed, trial.question) as held:
+            found = examine(held, [VersionOracle])
+        trial.doubts += held.doubts
         return found
 
 

@@ -19,6 +19,9 @@ from verifier.spark.session import Setup
 
 _MOST_IN_A_CASE = 3
 
+_Argument = tuple[tuple[str, str, int], str]
+"""A function's class and name, and a position, with the constant there."""
+
 
 @dataclass(frozen=True)
 class VersionOracle(Oracle):
@@ -33,6 +36,10 @@ class VersionOracle(Oracle):
     """The settings, of those that differ between the two, that restore the old answer."""
     also_unoptimized: bool = False
     """It must show without the optimizer too. For a patch, the other oracles judge what its rules change."""
+    needs_rows: bool = False
+    """Its error comes of the rows. A smaller query that raises as Spark folds a constant would not show which."""
+    texts: frozenset[_Argument] = frozenset()
+    """The constant strings that a user's query gives to functions. With another format, it is another change."""
 
     @classmethod
     def find(cls, trial: Trial) -> Iterator[Mismatch]:
@@ -52,7 +59,10 @@ class VersionOracle(Oracle):
             if not twin.differ(way, index) or any(replace(seen, way=way)._shows(twin, index) for seen in found):
                 continue
             remedy = next((r for r in _differing_settings(twin) if twin.restores(way, index, r)), ())
-            found.append(cls(twin.peer, way, _errors(twin, way, index), remedy, is_patch))
+            errors = _errors(twin, way, index)
+            needs_rows = not is_patch and any(errors) and not _raises_on_no_rows(twin)
+            texts = frozenset() if is_patch else _texts(twin)
+            found.append(cls(twin.peer, way, errors, remedy, is_patch, needs_rows, texts))
             yield found[-1]._mismatch(twin, trial.setup, index)
 
     def _mismatch(self, twin: Twin, setup: Setup, index: int) -> Mismatch:
@@ -76,6 +86,11 @@ class VersionOracle(Oracle):
     def recheck(self, mismatch: Mismatch, comparator: Comparator, index: int) -> Mismatch | None:
         twin = self.twin(mismatch, comparator)
         twin.accepting.executor.analyze()
+        places = {place for place, _ in self.texts}
+        if any(place in places for place, _ in (_texts(twin) - self.texts if places else ())):
+            return None
+        if self.needs_rows and self._shows(twin, index) and _raises_on_no_rows(twin):
+            return None
         return self._mismatch(twin, mismatch.setup, index) if self._shows(twin, index) else None
 
     @property
@@ -108,6 +123,19 @@ class VersionOracle(Oracle):
 def _errors(twin: Twin, way: Way, index: int) -> tuple[str | None, str | None]:
     old, new = (side.outcome(way, index).error for side in (twin.old, twin.new))
     return old.name if old else None, new.name if new else None
+
+
+def _texts(twin: Twin) -> frozenset[_Argument]:
+    return frozenset(
+        ((call.op, call.fields.get("functionName", ""), position), repr(argument.value))
+        for call in twin.accepting.executor.tree.nodes()
+        for position, argument in enumerate(call.args)
+        if position and argument.is_constant and argument.type.name == "string"
+    )
+
+
+def _raises_on_no_rows(twin: Twin) -> bool:
+    return twin.old.raises_on_no_rows() or twin.new.raises_on_no_rows()
 
 
 def _differing_settings(twin: Twin) -> list[Settings]:

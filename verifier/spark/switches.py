@@ -28,3 +28,7 @@ NO_VECTORS = sql_settings("parquet.enableVectorizedReader=false", "orc.enableVec
 NO_CACHE_PRUNING = sql_settings("inMemoryColumnarStorage.partitionPruning=false")
 NO_SHORTCUTS = NO_PUSHDOWN + sql_settings("orc.filterPushdown=false") + NO_VECTORS + NO_CACHE_PRUNING + NO_ELIMINATION
 """Spark then reads each row, and evaluates each condition on it as the plan has it."""
+NO_REBASE: Settings = tuple(
+    (f"spark.sql.parquet.{kind}RebaseModeInWrite", "CORRECTED") for kind in ("datetime", "int96")
+)
+"""Without these, Spark 3 writes no date before 1582 and no timestamp before 1900."""

@@ -34,7 +34,7 @@ def rows_through(executor: Executor, effort: Effort, *, seed: object, count: int
         if not (solutions := attempt.solutions(effort, variations=2 * most)):
             continue
         candidates = [*solutions, *guesses(solutions[0], [tree], random)]
-        passing = _giving_rows(executor, _conforming((solution.database for solution in candidates), tables))
+        passing = giving_rows(executor, _conforming((solution.database for solution in candidates), tables))
         base = candidates[passing[0] if passing else 0]
         reshaped = [*base.with_a_row_less(), *base.with_a_row_twice(), *base.with_more_groups([2])]
         others = [*(s.database for s in solutions), *random.sample(reshaped, min(most, len(reshaped)))]
@@ -65,7 +65,7 @@ def _conforming(databases: Iterable[Database], tables: Sequence[Table]) -> list[
     return [conforming(database, tables) for database in databases]
 
 
-def _giving_rows(executor: Executor, databases: Sequence[Database]) -> list[int]:
+def giving_rows(executor: Executor, databases: Sequence[Database]) -> list[int]:
     """Their positions. The reference interpreter is far quicker, where it knows the plan."""
     spark, case, tried = executor.spark, executor.case, [{}, *databases]
     [run] = spark.run(case, [by_reference(executor.unoptimized.plan)], tried).value

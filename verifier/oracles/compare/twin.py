@@ -21,6 +21,8 @@ from verifier.spark.outcomes import Outcome
 from verifier.spark.results import Planned
 from verifier.spark.session import Execution, Setup
 
+_OF_THE_DATE_PARSER = ("BY_NEW_PARSER", "PATTERN_RECOGNITION", "WEEK_BASED_PATTERN")
+
 
 class Way(Enum):
     """To run a case."""
@@ -67,6 +69,12 @@ class Side:
         except RejectedError as error:
             return Outcome(error=error.failure)
 
+    def raises_on_no_rows(self) -> bool:
+        if not self.is_accepted:
+            return True
+        [run] = self.executor.spark.run(self.executor.case, [self.execution(Way.AS_CONFIGURED)], [{}]).value
+        return run.outcomes[0].error is not None
+
     def determinism(self, index: int) -> list[Determinism]:
         ways = (Way.UNOPTIMIZED, Way.INTERPRETED) if self.is_accepted else ()
         return [self.comparator.determinism(self.execution(way), index) for way in ways]
@@ -111,7 +119,7 @@ class Twin:
 
     def differ(self, way: Way, index: int, new_only: Settings = (), both: Settings = ()) -> bool:
         old, new = self.old.outcome(way, index, both), self.new.outcome(way, index, both + new_only)
-        if any(outcome.error and outcome.error.is_about_storage for outcome in (old, new)):
+        if any(_is_not_stored(outcome) for outcome in (old, new)):
             return False
         if not self.both_accept and bool(old.error) != bool(new.error):
             return True
@@ -133,6 +141,16 @@ class Twin:
             return old.error.name == new.error.name or (ran and not new.error.is_internal)
         return not old.error and not new.error and not self.differ(way, index, remedy, both)
 
+    def raise_unlike(self, index: int) -> bool:
+        """Whether both sides raise, and each another error."""
+        old, new = (side.outcome(Way.AS_CONFIGURED, index).error for side in (self.old, self.new))
+        return old is not None and new is not None and old.name != new.name
+
+    @property
+    def old_default_mode(self) -> Settings:
+        """The old side's ANSI mode, if it is not the new one's and the user chose neither."""
+        return tuple(pair for pair in self.other_settings if pair[0] == ANSI and pair not in self.old.setup.settings)
+
     @cached_property
     def other_settings(self) -> Settings:
         """Those in which the old side differs, as it has them. What the user chose comes first."""
@@ -141,3 +159,9 @@ class Twin:
         chosen = [(key, value) for key, value in self.old.setup.settings if own.get(key) != value]
         defaults = [(k, v) for k, v in old.items() if v is not None and k not in own and new.get(k) not in (None, v)]
         return tuple(dict([*chosen, *sorted(defaults, key=lambda pair: (pair[0] != ANSI, pair)), *chosen]).items())
+
+
+def _is_not_stored(outcome: Outcome) -> bool:
+    """The error class of a date that Parquet will not take also has what the two date parsers disagree on."""
+    error = outcome.error
+    return error is not None and error.is_about_storage and not error.name.endswith(_OF_THE_DATE_PARSER)

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import cycle
 
 from verifier.ir.case import TIME_ZONE, Case, Settings, merged
 from verifier.ir.trees import Plan
+from verifier.ir.types import MICROS_A_DAY, DataType
+from verifier.ir.values import Value
 from verifier.oracles.compare.answer import Answer
 from verifier.oracles.compare.comparator import Comparator
 from verifier.oracles.compare.tolerance import Tolerance
@@ -29,6 +32,7 @@ from verifier.spark.switches import (
     NO_CODEGEN,
     NO_ELIMINATION,
     NO_PUSHDOWN,
+    NO_REBASE,
     ONE_PARTITION,
 )
 from verifier.triage.building import Evidence
@@ -40,11 +44,13 @@ from verifier.triage.finding import Confirmation
 # Spark plans a query on tiny Parquet tables otherwise than one on tables of unknown size.
 _LIKELY: tuple[Settings, ...] = ((), NO_BROADCAST + NO_AQE)
 _CIRCUMSTANCES = (*_LIKELY, NO_CODEGEN + NO_ELIMINATION, CODEGEN, NO_PUSHDOWN)
+_YEAR_1900 = -25_567
 
 
 def shows_end_to_end(mismatch: Mismatch, comparator: Comparator) -> bool:
     """A quick test, under the likeliest settings alone."""
-    shown = (mismatch.oracle.run_end_to_end(mismatch, comparator, settings) for settings in _LIKELY)
+    needed = _for_storing(mismatch, comparator)
+    shown = (mismatch.oracle.run_end_to_end(mismatch, comparator, needed + settings) for settings in _LIKELY)
     return any(_is_as_plain(outcomes, mismatch) for outcomes in shown)
 
 
@@ -108,8 +114,29 @@ def _shown(mismatch: Mismatch, comparator: Comparator) -> tuple[Settings, tuple[
     return None
 
 
+def _for_storing(mismatch: Mismatch, comparator: Comparator) -> Settings:
+    """What an older release needs before it writes the rows to Parquet."""
+    executor = comparator.executor
+    is_needed = isinstance(mismatch.oracle, VersionOracle) and any(
+        _is_ancient(value, column.type)
+        for table in executor.case.tables
+        for row in executor.databases[0].get(table.name, ())
+        for value, column in zip(row, table.columns, strict=True)
+    )
+    return NO_REBASE if is_needed else ()
+
+
+def _is_ancient(value: Value, type: DataType) -> bool:
+    if value is None or not (type.parts or type.is_instant):
+        return False
+    if type.is_instant:
+        return bool(value < _YEAR_1900 * (1 if type.name == "date" else MICROS_A_DAY))
+    items = [item for pair in value for item in pair] if type.name == "map" else value
+    return any(map(_is_ancient, items, cycle(type.parts)))
+
+
 def _circumstances(mismatch: Mismatch, comparator: Comparator) -> Iterator[Settings]:
-    yield from _CIRCUMSTANCES
+    yield from (_for_storing(mismatch, comparator) + settings for settings in _CIRCUMSTANCES)
     if mismatch.step is not None:
         # Without the rules that come after the step and hide it.
         executor, own = comparator.executor, mismatch.step.rule

@@ -15,6 +15,7 @@ from verifier.oracles.oracle import Mismatch
 from verifier.oracles.toggle import ToggleOracle
 from verifier.oracles.version import VersionOracle
 from verifier.spark.executor import EVERY_RULE
+from verifier.spark.outcomes import Outcome
 from verifier.spark.results import short_name
 from verifier.spark.session import Spark
 from verifier.spark.switches import EXCLUDED_RULES
@@ -81,16 +82,17 @@ def explained_change(evidence: Evidence, oracle: VersionOracle, twin: Twin, sett
 
 
 def with_own_remedy(candidate: Candidate, spark: Spark) -> Candidate:
-    """With the switch that restores the answer of the user's own query, so that minimizing keeps to that change."""
+    """With the narrowest remedy for the user's own query, so that minimizing keeps to that change."""
     mismatch, oracle = candidate.mismatch, candidate.mismatch.oracle
-    if not isinstance(oracle, VersionOracle) or oracle.remedy or candidate.origin.source is None:
+    if not isinstance(oracle, VersionOracle) or candidate.origin.source is None:
         return candidate
     with replace(candidate, databases=candidate.databases[:1]).executor(spark) as executor:
         twin = oracle.twin(mismatch, Comparator(executor))
-        if _own_fault(twin.new) or _own_fault(twin.old):
+        if len(oracle.remedy) == 1 and oracle.remedy != twin.old_default_mode:
             return candidate
-        remedy = next(_new_switches(twin, Way.AS_CONFIGURED if oracle.way is Way.END_TO_END else oracle.way), ())
-        if not remedy or not twin.restores(oracle.way, 0, remedy):
+        way = Way.AS_CONFIGURED if oracle.way is Way.END_TO_END else oracle.way
+        tried = _narrow_remedies(twin, way, oracle.remedy)
+        if not (remedy := next((remedy for remedy in tried if twin.restores(oracle.way, 0, remedy)), ())):
             return candidate
     return replace(candidate, mismatch=replace(mismatch, oracle=replace(oracle, remedy=remedy), blame=remedy[0][0]))
 
@@ -114,9 +116,37 @@ def _own_fault(side: Side) -> Mismatch | None:
     return mismatch and blamed(mismatch, side.comparator)
 
 
-def _new_switches(twin: Twin, way: Way) -> Iterator[Settings]:
-    """Those that only the new Spark has, and that restore the old answer in memory."""
+def _narrow_remedies(twin: Twin, way: Way, broad: Settings) -> Iterator[Settings]:
+    """Those that restore the old answer in memory. `broad` is known to: the ANSI mode, or many settings at once."""
+    defaults = [pair for pair in twin.other_settings if _is_legacy(pair[0])]
+    legacy: list[Settings] = [(pair,) for pair in (*defaults, *_added_switches(twin)) if _is_legacy(pair[0])]
+    yield from (remedy for remedy in legacy if twin.restores(way, 0, remedy))
+    # Any other switch would only hide a fault, which is blamed on its rule.
+    if len(broad) == 1 or _own_fault(twin.new) or _own_fault(twin.old):
+        return
+    yield from _new_switches(twin, way) if not broad else ()
+    # One change may stand before another, as a charset that is refused does before a character that it lacks.
+    singles = [*legacy, *filter(None, [twin.old_default_mode])]
+    firsts = [one for one in singles if _gist(twin.new.outcome(way, 0, one)) != _gist(twin.new.outcome(way, 0))]
+    pairs = (first + second for first in firsts[:_MOST_SWITCHES] for second in singles if second != first)
+    yield from (remedy for remedy in pairs if twin.restores(way, 0, remedy))
+
+
+def _gist(outcome: Outcome) -> object:
+    return outcome.error.name if outcome.error else outcome.result
+
+
+def _is_legacy(key: str) -> bool:
+    return "legacy" in key.lower() and not _NO_ANSWER_DEPENDS_ON.search(key)
+
+
+def _added_switches(twin: Twin) -> Settings:
+    """Those that only the new Spark has, each with the value that is not its default."""
     new, old = twin.new.executor.spark, twin.old.executor.spark
     added = [key for key in new.flips if key not in old.defaults and not _NO_ANSWER_DEPENDS_ON.search(key)]
-    flipped = (((key, new.flips[key]),) for key in sorted(added, key=lambda key: ("legacy" not in key, key)))
-    return (remedy for remedy in flipped if twin.restores(way, 0, remedy))
+    return tuple((key, new.flips[key]) for key in sorted(added, key=lambda key: (not _is_legacy(key), key)))
+
+
+def _new_switches(twin: Twin, way: Way) -> Iterator[Settings]:
+    """Those that only the new Spark has, and that restore the old answer in memory."""
+    return ((pair,) for pair in _added_switches(twin) if twin.restores(way, 0, (pair,)))
