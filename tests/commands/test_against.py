@@ -103,3 +103,26 @@ def test_a_remedy_is_the_one_for_the_users_own_query(run):
     report = run(query.check_queries, request, against=Against(find_spark(ROOT / ".sparks/3.5.0")))
     assert ("spark.sql.legacy.javaCharsets=true",) in [finding.workaround for finding in report.findings]
     assert all("windows-1252" in finding.query for finding in report.findings)
+
+
+@pytest.mark.thorough
+@pytest.mark.skipif(not (ROOT / ".sparks/3.5.0").exists(), reason="`make .sparks/3.5.0` installs it")
+def test_changes_of_the_migration_guide_come_with_their_own_settings(run):
+    request = query.Request((CASES / "upgrade.sql",))
+    report = run(query.check_queries, request, against=Against(find_spark(ROOT / ".sparks/3.5.0")))
+    assert {(finding.line, *finding.workaround) for finding in report.findings} == {
+        (2, "spark.sql.legacy.disableMapKeyNormalization=true"),
+        (3, "spark.sql.legacy.javaCharsets=true"),
+        (4, "spark.sql.legacy.timeParserPolicy=EXCEPTION"),
+        (4, f"{ANSI}=false"),
+    }
+    assert all("'MM/dd/yyyy'" in finding.query for finding in report.findings if finding.line == 4)
+
+
+@pytest.mark.thorough
+@pytest.mark.skipif(not (ROOT / ".sparks/3.5.0").exists(), reason="`make .sparks/3.5.0` installs it")
+def test_a_change_on_a_date_that_the_old_release_will_not_write_is_confirmed(run):
+    request = query.Request(inline=("SELECT date_format(d, 'dd') FROM t WHERE a = 77",), schema="a INT, d DATE")
+    old = Against(find_spark(ROOT / ".sparks/3.5.0"), conf=(("spark.sql.legacy.timeParserPolicy", "LEGACY"),))
+    [finding] = run(query.check_queries, request, against=old).findings
+    assert (str(finding.expected), str(finding.actual), finding.confirmed_by) == ("'15'", "'10'", "query")

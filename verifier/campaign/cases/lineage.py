@@ -19,10 +19,9 @@ class Lineage:
         self._copies: defaultdict[str, list[str]] = defaultdict(list)
         for node in tree.walk():
             self._follow(node, tree)
-        for node in tree.nodes():
-            if node.op in ("Alias", "Let"):
-                self._inputs[node.id] += _ids(node.args[:1])
-                self._copies[node.id] += [node.args[0].id] if node.args[0].is_column else []
+        for named in (e for e in tree.nodes() if e.op in ("Alias", "Let")):
+            self._inputs[named.id] += _ids(named.args[:1])
+            self._copies[named.id] += [named.args[0].id] if named.args[0].is_column else []
         self._equated = self._equalities(tree, tables)
 
     def _follow(self, node: Plan, tree: Plan) -> None:

@@ -21,6 +21,7 @@ from verifier.smt.encode.rows import names_read
 from verifier.smt.prove.bounded import vacuity
 from verifier.smt.prove.prover import Proof, Question, find, prove
 from verifier.smt.prove.solver import Effort
+from verifier.spark.udfs import batch_assumptions
 
 _SEARCH, _GUARD_CHECK, _SPOT_CHECK = 200, 60, 12
 _FIRST_PROPOSALS = 4
@@ -208,7 +209,7 @@ class Decision:
             for column, caveat in table.definition.caveats.items()
             if column in read
         ]
-        return caveats + [_UDFS_ARE_TOTAL] * self._has_udf
+        return caveats + [_UDFS_ARE_TOTAL] * self._has_udf + batch_assumptions(runs.trees)
 
     @property
     def _has_udf(self) -> bool:

@@ -82,7 +82,14 @@ class Sides:
             if not isinstance(source, str):
                 from verifier.inputs.frames import framed  # PySpark is slow to import.
 
-                bound, frame = framed(self._spark, self._setup, source, catalog, as_predicate=self._pair.as_predicate)
+                bound, frame = framed(
+                    self._spark,
+                    self._setup,
+                    source,
+                    catalog,
+                    as_predicate=self._pair.as_predicate,
+                    binder=program.binder,
+                )
                 program.queries.append(replace(program.output(bound), frame=frame))
             elif (expression := _expression_in(program, source)) is not None:
                 other = self._sources[AFTER if side == BEFORE else BEFORE]

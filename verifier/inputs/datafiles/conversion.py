@@ -35,7 +35,6 @@ _SPELLINGS = {
 }
 _Notation = tuple[str, str]
 """A decimal mark, and an order of day and month."""
-_NOTATIONS = list(product(".,", (times.DAY_FIRST, times.MONTH_FIRST)))
 
 
 class CellError(VerifierError):
@@ -46,9 +45,12 @@ class CellError(VerifierError):
 
 def converted(cells: Sequence[Any], type: DataType) -> list[Value]:
     """Raises CellError for one that is not of the type, or that can be read in two ways."""
-    columns: dict[_Notation, list[Value]] = {notation: [] for notation in _NOTATIONS}
+    marks = ".," if any(part.is_numeric for part in type.walk()) else "."
+    orders = (times.DAY_FIRST, times.MONTH_FIRST)[: 1 + any(part.is_instant for part in type.walk())]
+    notations = list(product(marks, orders))
+    columns: dict[_Notation, list[Value]] = {notation: [] for notation in notations}
     for index, cell in enumerate(cells):
-        values = {notation: value for notation in _NOTATIONS for value in _attempt(cell, type, notation)}
+        values = {notation: value for notation in notations for value in _attempt(cell, type, notation)}
         if not values:
             fix = _SPELLINGS.get(type.name, "Correct it")
             raise CellError(index, f"{_shown(cell)} is not a value of {type.sql}. {fix}, or declare another type.")
@@ -118,7 +120,7 @@ def _from_text(raw: str, type: DataType, notation: _Notation) -> Value:
         return float(text)
     if isinstance(raw, Number):
         return _number(Decimal(text), type)
-    return _number(numbers.own_readings(text, raw.decimal_mark if isinstance(raw, Cell) else "plain")[mark], type)
+    return _number(numbers.own_readings(text, raw.decimal_mark if isinstance(raw, Cell) else numbers.PLAIN)[mark], type)
 
 
 def _number(number: Decimal, type: DataType) -> Value:

@@ -40,7 +40,6 @@ def read_csv(head: Head, declared: Collection[str], most: int) -> tuple[list[str
     body = [(line, cells) for line, cells in body if cells != header][:most]
     names = _names(head.at(first), header, body)
     mark = decimal_mark((cell.strip() for _, cells in body for cell in cells), delimiter)
-    cell_type = type("Cell", (Cell,), {"decimal_mark": mark})
     records = []
     for line, cells in body:
         if len(cells) < _width(header) or _width(cells) > len(header):
@@ -48,7 +47,7 @@ def read_csv(head: Head, declared: Collection[str], most: int) -> tuple[list[str
                 f"{head.at(line)} has {len(cells)} cells, and the header on line {first} has {len(header)}. "
                 f"Quote each value that holds {delimiter!r}, and take out any line that is not a row."
             )
-        values = {name: cell_type(cell) if cell else None for name, cell in zip(names, cells, strict=False) if name}
+        values = {name: Cell(cell, mark) if cell else None for name, cell in zip(names, cells, strict=False) if name}
         records.append(Record(head.at(line), values))
     return list(filter(None, names)), records
 

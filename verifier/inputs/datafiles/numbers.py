@@ -15,6 +15,8 @@ _NOTATIONS = {
     )
     for mark, other in (".,", ",.")
 }
+PLAIN = "plain"
+"""In place of a decimal mark: a point comes before a fraction, and what a comma means is not known."""
 NOT_FINITE = re.compile(r"(?i)nan|[-+]?inf(inity)?")
 
 
@@ -31,16 +33,18 @@ def readings(text: str) -> dict[str, Decimal]:
 
 def decimal_mark(cells: Iterable[str], delimiter: str) -> str:
     """That of a file, or nothing if it shows both or neither."""
-    shown = {mark for cell in cells if len(marks := readings(cell)) == 1 for mark in marks}
+    shown = {
+        mark for cell in cells if ("." in cell or "," in cell) and len(marks := readings(cell)) == 1 for mark in marks
+    }
     if delimiter == "," and "," not in shown:
         # Such a file has no point between thousands. A quoted 1,234 in it may still be either.
-        return "." if shown else "plain"
+        return "." if shown else PLAIN
     return shown.pop() if len(shown) == 1 else ""
 
 
 def own_readings(text: str, mark: str) -> dict[str, Decimal]:
     """Those that are left in a file with this decimal mark."""
     found = readings(text)
-    if mark == "plain":
+    if mark == PLAIN:
         mark = "" if "," in text else "."
     return {mark: found[mark]} if mark in found else found

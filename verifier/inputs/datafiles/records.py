@@ -22,8 +22,13 @@ COMPRESSIONS: dict[str, Callable[[Path], BufferedIOBase]] = {".gz": gzip.GzipFil
 class Cell(str):
     """Text from a CSV file, which may stand for a value of any type."""
 
-    decimal_mark = ""
+    decimal_mark: str
     """That of its file, if the file shows it."""
+
+    def __new__(cls, text: str, decimal_mark: str = "") -> Cell:
+        cell = super().__new__(cls, text)
+        cell.decimal_mark = decimal_mark
+        return cell
 
 
 class Number(str):

@@ -14,6 +14,7 @@ from verifier.inputs.datafiles.conversion import CellError, converted
 from verifier.inputs.datafiles.delimited import read_csv
 from verifier.inputs.datafiles.inference import inferred
 from verifier.inputs.datafiles.json_records import read_json
+from verifier.inputs.datafiles.numbers import PLAIN
 from verifier.inputs.datafiles.records import COMPRESSIONS, Cell, Head, Number, Record, head_of
 from verifier.inputs.parsing.tables import Key, TableDefinition
 from verifier.ir.case import Column
@@ -54,7 +55,9 @@ def read_records(path: Path, declared: Sequence[Column], most: int) -> tuple[lis
             if own and set(own) != header:
                 raise VerifierError(f"{file} has other columns than the files before it. Give each the same header.")
         folders = [part.split("=", 1) for part in file.relative_to(path).parts[:-1] if "=" in part]
-        shared = {unquote(key): None if value == _NO_PARTITION else Cell(unquote(value)) for key, value in folders}
+        shared = {
+            unquote(key): None if value == _NO_PARTITION else Cell(unquote(value), PLAIN) for key, value in folders
+        }
         names += [name for name in (*own, *shared) if name not in names]
         records += [replace(record, values={**record.values, **shared}) for record in found]
         if len(records) >= most:

@@ -10,7 +10,6 @@ import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.Cross
 import org.apache.spark.sql.catalyst.plans.logical._
-import org.apache.spark.util.Utils
 
 /** The analyzed plan of a DataFrame, which another JVM built over stand-ins for the tables. */
 object Frames {
@@ -31,7 +30,7 @@ object Frames {
     val plans = Json.strings(frame.get("plans"))
     val bytes = Base64.getDecoder.decode(plans(attempt % plans.size))
     val marker = frame.get("marker").asText
-    val sent = Utils.deserialize[LogicalPlan](bytes, getClass.getClassLoader)
+    val sent = SentPlans.read(bytes)
     def tableOf(node: LogicalPlan): Option[String] = node match {
       case Filter(test, _: OneRowRelation) =>
         test.collectLeaves().map(_.toString).collectFirst { case text if text.startsWith(marker) => text.drop(marker.length) }
