@@ -46,6 +46,7 @@ def test_a_word_is_no_format():
         ("CAST(cleaned AS TIMESTAMP)", "events", 2, "2024-3-7 4:5:6"),
         ("try_to_number(cleaned, '999.99')", "events", 2, "1111.11"),
         ("from_json(raw, 'd DATE', map('dateFormat', 'dd/MM/yyyy'))", "events", 2, '{"d": "7/3/2024"}'),
+        ("transform(array(raw), x -> to_date(x, 'dd/MM/yy'))", "events", 2, "7/3/24"),
         ("try_to_binary(nick, 'utf-8')", "users", 2, "😀"),
         ("hex(body)", "events", 5, b"\xe2\x82"),
         ("year(day)", "users", 3, -141_432),

@@ -19,8 +19,8 @@ from verifier.spark.session import Setup
 
 _MOST_IN_A_CASE = 3
 
-_Argument = tuple[tuple[str, str, int], str]
-"""A function's class and name, and a position, with the constant there."""
+_Argument = tuple[tuple[str, str, int], str | None]
+"""A function's class and name, and a position, with the constant there, if it is one."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class VersionOracle(Oracle):
     needs_rows: bool = False
     """Its error comes of the rows. A smaller query that raises as Spark folds a constant would not show which."""
     texts: frozenset[_Argument] = frozenset()
-    """The constant strings that a user's query gives to functions. With another format, it is another change."""
+    """The strings that a user's query gives to functions. With another format, it is another change."""
 
     @classmethod
     def find(cls, trial: Trial) -> Iterator[Mismatch]:
@@ -86,7 +86,7 @@ class VersionOracle(Oracle):
     def recheck(self, mismatch: Mismatch, comparator: Comparator, index: int) -> Mismatch | None:
         twin = self.twin(mismatch, comparator)
         twin.accepting.executor.analyze()
-        places = {place for place, _ in self.texts}
+        places = {place for place, constant in self.texts if constant is not None}
         if any(place in places for place, _ in (_texts(twin) - self.texts if places else ())):
             return None
         if self.needs_rows and self._shows(twin, index) and _raises_on_no_rows(twin):
@@ -127,10 +127,13 @@ def _errors(twin: Twin, way: Way, index: int) -> tuple[str | None, str | None]:
 
 def _texts(twin: Twin) -> frozenset[_Argument]:
     return frozenset(
-        ((call.op, call.fields.get("functionName", ""), position), repr(argument.value))
+        (
+            (call.op, call.fields.get("functionName", ""), position),
+            repr(argument.value) if argument.is_constant else None,
+        )
         for call in twin.accepting.executor.tree.nodes()
         for position, argument in enumerate(call.args)
-        if position and argument.is_constant and argument.type.name == "string"
+        if position and argument.type.name == "string"
     )
 
 

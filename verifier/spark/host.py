@@ -121,8 +121,8 @@ def check_sources(frame: DataFrame) -> None:
         is_theirs = kind == "View" and not _is_our_view(node)
         if is_theirs or (kind not in (*_PORTABLE_LEAVES, "LogicalRDD") and node.children().isEmpty()):
             raise VerifierError(
-                f"It uses one of your own tables, views or files ({kind}), by a DataFrame that was made outside it or a "
-                "subquery in a Column. Declare it in the schema, and take it as a parameter or by spark.table."
+                f"It uses one of your own tables, views or files ({kind}), by a DataFrame that was made outside it "
+                "or a subquery in a Column. Declare it in the schema, and take it as a parameter or by spark.table."
             )
 
 

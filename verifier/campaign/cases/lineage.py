@@ -10,6 +10,7 @@ from verifier.ir.trees import Expr, Plan
 
 Source = tuple[str, int]
 """A table's name, and the position of one of its columns."""
+_NAMES = ("AttributeReference", "LetRef", "NamedLambdaVariable")
 
 
 class Lineage:
@@ -22,6 +23,10 @@ class Lineage:
         for named in (e for e in tree.nodes() if e.op in ("Alias", "Let")):
             self._inputs[named.id] += _ids(named.args[:1])
             self._copies[named.id] += [named.args[0].id] if named.args[0].is_column else []
+        for call in tree.nodes():
+            for function in (arg for arg in call.args if arg.op == "LambdaFunction"):
+                for variable in _ids(function.args[1:]):
+                    self._inputs[variable] += _ids(arg for arg in call.args if arg.op != "LambdaFunction")
         self._equated = self._equalities(tree, tables)
 
     def _follow(self, node: Plan, tree: Plan) -> None:
@@ -78,4 +83,5 @@ class Lineage:
 
 
 def _ids(values: Iterable[Expr]) -> list[str]:
-    return [node.id for value in values for node in value.walk() if node.is_column or node.op == "LetRef"]
+    names = (node for value in values for node in value.walk() if node.op in _NAMES)
+    return [node.fields.get("id") or node.fields.get("exprId", "") for node in names]

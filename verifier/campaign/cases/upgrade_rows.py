@@ -42,10 +42,11 @@ class _Variations:
         self._lineage = Lineage(executors[0].tree, self._tables)
         self._parsable: dict[Source, Value] = {}
         found: defaultdict[Source, list[Value]] = defaultdict(list)
+        sql = "\n".join([executors[0].case.query, *(view.query for view in executors[0].case.views)])
         for tree in (executor.tree for executor in executors):
             lineage = Lineage(tree, self._tables)
             for call in dict.fromkeys(tree.nodes()):
-                for source in lineage.sources(call.args) if (texts := upgrade_values.texts_for(call)) else ():
+                for source in lineage.sources(call.args) if (texts := upgrade_values.texts_for(call, sql)) else ():
                     found[source] += (values := upgrade_values.holding(texts, self._columns[source].type))
                     self._parsable = ({source: values[0]} if values else {}) | self._parsable
             for source in lineage.sources(tree.nodes()):

@@ -29,7 +29,7 @@ _MALFORMED = (
 )
 """Each is cut short, out of range or opened by a byte order mark in some charset."""
 _UNENCODABLE = ("é", "€", "Ā", "日本", "😀", "\x81", "\ufffd", "\ufeffa", b"\xff", b"a\xe2\x82")
-_FORMAT_OPTION = re.compile(r'(?i)(?:date|timestamp(?:NTZ)?)Format"?,"?([^"\]]+)')
+_FORMAT_OPTION = re.compile(r"""(?i)(?:date|timestamp(?:NTZ)?)Format['"]\s*,\s*(?:'((?:[^'\\]|\\.)+)'|"([^"]+)")""")
 _DOCUMENT_READERS = ("JsonToStructs", "CsvToStructs")
 _PARSERS = re.compile(r"(?i)cast|parse|to_?(?:date|number|timestamp|unix)|timestamp")
 
@@ -62,11 +62,11 @@ def _within(type: DataType, values: Callable[[DataType], list[Value]]) -> list[V
     return [(pair,) for pair in found] if type.name == "map" else list(found)
 
 
-def texts_for(call: Expr) -> list[str | bytes]:
+def texts_for(call: Expr, sql: str) -> list[str | bytes]:
     """For what the call parses or encodes. The first is one that it should take."""
     constants = [arg.value for arg in call.args if arg.type.name == "string" and isinstance(arg.value, str)]
     if call.op in _DOCUMENT_READERS:
-        return list(_documents(call))
+        return list(_documents(call, sql))
     if any(map(_is_charset, constants)) and "binary" in (each.type.name for each in (call, *call.args)):
         return ["a", *_UNENCODABLE]
     reads_text = any(arg.type.name == "string" and not arg.is_constant for arg in call.args)
@@ -85,14 +85,15 @@ def _is_charset(name: str) -> bool:
     return True
 
 
-def _documents(call: Expr) -> Iterator[str]:
+def _documents(call: Expr, sql: str) -> Iterator[str]:
     """One field at a time has a near miss, and the others are empty."""
-    formats = [format for value in call.fields.values() for format in _FORMAT_OPTION.findall(value)]
+    # A tree does not show a call's options. A wrong guess from the text only costs some rows.
+    formats = ["".join(quoted).replace("\\", "") for quoted in _FORMAT_OPTION.findall(sql)]
     is_array = call.type.name == "array"
     fields = call.type.parts[0] if is_array else call.type
     for place, (name, type) in enumerate(zip(fields.labels, fields.parts, strict=False)):
         formatted = [text for format in formats if type.is_instant for text in near_misses.of_format(format)]
-        for text in formatted or near_misses.of_type(type):
+        for text in (*formatted, *near_misses.of_type(type)):
             if call.op == "CsvToStructs":
                 yield ",".join(f'"{text}"' if i == place else "" for i in range(len(fields.parts)))
             else:
