@@ -56,7 +56,7 @@ def test_it_is_really_run():
 
 
 def test_one_that_looks_at_its_batch_does_not_pass():
-    assert prove(filter_after(centered), filter_before(centered)).verdict != "proved"
+    assert prove(filter_after(centered), filter_before(centered)).verdict == "refuted"
 
 
 def test_one_function_with_a_pandas_udf_is_checked():

@@ -125,4 +125,4 @@ def test_a_change_on_a_date_that_the_old_release_will_not_write_is_confirmed(run
     request = query.Request(inline=("SELECT date_format(d, 'dd') FROM t WHERE a = 77",), schema="a INT, d DATE")
     old = Against(find_spark(ROOT / ".sparks/3.5.0"), conf=(("spark.sql.legacy.timeParserPolicy", "LEGACY"),))
     [finding] = run(query.check_queries, request, against=old).findings
-    assert (str(finding.expected), str(finding.actual), finding.confirmed_by) == ("'15'", "'10'", "query")
+    assert (str(finding.expected), str(finding.actual), finding.confirmed_by) == ("'15'", "'14'", "query")

@@ -9,11 +9,12 @@ from __future__ import annotations
 import inspect
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
 from typing import Any, NoReturn
 
 from pyspark import SparkContext
+from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, DataFrameReader, DataFrameWriter, GroupedData, SparkSession
 from pyspark.sql.catalog import Catalog
 from pyspark.sql.conf import RuntimeConfig
@@ -35,7 +36,7 @@ _TRANSFORMATIONS = """
     sample sampleBy scalar select selectExpr sort sortWithinPartitions subtract to toDF union unionAll unionByName
     unpivot where withColumn withColumnRenamed withColumns withColumnsRenamed withMetadata withWatermark zip
     zipWithIndex"""
-_OF_A_FRAME = "columns dtypes explain isStreaming na printSchema schema sparkSession sql_ctx stat transform"
+_OF_A_FRAME = "columns dtypes explain isStreaming na printSchema schema sparkSession stat transform"
 _HARMLESS = {
     SparkSession: "Builder builder catalog conf sparkContext udf version",
     SparkContext: "accumulator broadcast emptyRDD getConf getLocalProperty getOrCreate parallelize range runJob",
@@ -205,10 +206,10 @@ class Interceptor:
     def _set(self, _: RuntimeConfig, key: str, value: object) -> None:
         """The plan does not carry a setting, so one that may change an answer must be the check's own."""
         conf = self._session.conf
-        if key.startswith(_ONLY_TUNE) or (key.startswith("spark.") and not conf.isModifiable(key)):
-            return
-        if not key.startswith("spark."):
-            conf.set(key, str(value))
+        if key.startswith(_ONLY_TUNE) or not conf.isModifiable(key):
+            # The code may read it back. One of the context's has no effect on a session that is running.
+            with suppress(AnalysisException):
+                conf.set(key, str(value))
         elif str(conf.get(key, None) or conf.get(key)).lower() != str(value).lower():
             raise VerifierError(f"It sets {key}. Take that out, or give the same value in `conf`.")
 
