@@ -98,6 +98,25 @@ def test_one_column_is_not_cut_at_a_sign_in_a_value(read):
     assert read("name\na;b\nc\n")[1] == (("a;b",), ("c",))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sales, March\n\nid,name\n1,a\n",
+        "Sales, March\nExported,2024-04-01\n,\nid,name\n1,a\n",
+        "Sales,\nid,name\n\n1,a\n",
+        'id, name\n1, "a"\n',
+    ],
+)
+def test_the_header_is_told_from_titles(read, text):
+    table, rows = read(text)
+    assert ([column.name for column in table.columns], rows) == (["id", "name"], ((1, "a"),))
+
+
+def test_a_line_that_may_be_a_title_or_a_header_stops_the_run(read):
+    with pytest.raises(VerifierError, match="line 1: 'name' may be a title or the name of the only column"):
+        read("name\nSmith, J\nJones, K\n")
+
+
 def test_nested_json(read):
     text = '{"tags": ["a"], "at": {"x": 1}, "any": 1.50}\n{"tags": [], "at": {"y": -0.0}, "any": {"k": [true]}}'
     table, rows = read(text, name="a.json")

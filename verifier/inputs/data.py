@@ -16,7 +16,7 @@ from verifier.spark.errors import RejectedError
 from verifier.spark.session import Spark
 
 DATA_ROWS = 200
-_TYPED_BY = 2000
+_TYPED_BY = 1000
 """The rows that tell a column's type and its notation."""
 
 

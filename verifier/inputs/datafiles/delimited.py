@@ -11,13 +11,14 @@ from contextlib import suppress
 from itertools import islice
 
 from verifier.errors import VerifierError
+from verifier.inputs.datafiles.conversion import NULL_WORDS
 from verifier.inputs.datafiles.numbers import decimal_mark, readings
 from verifier.inputs.datafiles.records import MOST_BYTES, Cell, Head, Record
 from verifier.inputs.datafiles.times import is_iso
 
 _DELIMITERS = "\t;|,"
 """Of two that fit as well, the earlier is less likely to be part of a value."""
-_SAMPLE, _SAMPLE_CHARACTERS = 100, 10_000
+_SAMPLE, _SAMPLE_CHARACTERS, _MOST_TITLES = 100, 10_000, 10
 
 _Line = tuple[int, list[str]]
 
@@ -55,7 +56,7 @@ def read_csv(head: Head, declared: Collection[str], most: int) -> tuple[list[str
 def _lines(head: Head, delimiter: str, escape: str | None = None, *, strict: bool = True) -> Iterator[_Line]:
     """Those that are not empty, each with its number."""
     # A space after every delimiter is layout, and no part of a value.
-    is_padded = not re.search(f"[{delimiter}][^ \n]", re.sub(r'"[^"]*"', '"', head.text[:_SAMPLE_CHARACTERS]))
+    is_padded = not re.search(f'[{delimiter}][^ "\n]', re.sub(r'"[^"]*"', '"', head.text[:_SAMPLE_CHARACTERS]))
     reader = csv.reader(
         io.StringIO(head.text), delimiter=delimiter, escapechar=escape, strict=strict, skipinitialspace=is_padded
     )
@@ -133,8 +134,22 @@ def _likely_header(head: Head, lines: Sequence[_Line]) -> int:
         is_label = len(filled) < used and (filled[0].rstrip().endswith(":") or filled[0].startswith("#"))
         return is_label or (_width(cells) < used and (len(filled) == 1 or len(filled) <= used // 2))
 
+    def follows_titles(index: int) -> bool:
+        """A title may be as wide as the table. Then a gap comes after it, and then only names, and then values."""
+        (above, _), (line, cells), (_, below) = sample[index - 1 : index + 2]
+        are_names = all(_is_name(cell) and cell.strip().lower() not in NULL_WORDS for cell in cells[:used])
+        is_first = all(list(map(_is_name, own)) != list(map(_is_name, below)) for _, own in sample[:index])
+        return line > above + 1 and _width(cells) == used and are_names and is_first and not all(map(_is_name, below))
+
     start = next((index for index, (_, cells) in enumerate(sample) if not is_title(cells)), 0)
-    line, header = lines[start]
+    start = next(filter(follows_titles, range(start + 1, min(len(sample) - 1, _MOST_TITLES))), start)
+    (first, title), (line, header) = lines[0], lines[start]
+    is_all_text = all(_is_name(cell) for _, cells in sample for cell in cells)
+    if is_all_text and start == 1 and line == first + 1 and len(title) == 1 and title[0].isidentifier():
+        raise VerifierError(
+            f"{head.at(first)}: {title[0]!r} may be a title or the name of the only column. "
+            "Put an empty line after a title, or declare the table with --schema."
+        )
     if (value := next((cell for cell in header if not _is_name(cell)), None)) is not None:
         raise VerifierError(
             f"{head.at(line)} should name the columns, and {value!r} looks like a value. "
