@@ -1,4 +1,4 @@
-"""Rewrites a query to read scratch tables and views in place of the user's."""
+"""Rewrites a query to read scratch tables, views and functions in place of the user's."""
 
 from __future__ import annotations
 
@@ -9,11 +9,13 @@ from dataclasses import replace
 
 from verifier.errors import VerifierError
 from verifier.inputs import clocks
-from verifier.inputs.catalog import Bound, Catalog, InputTable, LazyView, Obscured, WrittenTable, scratch_table
+from verifier.inputs.analysis import Analyzer
+from verifier.inputs.catalog import Bound, Catalog, InputTable, LazyView, Obscured, WrittenTable
 from verifier.inputs.parsing.names import Name, dotted, folded, name_of
 from verifier.inputs.parsing.statements import NotUnderstoodError, Use
 from verifier.inputs.parsing.syntax import Syntax
-from verifier.ir.case import Case, Settings, View, merged
+from verifier.inputs.values import ValueBinder
+from verifier.ir.case import Settings, View, merged
 from verifier.ir.types import quoted
 from verifier.spark.results import ResultColumn, Span
 from verifier.spark.session import Setup, Spark
@@ -25,7 +27,13 @@ class Binder:
     """With `exact`, views keep the settings that they were made under, and `DATE 'today'` is no constant."""
 
     def __init__(self, spark: Spark, setup: Setup, catalog: Catalog, *, exact: bool) -> None:
-        self._spark, self._setup, self._catalog, self._exact = spark, setup, catalog, exact
+        self._spark, self._catalog, self._exact = spark, catalog, exact
+        self.analyzer = Analyzer(spark, setup, catalog)
+        self.values = ValueBinder(self.analyzer, catalog, exact=exact)
+        self.calls: list[Name] = []
+        """Each call of a SQL function, in order."""
+        self._open_functions: list[Name] = []
+        self._function_names: set[str] = set()
         self.spellings: defaultdict[Name, set[Name]] = defaultdict(set)
         """For each table or view that was read, the full names that it was read by."""
         self.targets: defaultdict[Name, set[Name]] = defaultdict(set)
@@ -35,13 +43,21 @@ class Binder:
         self._open: list[Name] = []
         self._views: dict[Name, Bound] = {}
 
+    def query(self, sql: str) -> Bound:
+        return self.bind(self.analyzer.syntax(sql))
+
     def bind(self, syntax: Syntax, namespace: Use | None = None) -> Bound:
-        self._check_functions(syntax)
+        return self.values.bind(self.bind_names(syntax, namespace))
+
+    def bind_names(self, syntax: Syntax, namespace: Use | None = None) -> Bound:
+        """All but variables and markers, which are known only in a whole query."""
+        calls = list(self._called(syntax, namespace))
         references = list(_references(syntax))
         ctes = {_cte_name(syntax, span) for span in syntax.spans if span.rule == "namedQuery"}
         aliases = _aliases(syntax, references)
         changes = list(clocks.unfolded(syntax, self._spark.installation)) if self._exact else []
-        sources, qualifiers = [], {}
+        changes += [(span, function.sql) for span, function in calls]
+        sources, qualifiers = [function for _, function in calls], {}
         for relation, reference, name in references:
             if (source := self._source(name, namespace, ctes)) is None:
                 continue
@@ -59,6 +75,7 @@ class Binder:
 
     def read(self, name: Name, namespace: Use | None = None) -> Bound | None:
         """Its `sql` is the scratch name."""
+        name = self._catalog.outside_pipeline(name)
         key = self._catalog.find(name, namespace=namespace)
         if key is None:
             return None
@@ -108,12 +125,28 @@ class Binder:
 
     def columns(self, query: Bound, settings: Settings | None = None) -> list[ResultColumn]:
         """Raises RejectedError if Spark does not take the query."""
-        settings = self._catalog.effective_settings if settings is None else settings
-        tables = tuple(replace(scratch_table(table), references=()) for table in query.tables)
-        with self._spark.scope() as scope:
-            case = Case(query.sql, tables, settings, query.views)
-            self._spark.plan(f"{scope}/columns", case, self._setup, optimize=False, trees=False).wait()
-            return self._spark.result_columns(f"{scope}/columns")
+        return self.analyzer.columns(query, settings)
+
+    def function(self, key: Name) -> Bound:
+        """Its `sql` is the scratch name."""
+        function, name = self._catalog.sql_functions[key], dotted(key).lstrip(".")
+        if isinstance(function, str):
+            raise NotUnderstoodError(f"It calls {name}, and {function}.")
+        if key in self._open_functions:
+            raise VerifierError(f"The function {name} calls itself.")
+        self._open_functions.append(key)
+        try:
+            body = self.bind_names(function.syntax, function.namespace)
+        finally:
+            self._open_functions.pop()
+        statement, settings = function.statement, merged(self._catalog.defaults, function.settings)
+        if body != function.as_made and not re.match(r"RETURNS (?!TABLE(?! \())", statement.returns):
+            raise NotUnderstoodError(f"What {name} reads has changed since it was made. Give its type after RETURNS.")
+        unnamed = View("", body.sql, (), settings if self._exact else None, signature=statement.signature)
+        scratch = self._catalog.scratch_names.of((key, unnamed), key[-1:], key[-1:] * function.is_built_in)
+        self._function_names.add(scratch)
+        sql = body.sql if scratch == key[-1] else _with_own_name(self.analyzer.syntax(body.sql), key[-1], scratch)
+        return Bound.over(quoted(scratch), body, Bound("", views=(replace(unnamed, name=scratch, query=sql),)))
 
     def _source(self, name: Name, namespace: Use | None, ctes: set[str]) -> Bound | None:
         source = self.read(name, namespace)
@@ -139,13 +172,40 @@ class Binder:
             raise NotUnderstoodError(f"The columns under the view {dotted(name)} have changed since it was made.")
         return self.view(name, query, settings, view.statement.columns, stored=view.statement.cached and self._exact)
 
-    def _check_functions(self, syntax: Syntax) -> None:
-        for span in syntax.spans if self._catalog.functions else ():
-            if (
-                span.rule == "functionName"
-                and (name := name_of(syntax.text(span))[-1].lower()) in self._catalog.functions
-            ):
-                raise NotUnderstoodError(f"It calls {name}, and functions that a script defines are not understood.")
+    def _called(self, syntax: Syntax, namespace: Use | None) -> Iterator[tuple[Span, Bound]]:
+        """Each name of a function that the script or the schema defines."""
+        catalog = self._catalog
+        for span in syntax.spans if catalog.functions or catalog.sql_functions or self._function_names else ():
+            if span.rule != "functionName" or not (name := name_of(syntax.text(span))):
+                continue
+            if name[-1].lower() in catalog.functions:
+                raise NotUnderstoodError(
+                    f"It calls {name[-1].lower()}, which is not a plain SQL function, and is never run."
+                )
+            keys = [catalog.key(name, temporary=True)] * (len(name) == 1) + [catalog.key(name, namespace=namespace)]
+            if key := next((key for key in keys if key in catalog.sql_functions), None):
+                if len(name) == 1 and not isinstance(found := catalog.sql_functions[key], str) and found.is_built_in:
+                    raise NotUnderstoodError(f"{name[0]} is both Spark's function and yours. Give yours another name.")
+                self.calls.append(key)
+                yield span, self.function(key)
+            elif len(name) == 1 and name[0].lower() in self._function_names:
+                raise VerifierError(f"There is no function {name[0]} here.")
+
+
+def _with_own_name(body: Syntax, old: str, new: str) -> str:
+    """A function's body may call its parameter `f.x`."""
+    changes = _requalified(body, {(old,): new})
+    relations = (span for span in body.spans if span.rule in ("tableAlias", "identifierReference", "namedQuery"))
+    is_also_a_table = any(old in folded(name_of(body.text(span)))[:2] for span in relations)
+    if changes and (is_also_a_table or any(folded(name) == (old,) for name in _bare_names(body))):
+        raise NotUnderstoodError(f"In the function {old}, something else has that name too. Rename it.")
+    return body.edited(changes)
+
+
+def _bare_names(syntax: Syntax) -> Iterator[Name]:
+    qualifiers = {span for span, _ in _qualifiers(syntax)}
+    columns = (span for span in syntax.spans if span.label == "ColumnReference" and span not in qualifiers)
+    return (name_of(syntax.text(span)) for span in columns)
 
 
 def _cte_name(syntax: Syntax, definition: Span) -> str:

@@ -10,10 +10,11 @@ from itertools import count
 from verifier.errors import VerifierError
 from verifier.inputs.history import History
 from verifier.inputs.parsing.names import Name, dotted, end_alike, folded
-from verifier.inputs.parsing.statements import CreateView, Use
+from verifier.inputs.parsing.statements import CreateInPipeline, CreateSqlFunction, CreateView, Use
 from verifier.inputs.parsing.syntax import Syntax
 from verifier.inputs.parsing.tables import Constraint, ForeignKey, Key, TableDefinition, Unreadable
 from verifier.ir.case import Case, Database, Reference, Settings, Table, View, merged
+from verifier.ir.types import DataType
 from verifier.ir.values import Row
 
 _TEMPORARY = ""
@@ -70,6 +71,45 @@ class Obscured:
     reason: str
 
 
+@dataclass(frozen=True)
+class SqlFunction:
+    """As with a view, the names in its body are looked up anew at each call."""
+
+    statement: CreateSqlFunction
+    syntax: Syntax
+    namespace: Use
+    settings: Settings
+    as_made: Bound
+    is_built_in: bool
+    """Spark has a function of the same name."""
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """A value that may be any of its type."""
+
+    name: str
+    type: DataType
+    read: Bound
+    """The expression that gives it."""
+
+    @property
+    def about(self) -> str:
+        return f"{self.name} is any {self.type.sql}, or NULL"
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    type: DataType
+    read: Bound
+    default: str
+    constant: str = ""
+    """The value that the script gives it, if that is known."""
+    about: str = ""
+    """What a proof that reads it assumes."""
+
+
 Relation = InputTable | WrittenTable | LazyView | Obscured
 
 
@@ -104,6 +144,7 @@ class Catalog:
     private: set[str] = field(default_factory=set)
     """Tables whose rows came from the user's data files."""
     functions: set[str] = field(default_factory=set)
+    """Those that are never called, since they run a program."""
     namespace: Use = field(default_factory=Use)
     settings: Settings = ()
     """Those of SET statements."""
@@ -114,6 +155,19 @@ class Catalog:
     made: set[Name] = field(default_factory=set)
     """What one side of a pair creates. Its full name is known, so no other name finds it."""
     history: History = field(default_factory=History)
+    sql_functions: dict[Name, SqlFunction | str] = field(default_factory=dict)
+    """By key, as relations are. Text says why one cannot be called."""
+    declared_variables: dict[str, Variable] = field(default_factory=dict)
+    assignments: dict[str, int] = field(default_factory=dict)
+    """How often each variable has been given a value."""
+    markers: dict[str, Unknown | None] = field(default_factory=dict)
+    """As `:name` or `?1`. None until its type is known."""
+    given: Mapping[str, str] = field(default_factory=dict)
+    """The values of `--var`, which no SET changes."""
+    widgets: dict[str, str] = field(default_factory=dict)
+    """Each with its default."""
+    pipeline: dict[Name, tuple[CreateInPipeline, Use]] = field(default_factory=dict)
+    """The materialized views, by key."""
 
     def copy(self) -> Catalog:
         copied = Catalog(*(copy.copy(value) for value in vars(self).values()))
@@ -140,6 +194,7 @@ class Catalog:
 
     def find(self, name: Name, *, namespace: Use | None = None, fuller: bool = True) -> Name | None:
         """`orders` finds `sales.orders`, if nothing else could be meant. With `fuller`, so does the reverse."""
+        name = self.outside_pipeline(name)
         if len(name) == 1 and (temporary := self.key(name, temporary=True)) in self.relations:
             return temporary
         full = self.key(name, namespace=namespace)
@@ -154,6 +209,12 @@ class Catalog:
         if len(alike) > 1:
             raise VerifierError(f"{dotted(name)} could be {' or '.join(map(dotted, alike))}. Say which.")
         return alike[0] if alike else None
+
+    def outside_pipeline(self, name: Name) -> Name:
+        """A pipeline calls its own table `t` also `LIVE.t`."""
+        is_live = len(name) == 2 and name[0].lower() == "live" and self.key(name) not in self.relations
+        own = (self.key(name[1:]), self.key(name[1:], temporary=True)) if is_live else ()
+        return name[1:] if any(key in self.pipeline for key in own) else name
 
     def declare(self, definition: TableDefinition, *, temporary: bool = False) -> InputTable:
         key = self.key(definition.name, temporary=temporary)

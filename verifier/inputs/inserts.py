@@ -52,12 +52,16 @@ def stored_values(table: TableDefinition, values: Mapping[str, str]) -> str:
         name = column.name.lower()
         # An identity or a generated column gets NULL, and `check_exact` refuses that.
         value = values.get(name) or (None if name in generated else table.defaults.get(name)) or "NULL"
-        sql = within_length(f"CAST({value} AS {column.type.sql})", column.stored_type)
-        if name in table.storage.partitions and column.type.is_text:
-            sql = f"IF({sql} IN ('', '__HIVE_DEFAULT_PARTITION__'), NULL, {sql})"
-        return f"{sql} AS {quoted(column.name)}"
+        return f"{stored_value(table, column, value)} AS {quoted(column.name)}"
 
     return ", ".join(map(stored, table.columns))
+
+
+def stored_value(table: TableDefinition, column: Column, value: str) -> str:
+    sql = within_length(f"CAST({value} AS {column.type.sql})", column.stored_type)
+    if column.name.lower() in table.storage.partitions and column.type.is_text:
+        return f"IF({sql} IN ('', '__HIVE_DEFAULT_PARTITION__'), NULL, {sql})"
+    return sql
 
 
 def within_length(sql: str, type: DataType) -> str:
@@ -81,15 +85,19 @@ def check_exact(table: TableDefinition, insert: Insert, given: Sequence[ResultCo
     filled = sources(table, insert, given)
     for column in table.columns:
         name, label = column.name.lower(), f"{dotted(table.name)}.{column.name}"
-        if name in filled and not _is_assignable(given[filled[name]].type, column.stored_type):
-            raise NotUnderstoodError(
-                f"It writes {given[filled[name]].type.sql} to {label}, which is {column.stored_type.sql}. Add a CAST."
-            )
+        if name in filled:
+            check_assignable(table, column, given[filled[name]].type)
         if name not in filled and name not in insert.partitions and table.defaults.get(name, "NULL") is None:
             raise NotUnderstoodError(f"It leaves {label} to the table to fill, which is not understood.")
     for name, value in insert.partitions.items() if insert.overwrite else ():
         if value != "NULL" and not re.fullmatch(_FOLDER_NAMES.get(table.column(name).type.name, ""), value):
             raise NotUnderstoodError(f"Which folder of {dotted(table.name)} {name} = {value} names is not understood.")
+
+
+def check_assignable(table: TableDefinition, column: Column, given: DataType) -> None:
+    if not _is_assignable(given, column.stored_type):
+        label = f"{dotted(table.name)}.{column.name}"
+        raise NotUnderstoodError(f"It writes {given.sql} to {label}, which is {column.stored_type.sql}. Add a CAST.")
 
 
 def hazards(table: TableDefinition, insert: Insert) -> Iterator[str]:

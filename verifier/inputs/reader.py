@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
@@ -13,29 +14,43 @@ from verifier.inputs.catalog import Bound, Catalog, InputTable, LazyView, Obscur
 from verifier.inputs.foreign import dialects
 from verifier.inputs.foreign.ddl import ForeignDdl
 from verifier.inputs.foreign.dialects import Dialect
+from verifier.inputs.functions import Functions
+from verifier.inputs.parsing import markers, materialized, notebooks
 from verifier.inputs.parsing import statements as st
-from verifier.inputs.parsing.names import Name, dotted, end_alike, folded
+from verifier.inputs.parsing.names import Name, dotted, end_alike, folded, name_of
 from verifier.inputs.parsing.spark_statements import statement_of
 from verifier.inputs.parsing.statements import Mode, NotUnderstoodError, Statement
 from verifier.inputs.parsing.syntax import Syntax
 from verifier.inputs.parsing.tables import TableDefinition
+from verifier.inputs.variables import Variables
 from verifier.ir.case import merged
 from verifier.spark.errors import RejectedError
 from verifier.spark.session import Setup, Spark
 
+_FUNCTION = re.compile(
+    r"(?is)CREATE\s+(?:OR\s+REPLACE\s+)?(?:TEMP\w*\s+)?FUNCTION\s+(?:IF\s+NOT\s+EXISTS\s+)?([\w.`]+)\s*\("
+)
+_OTHER_LANGUAGE = re.compile(r"(?i)\bLANGUAGE\s+(PYTHON|SCALA|JAVA)\b")
+_VARIABLE = re.compile(r"(?i)DECLARE\s|SET\s+VAR(IABLE)?[\s(]")
+
 
 class Reader:
+    _follows_variables = False
+
     def __init__(self, spark: Spark, setup: Setup, catalog: Catalog, *, exact: bool) -> None:
         """`exact` is for proofs: see `Binder`."""
         self.spark, self.setup, self.catalog = spark, replace(setup, settings=()), catalog
         catalog.defaults = merged(setup.settings, catalog.defaults)
         self.binder = Binder(spark, self.setup, catalog, exact=exact)
         self.used_variables: set[str] = set()
+        self.markers = markers.Markers(spark, catalog.given)
+        self.functions = Functions(self.binder, catalog, exact=exact)
+        self.variables = Variables(self.binder, catalog, self._given, follows=self._follows_variables)
         self._foreign = ForeignDdl(self._by_spark)
 
     def statements(self, text: str) -> Iterator[tuple[int, Statement | VerifierError]]:
         """With their lines. Each is parsed only when it is reached, since a SET can change how."""
-        dialect, found = dialects.split(text, self._spark_takes)
+        dialect, found = dialects.split(notebooks.as_script(text), self._spark_takes)
         for statement in found:
             try:
                 parsed = self._parsed(statement.sql, dialect)
@@ -49,15 +64,35 @@ class Reader:
             view = self.catalog.relations.get(self.catalog.find(statement.name) or ())
             if isinstance(view, LazyView):
                 return replace(statement, temporary=view.statement.temporary)
+        if isinstance(statement, st.Refresh) and statement.name:
+            made, namespace = self.catalog.pipeline.get(self.catalog.find(statement.name) or (), (None, None))
+            if made and namespace == self.catalog.namespace:
+                return replace(made, statement=replace(made.statement, mode=Mode.REPLACE))
         return statement
 
     def substituted(self, sql: str) -> str:
         catalog = self.catalog
         values = {**settings.variables_of(catalog.defaults), **catalog.variables, **dict(catalog.settings)}
-        return settings.substituted(sql, values, self.used_variables)
+        sql = notebooks.with_braces(sql, catalog.widgets)
+        return settings.substituted(sql, {**catalog.widgets, **values}, self.used_variables)
+
+    def marked(self, sql: str) -> str:
+        """With a value, or a name that binding knows, in place of each parameter marker."""
+        replaced, names = self.markers.replaced(sql)
+        if names and self.spark.installation.release < (4, 1):
+            self.syntax(sql)  # Its parser refuses a marker in some statements, as in CREATE VIEW.
+        self.catalog.markers = dict.fromkeys(names) | self.catalog.markers
+        return replaced
+
+    def _given(self, variable: str) -> str | None:
+        """A `--var` that has served a `${name}` or a `:name` is not meant for the variable of that name."""
+        name = next((name for name in self.catalog.given if name.lower() == variable.lower()), None)
+        if name is None or name in self.used_variables or f":{name}" in self.markers.fixed:
+            return None
+        return markers.literal(self.spark, self.catalog.given[name])
 
     def syntax(self, sql: str) -> Syntax:
-        return Syntax(self.spark, sql, self.setup.with_settings(self.catalog.effective_settings))
+        return self.binder.analyzer.syntax(sql)
 
     def bound(self, query: str) -> Bound:
         return self.binder.bind(self.syntax(query))
@@ -66,6 +101,8 @@ class Reader:
         return statement_of(self.syntax(sql))
 
     def _spark_takes(self, sql: str) -> bool:
+        if notebooks.statement_of(sql) or materialized.is_for_a_pipeline(sql):
+            return True
         try:
             self.syntax(self.substituted(sql))
         except VerifierError:
@@ -73,12 +110,20 @@ class Reader:
         return True
 
     def _parsed(self, sql: str, dialect: Dialect) -> Statement:
+        if statement := notebooks.statement_of(sql):
+            return statement
         if not dialects.is_for_spark(sql, dialect) and (statement := self._foreign.statement(sql, dialect)):
             return statement
         sql = self.substituted(sql)
         try:
-            return self._by_spark(sql)
+            in_pipeline = materialized.statement_of(sql, lambda own: self._by_spark(self.marked(own)))
+            return in_pipeline or self._by_spark(self.marked(sql))
         except RejectedError as error:
+            if (function := _FUNCTION.match(sql)) and _OTHER_LANGUAGE.search(sql):
+                return st.CreateFunction(name_of(function[1])[-1])
+            if (function or _VARIABLE.match(sql)) and self.spark.installation.release < (4, 0):
+                what, version = "SQL functions" if function else "variables", self.spark.installation.version
+                raise NotUnderstoodError(f"Spark {version} has no {what}. They came with 4.0.") from error
             try:
                 statement = self._foreign.statement(sql, Dialect.SPARK)
             except VerifierError:
@@ -107,6 +152,7 @@ class Reader:
                 self._create_view(statement)
             case st.Drop(name) if key := catalog.find(name, fuller=False):
                 catalog.change_references(key, None)
+                catalog.pipeline.pop(key, None)
                 catalog.drop(key)
             case st.DropNamespace(name=name):
                 for key in [
@@ -124,10 +170,44 @@ class Reader:
                     catalog.relations[catalog.find(name, fuller=False) or catalog.key(name)] = Obscured(reason)
             case st.CreateFunction(name):
                 catalog.functions.add(name.lower())
+            case st.CreateSqlFunction():
+                self.functions.create(statement)
+            case st.DropFunction():
+                self.functions.drop(statement)
+            case st.DeclareVariables():
+                self.variables.declare(statement)
+            case st.SetVariables():
+                self.variables.set(statement)
+            case st.DropVariable():
+                self.variables.drop(statement)
+            case st.CreateWidget(name, None):
+                catalog.widgets.pop(name, None)
+            case st.CreateWidget(name, str(default)):
+                catalog.widgets.setdefault(name, default)
             case st.Use(database, name):
                 catalog.namespace = st.Use(database, name or catalog.namespace.catalog)
             case st.Reset(key):
                 catalog.settings = tuple(pair for pair in catalog.settings if key not in (None, pair[0]))
+
+    def in_pipeline(self, made: st.CreateInPipeline) -> st.CreateTableAs | st.CreateView:
+        """The statement that gives the same rows."""
+        statement, catalog = made.statement, self.catalog
+        if isinstance(statement, st.CreateView):
+            key = catalog.key(statement.name, temporary=True)
+        else:
+            key = catalog.key(statement.definition.name)
+        if made.declared:
+            given = [(c.name.lower(), c.type) for c in self.binder.columns(self.bound(statement.query))]
+            if given != [(c.name.lower(), c.stored_type) for c in made.declared.columns]:
+                raise NotUnderstoodError(f"{key[-1]} lists other columns or types than its query gives. Add a CAST.")
+            if (
+                made.declared.constraints
+                or made.declared.defaults
+                or not all(c.nullable for c in made.declared.columns)
+            ):
+                raise NotUnderstoodError(f"The constraints of the materialized view {key[-1]} are not understood.")
+        catalog.pipeline[key] = (made, catalog.namespace)
+        return statement
 
     def _declare_table(self, definition: TableDefinition, mode: Mode) -> None:
         key = self.catalog.key(definition.name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cache
 
 from verifier.errors import VerifierError
@@ -26,9 +27,11 @@ class Recorder:
         self._catalog, self._binder = catalog, binder
         self._is_safe = cache(self._passes_the_guard)
 
-    def statements_for(self, case: Case) -> tuple[Statement, ...]:
+    def statements_for(self, case: Case, read: Iterable[InputTable] = ()) -> tuple[Statement, ...]:
+        """Among the tables that it has `read` are those of variables, which have no name in the catalog."""
         catalog = self._catalog
-        tables = [table for table in catalog.inputs.values() if table.scratch in case.names]
+        named = {table.scratch: table for table in catalog.inputs.values() if table.scratch in case.names}
+        tables = [*named.values(), *(table for table in read if table.scratch not in named)]
         self.catch_up(*tables)
         if len(catalog.history.statements_for(case)) > _MOST_STATEMENTS:
             catalog.history = catalog.history.forgetting(case.names)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from verifier.errors import LineError, VerifierError
 from verifier.inputs.catalog import Catalog
 from verifier.inputs.parsing import statements as st
+from verifier.inputs.parsing.notebooks import as_script
 from verifier.inputs.parsing.statements import NotUnderstoodError, Statement
 from verifier.inputs.parsing.tables import TableDefinition
 from verifier.inputs.parsing.text import JINJA, has_jinja, read_text
@@ -42,14 +44,15 @@ def read_schema(
 
     With `rows`, its INSERTs and its views over VALUES give sample rows. Without, such a view has its definition.
     """
-    catalog = Catalog(variables=dict(variables or {}))
+    catalog = Catalog(variables=dict(variables or {}), given=dict(variables or {}))
     if schema is None or not schema.strip():
         return catalog
     path = as_file(schema)
     text, source = (read_text(path), str(path)) if path else (schema, "the schema")
     reader = Script(spark, setup, catalog) if rows else Reader(spark, setup, catalog, exact=True)
     try:
-        if re.search(r"(?is)\bcreate\s[\w\s]*?\b(table|view)\s", text):
+        text = as_script(text)
+        if re.search(r"(?is)\bcreate\s[\w\s]*?\b(table|view|function)\s|(^|;)\s*declare\s[^,]*;", text):
             _read_ddl(reader, text)
         else:
             _read_columns(reader, text.strip().rstrip(";"))
@@ -92,6 +95,11 @@ def _take(reader: Reader, statement: Statement, line: int) -> None:
             reader.define(statement)
         case st.Other() | st.Select():
             pass
+        case st.CreateSqlFunction():
+            with suppress(VerifierError):  # Whatever calls it is told why it cannot.
+                reader.define(statement)
+        case st.CreateInPipeline():
+            _take(reader, reader.in_pipeline(statement), line)
         case st.CreateTable(definition) if not definition.columns:
             reader.define(st.Obscure((definition.name,), "its definition lists no columns"))
         case _ if isinstance(reader, Script):

@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from verifier.errors import VerifierError
 from verifier.inputs import inserts, storing
 from verifier.inputs.catalog import Bound, Catalog, InputTable
+from verifier.inputs.changes import RowChange
 from verifier.inputs.history import layout_of
 from verifier.inputs.parsing import statements as st
 from verifier.inputs.parsing.names import Name, dotted
+from verifier.inputs.parsing.notebooks import as_script
 from verifier.inputs.parsing.statements import NotUnderstoodError, Statement
 from verifier.inputs.parsing.syntax import Syntax
 from verifier.inputs.parsing.tables import TableDefinition
 from verifier.inputs.parsing.text import JINJA, has_jinja
 from verifier.inputs.reader import Reader
 from verifier.inputs.recorder import Recorder
+from verifier.inputs.variables import Assignment
 from verifier.ir import case as ir
 from verifier.ir.case import Case, Database
 from verifier.ir.layout import Layout, listed
 from verifier.ir.types import quoted
 from verifier.ir.values import Row
 from verifier.spark.errors import RefusedError
-from verifier.spark.session import Execution, Setup, Spark
+from verifier.spark.session import Setup, Spark
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class Script(Reader):
         self._recorder = Recorder(catalog, self.binder)
 
     def read(self, text: str) -> Iterator[Query | Remark]:
-        if has_jinja(text):
+        if has_jinja(as_script(text)):
             yield Remark(1, JINJA, Level.SKIPPED)
             return
         for line, statement in self.statements(text):
@@ -69,6 +72,8 @@ class Script(Reader):
                 if isinstance(statement, VerifierError):
                     raise statement
                 yield from self.take(statement, line)
+                yield from (Remark(line, note, Level.NOTE) for note in dict.fromkeys(self.binder.values.notes))
+                self.binder.values.notes.clear()
             except (NotUnderstoodError, RefusedError) as error:
                 yield Remark(line, str(error), Level.SKIPPED)
             except VerifierError as error:
@@ -90,6 +95,17 @@ class Script(Reader):
                     yield from self.take(st.Cache(statement.name), line)
             case st.Insert():
                 yield from self._insert(statement, line)
+            case st.CreateInPipeline():
+                yield from self.take(self.in_pipeline(statement), line)
+            case st.ChangeRows():
+                yield from self._change(statement, line)
+            case st.CreateSqlFunction():
+                if (function := self.functions.create(statement)) and not statement.is_table:
+                    yield self._query(self.functions.on_any_arguments(function), line)
+            case st.DeclareVariables():
+                yield from self._computed(self.variables.declare(statement), line)
+            case st.SetVariables():
+                yield from self._computed(self.variables.set(statement), line)
             case st.Truncate(name) if table := self._input(name):
                 self.catalog.rows.pop(table.scratch, None)
                 self._recorder.commanded(table, "TRUNCATE")
@@ -144,7 +160,26 @@ class Script(Reader):
             if not storing.changes_values(table.definition)
             if all(table.definition.column(name).type.name != "string" for name in table.definition.storage.partitions)
         }
-        return Query(line, case, self.catalog.database(case), private, self._recorder.statements_for(case), layouts)
+        history = self._recorder.statements_for(case, bound.tables)
+        return Query(line, case, self.catalog.database(case), private, history, layouts)
+
+    def _computed(self, assignments: Iterable[Assignment], line: int) -> list[Query]:
+        return [self._query(assignment.value, line) for assignment in assignments if assignment.value.tables]
+
+    def _change(self, change: st.ChangeRows, line: int) -> Iterator[Query | Remark]:
+        if (table := self._input(change.name)) is None:
+            self.binder.read(change.name)  # If its definition was not understood, this says why.
+            raise VerifierError(f"The table {dotted(change.name)} is not defined. Create it above, or give --schema.")
+        query = self._query(RowChange(change, table.definition, self.binder, self.catalog, exact=False).rows(), line)
+        yield query
+        outcome = self.binder.analyzer.outcome(query.case)
+        required = [i for i, column in enumerate(table.definition.columns) if not column.nullable]
+        if outcome.error or any(row[i] is None for row in outcome.rows for i in required):
+            yield Remark(
+                line, f"On the file's own rows this {change.what} fails, so they stay as they are.", Level.NOTE
+            )
+        else:
+            self._store(table, tuple(outcome.rows), query)
 
     def _view(self, view: st.CreateView, line: int) -> Iterator[Query]:
         syntax = self.syntax(view.query)
@@ -232,13 +267,10 @@ class Script(Reader):
 
     def _rows(self, case: Case, *, must_run: bool = False) -> tuple[Row, ...]:
         """Those of the unoptimized query. It has none if it raises."""
-        case = case.beneath(self.catalog.defaults)
-        with self.spark.scope() as scope:
-            planned = self.spark.plan(f"{scope}/rows", case, self.setup, optimize=False, trees=False).value
-            [run] = self.spark.run(case, [Execution(planned.handle)], [self.catalog.database(case)]).value
-        if (error := run.outcomes[0].error) and must_run:
-            raise VerifierError(error.message.strip())
-        return tuple(run.outcomes[0].rows)
+        outcome = self.binder.analyzer.outcome(case)
+        if outcome.error and must_run:
+            raise VerifierError(outcome.error.message.strip())
+        return tuple(outcome.rows)
 
 
 def _points_elsewhere(table: TableDefinition) -> bool:

@@ -64,6 +64,11 @@ def checks_rows(table: TableDefinition) -> bool:
     return bool(table.constraints) or not all(column.nullable for column in table.columns)
 
 
+def checked_columns(table: TableDefinition) -> set[str]:
+    required = {column.name.lower() for column in table.columns if not column.nullable}
+    return required.union(*(constraint.columns for constraint in table.constraints))
+
+
 def _is_storable(type: DataType) -> bool:
     if type.name == "struct":
         return 0 < len(type.labels) == len({*folded(type.labels)})

@@ -68,9 +68,13 @@ class View:
     """Those that it was made under and keeps, if they are not the case's."""
     stored: bool = False
     """It stands for the rows that a script wrote to a table."""
+    signature: str = ""
+    """Its parameters and what it returns, if it is a SQL function. Then `query` is the body."""
 
     @property
     def sql(self) -> str:
+        if self.signature:
+            return f"CREATE TEMPORARY FUNCTION {quoted(self.name)}{self.signature} RETURN {self.query}"
         columns = f" ({', '.join(map(quoted, self.columns))})" if self.columns else ""
         return f"CREATE TEMPORARY VIEW {quoted(self.name)}{columns} AS {self.query}"
 

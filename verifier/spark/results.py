@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
@@ -80,7 +80,7 @@ class Span:
     label: str
     start: int
     end: int
-    children: list[Span]
+    children: list[Span] = field(hash=False)
 
     @staticmethod
     def read(json: Json) -> Span:

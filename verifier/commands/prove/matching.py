@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from verifier.commands.prove import session_state as session
 from verifier.commands.prove.sides import AFTER, BEFORE
 from verifier.errors import VerifierError
 from verifier.inputs import storing
@@ -40,6 +41,9 @@ def matched(before: Program, after: Program) -> Matching:
     if len(before.queries) != len(after.queries):
         counts = (plural(len(side.queries), "result") for side in (before, after))
         raise VerifierError("BEFORE gives {}, and AFTER gives {}. Each query needs one to match it.".format(*counts))
+    found.assumptions += session.assumptions(before, after)
+    found.notes += session.notes(before, after)
+    found.matches += (Match(*parts, is_stored=True) for parts in session.matches(before, after, found.assumptions))
     for number, pair in enumerate(zip(before.queries, after.queries, strict=True), 1):
         found.matches.append(Match(f"query {number}", *pair))
     _match_blind_writes(before, after, found)
@@ -48,7 +52,7 @@ def matched(before: Program, after: Program) -> Matching:
     if not found.matches:
         raise VerifierError("There is no query, and no table is written.")
     found.assumptions += _alike_spellings(before, after)
-    if hazard := next((hazard for hazard in after.hazards if hazard not in before.hazards), None):
+    if hazard := next((hazard for hazard in after.hazards if hazard not in before.hazards + before.granted), None):
         raise VerifierError(f"Only AFTER {hazard}, so Spark may refuse it.")
     if paths := before.paths ^ after.paths:
         raise VerifierError(f"Only one side writes files to {min(paths)[0]}.")
@@ -99,7 +103,9 @@ def _match_relation(key: Name, before: Program, after: Program, found: Matching)
     elif isinstance(old, LazyView) != isinstance(new, LazyView):
         raise VerifierError(f"{_name(key)} is a table on one side and a view on the other, which cannot be compared.")
     elif not (before.is_temporary(key) and all(key in side.binder.spellings for side in (before, after))):
-        if not before.is_temporary(key):
+        if key in before.declared and key not in after.created:
+            found.assumptions.append(f"{_name(key)} is there for AFTER as BEFORE declares it")
+        elif not before.is_temporary(key):
             _check_modes(key, before, after)
             found.assumptions += _beneath_view(key, before, after)
         if not isinstance(old, LazyView) and not isinstance(new, LazyView):

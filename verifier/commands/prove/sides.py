@@ -10,6 +10,7 @@ from verifier.errors import VerifierError
 from verifier.inputs.catalog import Bound, Catalog, InputTable
 from verifier.inputs.pairs import Code, Pair
 from verifier.inputs.parsing.names import Name, dotted
+from verifier.inputs.parsing.notebooks import as_script
 from verifier.inputs.parsing.statements import DoesNotAnalyzeError
 from verifier.inputs.parsing.text import JINJA, has_jinja, read_text, statements, tokens
 from verifier.inputs.program import Program
@@ -21,7 +22,21 @@ from verifier.spark.session import Setup, Spark
 BEFORE, AFTER = "BEFORE", "AFTER"
 _SELECT = "SELECT "
 # Of text that is neither a statement nor an expression, these say which it was meant to be.
-_OPENINGS = ("SELECT", "WITH", "VALUES", "TABLE", "FROM", "SET", "CREATE", "INSERT", "MERGE", "UPDATE", "DELETE")
+_OPENINGS = (
+    "SELECT",
+    "WITH",
+    "VALUES",
+    "TABLE",
+    "FROM",
+    "SET",
+    "CREATE",
+    "INSERT",
+    "MERGE",
+    "UPDATE",
+    "DELETE",
+    "DECLARE",
+    "%",
+)
 
 
 @contextmanager
@@ -49,22 +64,28 @@ class Sides:
 
     def both(self) -> tuple[Program, Program]:
         samples = self._sample_tables()
-        if samples:
-            before = self._read(BEFORE, self._schema.copy(), samples)
-            before.notes += [f"The rows inserted into {dotted(key)} are taken for a sample." for key in samples]
-            return before, self._read(AFTER, self._shared(before), samples)
-        return self.before, self._read(AFTER, self._shared(self.before))
+        before = self._read(BEFORE, self._schema.copy(), samples) if samples else self.before
+        after = self._after(before, samples)
+        if changed := after.changed - before.changed:
+            # A table that either side merges into starts with any rows on both.
+            before = self._read(BEFORE, self._schema.copy(), samples, changed=changed)
+            after = self._after(before, samples)
+        before.notes += [f"The rows inserted into {dotted(key)} are taken for a sample." for key in samples]
+        return before, after
 
     def _source(self, side: str, given: str | Code) -> str | Code:
         with naming(side):
             path = as_file(given) if isinstance(given, str) and not self._pair.origin else None
-            return read_text(path) if path else given
+            source = read_text(path) if path else given
+            return as_script(source) if isinstance(source, str) else source
 
-    def _shared(self, before: Program) -> Catalog:
-        """AFTER may read the tables that BEFORE declares, as if they stood in the schema."""
+    def _after(self, before: Program, samples: Collection[Name] = ()) -> Program:
+        """It may read the tables that BEFORE declares, as if they stood in the schema. Its markers are BEFORE's."""
         catalog = replace(self._schema.copy(), scratch_names=before.catalog.scratch_names)
         catalog.relations |= before.declared
-        return catalog
+        catalog.markers = {name: unknown for name, unknown in before.catalog.markers.items() if unknown}
+        shared = before.declared.keys() - self._schema.relations.keys()
+        return self._read(AFTER, catalog, samples, shared=shared, changed=before.changed)
 
     def _sample_tables(self) -> list[Name]:
         """Where the scripts bring all their own tables and rows, what they insert alike is only an example."""
@@ -72,12 +93,21 @@ class Sides:
         if not own or self._schema.relations or self.before.declared:
             return []
         unwritten = self._read(BEFORE, self._schema.copy(), own)
-        after = self._read(AFTER, self._shared(unwritten))
+        after = self._after(unwritten)
         written = {*after.created, *after.binder.targets}
         return [key for key in own if key not in written or after.inserted_values.get(key) == own[key]]
 
-    def _read(self, side: str, catalog: Catalog, samples: Collection[Name] = ()) -> Program:
+    def _read(
+        self,
+        side: str,
+        catalog: Catalog,
+        samples: Collection[Name] = (),
+        *,
+        shared: Collection[Name] = (),
+        changed: Collection[Name] = (),
+    ) -> Program:
         program, source = Program(self._spark, self._setup, catalog, samples), self._sources[side]
+        program.shared, program.changed = set(shared), set(changed)
         with naming(side):
             if not isinstance(source, str):
                 from verifier.inputs.frames import framed  # PySpark is slow to import.
@@ -96,7 +126,7 @@ class Sides:
     def _as_query(self, program: Program, expression: str, other: str | Code) -> Bound:
         """With several tables, it reads the first in which both sides resolve, or else the first in which it does."""
         tables: list[InputTable | None] = [*program.catalog.inputs.values()]
-        bound = _bound(program, expression)
+        bound = _bound(program, program.marked(_SELECT + expression).removeprefix(_SELECT))
         fitting, errors = [], []
         for table in tables or [None]:
             try:
@@ -113,11 +143,18 @@ class Sides:
             raise DoesNotAnalyzeError(f"{errors[0]}{hint}", errors[0].failure.name)
         shared = (table for table in fitting if len(fitting) > 1 and self._resolves(program, other, table))
         table = next(shared, fitting[0])
-        source = f" FROM {quoted(table.scratch)}" if table else ""
-        sql = f"SELECT 'kept'{source} WHERE {bound.sql}" if self._pair.as_predicate else f"SELECT {bound.sql}{source}"
-        return Bound.over(sql, _reading(table), bound)
+        return program.binder.values.bind(self._over(bound, table))
+
+    def _over(self, expression: Bound, table: InputTable | None) -> Bound:
+        source, own = f" FROM {quoted(table.scratch)}" if table else "", expression.sql
+        sql = f"SELECT 'kept'{source} WHERE {own}" if self._pair.as_predicate else f"SELECT {own}{source}"
+        return Bound.over(sql, _reading(table), expression)
 
     def _check(self, program: Program, expression: Bound, table: InputTable | None) -> None:
+        if program.binder.values.may_be_in(expression.sql):
+            query = self._over(expression, table)
+            if program.binder.values.bind(query) != query:
+                return
         case = program.catalog.case(Bound.over(expression.sql, _reading(table), expression))
         name, case = table.scratch if table else None, case.beneath(program.catalog.defaults)
         self._spark.check_expression(case, program.setup, name, as_predicate=self._pair.as_predicate)
@@ -155,7 +192,7 @@ def _expression_in(program: Program, text: str) -> str | None:
 
 def _bound(program: Program, expression: str) -> Bound:
     try:
-        bound = program.bound(_SELECT + expression)
+        bound = program.binder.bind_names(program.syntax(_SELECT + expression))
     except RejectedError as error:
         if error.failure.is_internal:
             raise

@@ -10,6 +10,8 @@ from typing import Any
 from verifier.inputs.parsing import statements as st
 from verifier.inputs.parsing.names import name_of
 from verifier.inputs.parsing.parsed import Fields, mode_of, name_in
+from verifier.inputs.parsing.spark_changes import change_rows, set_variables
+from verifier.inputs.parsing.spark_routines import create_function, declare_variables, drop_function, drop_variable
 from verifier.inputs.parsing.spark_tables import (
     ALTERATIONS,
     alter_table,
@@ -28,11 +30,10 @@ _HARMLESS = re.compile(
     r"|ClearCacheCommand|CreateIndex|(Un)?[sS]etViewProperties"
 )
 _TABLE = re.compile("Unresolved(Table|TableOrView|View|Relation)")
-_ROWS_OR_VARIABLES = (
-    *("MergeIntoTable", "UpdateTable", "DeleteFromTable", "TruncatePartition", "LoadData", "OverwriteByExpression"),
+_ONLY_ROWS = (
+    *("TruncatePartition", "LoadData", "OverwriteByExpression"),
     *("AddPartitions", "DropPartitions", "RenamePartitions", "RecoverPartitions", "RepairTable", "SetTableLocation"),
     *("SetTableProperties", "UnsetTableProperties", "SetTableSerDeProperties", "AlterTableClusterBy"),
-    *("CreateVariable", "SetVariable", "DropVariable"),
 )
 
 
@@ -76,7 +77,7 @@ def _other(syntax: Syntax) -> st.Other:
     return st.Other(
         "An INSERT into several tables" if is_multi_insert else what,
         has_query=is_multi_insert or syntax.first("query") is not None or "ExecuteImmediate" in syntax.plan.kind,
-        keeps_definitions=is_multi_insert or syntax.plan.kind in _ROWS_OR_VARIABLES,
+        keeps_definitions=is_multi_insert or syntax.plan.kind in _ONLY_ROWS,
     )
 
 
@@ -139,11 +140,6 @@ def _create_namespace(plan: ParsedNode, syntax: Syntax) -> Statement:
     return st.Harmless() if plain or syntax.first("collationSpec") is None else _other(syntax)
 
 
-def _function(plan: ParsedNode, syntax: Syntax) -> Statement:
-    named = next(filter(None, map(plan.fields.get, ("name", "child", "identifier"))))
-    return st.CreateFunction(name_in(named)[-1])
-
-
 def _each(kinds: str, reader: Callable[[ParsedNode, Syntax], Statement]) -> dict[str, Any]:
     return dict.fromkeys(kinds.split(), reader)
 
@@ -154,7 +150,12 @@ _READERS: dict[str, Callable[[ParsedNode, Syntax], Statement]] = {
     **_each("CreateView CreateViewCommand AlterViewAs CacheTableAsSelect", _view),
     **_each("InsertIntoStatement InsertIntoDir UnresolvedInsert OverwriteByExpression", _insert),
     **_each("SetCatalogAndNamespace SetNamespaceCommand SetCatalogCommand", _use),
-    **_each("CreateFunction CreateFunctionCommand CreateSQLFunctionCommand CreateUserDefinedFunction", _function),
+    **_each("CreateFunction CreateFunctionCommand CreateSQLFunctionCommand CreateUserDefinedFunction", create_function),
+    **_each("DropFunction DropFunctionCommand", drop_function),
+    **_each("MergeIntoTable UpdateTable DeleteFromTable", change_rows),
+    "CreateVariable": declare_variables,
+    "SetVariable": set_variables,
+    "DropVariable": drop_variable,
     **_each("DropTable DropView", _drop),
     **_each("SetTableProperties UnsetTableProperties", _properties),
     "DropIndex": lambda plan, _: st.DropIndex(plan.fields["indexName"], name_in(plan.fields["table"])),

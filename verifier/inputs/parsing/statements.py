@@ -10,6 +10,7 @@ from verifier.errors import VerifierError
 from verifier.inputs.parsing.names import Name
 from verifier.inputs.parsing.syntax import Syntax
 from verifier.inputs.parsing.tables import Change, Storage, TableDefinition
+from verifier.ir.types import quoted
 
 
 class NotUnderstoodError(VerifierError):
@@ -158,7 +159,82 @@ class Obscure(Statement):
 
 @dataclass(frozen=True)
 class CreateFunction(Statement):
+    """It runs a program, or is not understood. Nothing ever calls it."""
+
     name: str
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: str
+    default: str | None = None
+
+
+@dataclass(frozen=True)
+class CreateSqlFunction(Statement):
+    name: Name
+    parameters: tuple[Parameter, ...]
+    returns: str
+    """Its RETURNS clause and its characteristics."""
+    body: str
+    """As a query, even if it is an expression."""
+    is_table: bool
+    temporary: bool
+    mode: Mode
+
+    @property
+    def signature(self) -> str:
+        """All that stands between its name and RETURN, without comments."""
+        parameters = (f"{quoted(p.name)} {p.type}{f' DEFAULT {p.default}' * bool(p.default)}" for p in self.parameters)
+        return f"({', '.join(parameters)}) {self.returns}".strip()
+
+
+@dataclass(frozen=True)
+class DropFunction(Statement):
+    name: Name
+    if_exists: bool
+    temporary: bool
+
+
+@dataclass(frozen=True)
+class DeclareVariables(Statement):
+    names: tuple[Name, ...]
+    type: str | None
+    default: str
+    replaces: bool
+
+
+@dataclass(frozen=True)
+class SetVariables(Statement):
+    """To an expression each, or to the one row of a query."""
+
+    names: tuple[Name, ...]
+    values: tuple[str, ...] = ()
+    query: str = ""
+
+
+@dataclass(frozen=True)
+class DropVariable(Statement):
+    name: Name
+    if_exists: bool
+
+
+@dataclass(frozen=True)
+class CreateWidget(Statement):
+    name: str
+    default: str | None
+    """None removes it."""
+
+
+@dataclass(frozen=True)
+class CreateInPipeline(Statement):
+    """A materialized view, or a pipeline's live table or view."""
+
+    statement: CreateTableAs | CreateView
+    declared: TableDefinition | None
+    """The columns that it lists with their types."""
+    assumptions: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -213,3 +289,51 @@ class DropNamespace(Other):
     what: str = "DROP SCHEMA"
     keeps_definitions: bool = True
     name: Name = ()
+
+
+@dataclass(frozen=True)
+class Refresh(Other):
+    what: str = "REFRESH MATERIALIZED VIEW"
+    keeps_definitions: bool = True
+    name: Name = ()
+
+
+class Branch(StrEnum):
+    """The rows that a clause of a MERGE is about."""
+
+    MATCHED = "matched"
+    NOT_MATCHED = "inserted"
+    NOT_MATCHED_BY_SOURCE = "unmatched"
+
+
+Assignments = tuple[tuple[Name, str], ...]
+
+
+@dataclass(frozen=True)
+class Action:
+    branch: Branch
+    verb: str
+    condition: str | None
+    assignments: Assignments | None
+    """None for `*`."""
+
+
+@dataclass(frozen=True)
+class Aliased:
+    sql: str = ""
+    """As it would stand after FROM."""
+    qualifier: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChangeRows(Other):
+    """A MERGE. An UPDATE or a DELETE is one with no source, which therefore matches no row."""
+
+    keeps_definitions: bool = True
+    name: Name
+    ctes: str
+    target: Aliased
+    actions: tuple[Action, ...]
+    source: Aliased | None = None
+    on: str = ""
+    evolves: bool = False

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from verifier.inputs.parsing.text import check_size
-from verifier.spark.results import Span
+from verifier.spark.results import ParsedNode, Span
 from verifier.spark.session import Setup, Spark
 
 
 class Syntax:
-    def __init__(self, spark: Spark, sql: str, setup: Setup | None = None) -> None:
-        """Some settings change what the parser takes."""
+    def __init__(self, spark: Spark, sql: str, setup: Setup | None = None, *, plan: bool = True) -> None:
+        """Some settings change what the parser takes. Without a `plan`, the text need only fit the grammar."""
         check_size(sql)
         self.sql = sql
-        self.root, self.plan = spark.statement(sql, setup or Setup())
+        self.root, self.plan = (
+            spark.statement(sql, setup or Setup()) if plan else (spark.outline(sql), ParsedNode("", {}))
+        )
         self.spans = self.root.walk()
 
     def text(self, span: Span) -> str:

@@ -50,7 +50,8 @@ object Guard {
 
   def analyze(spark: Compat.Session, parsed: LogicalPlan): LogicalPlan = {
     checkParsed(parsed)
-    admit(Tracer.analyzing(spark.sessionState.analyzer.executeAndCheck(parsed, new QueryPlanningTracker)))
+    val analyzed = Tracer.analyzing(spark.sessionState.analyzer.executeAndCheck(parsed, new QueryPlanningTracker))
+    admit(Variables.readOncePerGroup(Functions.unlabelled(spark, analyzed)))
   }
 
   /** For a plan that is analyzed already, as a DataFrame's is. */
@@ -62,7 +63,7 @@ object Guard {
     analyzed
   }
 
-  /** Executes one of the statements that make a case's scratch tables and views. */
+  /** Executes one of the statements that make a case's scratch tables, views and functions. */
   def define(spark: Compat.Session, statement: String): Unit = {
     val parsed = spark.sessionState.sqlParser.parsePlan(statement)
     parsed match {
@@ -70,6 +71,7 @@ object Guard {
       case insert if isInsert(insert) && !insert.isInstanceOf[InsertIntoDir] => checkParsed(insert.children.last)
       case table: CreateTable if table.tableSpec.location.isEmpty && table.tableSpec.provider.exists(Formats) =>
       case view: CreateTempViewUsing if Formats(view.provider) && view.options.keySet == Set("path") && isScratchFolder(view.options("path")) =>
+      case Functions.Definition(_, query) => checkParsed(spark.sessionState.sqlParser.parsePlan(query))
       case command if TableCommands(command.nodeName) =>
       case other => refuse(other)
     }
@@ -77,6 +79,7 @@ object Guard {
     // The path is a glob, in a quoted string.
     def folder = warehouse.replaceAll("""[\[\]{}*?\\]""", """\\$0""").replaceAll("""['\\]""", """\\$0""")
     spark.sql(if (parsed.isInstanceOf[CreateTempViewUsing]) statement.replace(s"'$Warehouse/", s"'$folder/") else statement).collect()
+    for ((name, _) <- Functions.Definition.unapply(parsed)) Functions.remember(spark, name)
   }
 
   private def isScratchFolder(path: String): Boolean = path.startsWith(Warehouse) && path.stripPrefix(Warehouse).matches("/\\w+")

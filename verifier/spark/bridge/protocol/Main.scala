@@ -70,6 +70,8 @@ object Main {
     case "planCall" => Evaluation.planned(request)
     case "example" => Examples.run(request)
     case "statement" => Statements.parse(request)
+    case "variablePlaces" => Variables.places(request)
+    case "markerCasts" => Variables.casts(request)
     case "outline" => Outline.of(request.get("sql").asText)
   }
 }

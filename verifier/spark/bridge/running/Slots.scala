@@ -112,5 +112,6 @@ object Slots {
   def clear(open: Sessions.Open): Unit = {
     open.defined = ""
     open.spark.sessionState.catalog.clearTempTables()
+    Functions.clear(open.spark)
   }
 }

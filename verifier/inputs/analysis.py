@@ -1,0 +1,79 @@
+"""What Spark says of a query, under the settings that a script has reached."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from verifier.inputs.catalog import Bound, Catalog, Variable, scratch_table
+from verifier.inputs.parsing.syntax import Syntax
+from verifier.ir.case import Case, Settings
+from verifier.ir.trees import Plan
+from verifier.ir.types import DataType
+from verifier.ir.values import to_sql, zero
+from verifier.spark import wire
+from verifier.spark.outcomes import Outcome
+from verifier.spark.results import ResultColumn
+from verifier.spark.session import Execution, Setup, Spark, in_memory
+
+
+class Analyzer:
+    """Each method raises RejectedError if Spark does not take the query."""
+
+    def __init__(self, spark: Spark, setup: Setup, catalog: Catalog) -> None:
+        self._spark, self._setup, self._catalog = spark, setup, catalog
+        self.release = spark.installation.release
+
+    def syntax(self, sql: str) -> Syntax:
+        return Syntax(self._spark, sql, self._setup.with_settings(self._catalog.effective_settings))
+
+    def columns(self, query: Bound, settings: Settings | None = None) -> list[ResultColumn]:
+        with self._spark.scope() as scope:
+            case = self._case(query, settings)
+            self._spark.plan(f"{scope}/columns", case, self._setup, optimize=False, trees=False).wait()
+            return self._spark.result_columns(f"{scope}/columns")
+
+    def type(self, sql: str) -> DataType:
+        """The one that a query sees in a value of this type."""
+        return self.columns(Bound(f"SELECT CAST(NULL AS {sql})"))[0].type
+
+    def is_deterministic(self, query: Bound) -> bool:
+        """Leaving aside the statements that wrote its tables."""
+        with self._spark.scope() as scope:
+            tree = self._spark.plan(f"{scope}/tree", self._case(query), self._setup, optimize=False).value.tree
+        assert tree is not None
+        return not any("place" in e.fields for node in _own(tree) for root in node.expressions for e in root.walk())
+
+    def outcome(self, case: Case) -> Outcome:
+        """Of the unoptimized query, on the rows that the catalog has."""
+        case = case.beneath(self._catalog.defaults)
+        with self._spark.scope() as scope:
+            planned = self._spark.plan(f"{scope}/rows", case, self._setup, optimize=False, trees=False).value
+            [run] = self._spark.run(case, [Execution(planned.handle)], [self._catalog.database(case)]).value
+        return run.outcomes[0]
+
+    def variable_places(self, query: Bound, variables: Iterable[Variable]) -> set[int]:
+        """Where each name starts that Spark takes for one of these variables."""
+        # Where Spark needs a constant, it may refuse a NULL.
+        declared = [
+            (v.name, f"{v.type.sql} DEFAULT {v.constant or to_sql(zero(v.type), v.type)}") for v in {v.name: v for v in variables}.values()
+        ]
+        arguments = in_memory(self._case(query), self._setup)
+        places: set[int] = self._spark.request("variablePlaces", set, **arguments, variables=declared).value
+        return places
+
+    def subquery_casts(self, query: Bound) -> list[tuple[str, DataType, bool]]:
+        """For each scalar subquery and each cast of one: its column's name, the type, and whether that is explicit."""
+        casts = self._spark.request("markerCasts", list, **in_memory(self._case(query), self._setup)).value
+        return [(name, wire.read_type(type), is_explicit) for name, type, is_explicit in casts]
+
+    def _case(self, query: Bound, settings: Settings | None = None) -> Case:
+        tables = tuple(replace(scratch_table(table), references=()) for table in query.tables)
+        return Case(query.sql, tables, self._catalog.effective_settings if settings is None else settings, query.views)
+
+
+def _own(plan: Plan) -> Iterator[Plan]:
+    if plan.op != "Stored":
+        yield plan
+        for below in (*plan.children, *plan.subqueries):
+            yield from _own(below)

@@ -1,0 +1,199 @@
+"""Rewrites a query to read each variable and parameter marker from a table, so that it may have any value."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from verifier.inputs.analysis import Analyzer
+from verifier.inputs.catalog import Bound, Catalog, InputTable, Unknown, Variable
+from verifier.inputs.parsing.markers import remedy
+from verifier.inputs.parsing.names import Name, folded, name_of
+from verifier.inputs.parsing.statements import NotUnderstoodError
+from verifier.inputs.parsing.syntax import Syntax
+from verifier.inputs.parsing.tables import TableDefinition
+from verifier.ir.types import BOOLEAN, DATE, DOUBLE, INT, STRING, TIMESTAMP, DataType, quoted
+from verifier.spark.errors import RefusedError, RejectedError
+from verifier.spark.results import Span
+
+QUALIFIERS: tuple[Name, ...] = ((), ("session",), ("system", "session"))
+"""Those that a variable's name may have."""
+_CANDIDATES = (INT, STRING, DATE, TIMESTAMP, BOOLEAN, DOUBLE)
+_ABOUT_NAMES = ("UNRESOLVED_", "AMBIGUOUS_", "TABLE_OR_VIEW_NOT_FOUND")
+
+
+def any_value(catalog: Catalog, label: str, type: DataType, version: int = 0) -> Unknown:
+    """The greatest of any rows is any value, and NULL where there are none. Reading it cannot raise."""
+    column = re.sub(r"\W", "_", label.lstrip(":").replace("?", "p"), flags=re.ASCII).lower()
+    name = f"{'parameter' if label[0] in ':?' else 'variable'}_{column}"
+    scratch = catalog.scratch_names.of((label, type, version), (name,))
+    table = InputTable(scratch, TableDefinition((scratch,)).with_column(column, type))
+    sql = f"(SELECT max({quoted(column)}) FROM {quoted(scratch)})"
+    return Unknown(label, type, Bound(sql, (table,)))
+
+
+class ValueBinder:
+    """Unless it is `exact`, a variable that stands where Spark needs a constant has only the script's value."""
+
+    def __init__(self, analyzer: Analyzer, catalog: Catalog, *, exact: bool) -> None:
+        self._analyzer, self._catalog, self._exact = analyzer, catalog, exact
+        self.reads: list[Unknown | Variable] = []
+        self.notes: list[str] = []
+
+    def may_be_in(self, sql: str) -> bool:
+        names = (*self._catalog.declared_variables, *self._catalog.markers)
+        return any(name.lower().replace("`", "``") in sql.lower() for name in names)
+
+    def bind(self, query: Bound) -> Bound:
+        if not self.may_be_in(query.sql):
+            return query
+        syntax = self._analyzer.syntax(query.sql)
+        names = dict(_names(syntax))
+        markers = {span: name[0] for span, name in names.items() if not name[1:] and name[0] in self._catalog.markers}
+        variables = {span: found for span, name in names.items() if (found := self._variable(name))}
+        if not markers and not variables:
+            return query
+        if variables:
+            variables = self._resolved(query, syntax, markers, variables)
+        known = {span: _named(syntax, span, variable.name, variable.read) for span, variable in variables.items()}
+        try:
+            self._infer(query, syntax, markers, known)
+            unknowns = {span: unknown for span, name in markers.items() if (unknown := self._catalog.markers[name])}
+            bound = _edited(query, syntax, known | {span: unknown.read for span, unknown in unknowns.items()})
+            self._analyzer.columns(bound)
+        except RejectedError as error:
+            if isinstance(error, RefusedError) or (error.failure.name.startswith(_ABOUT_NAMES) and not known):
+                raise
+            return self._with_constants(query, syntax, list(markers.values()), variables, error)
+        reads: list[Unknown | Variable] = [*variables.values(), *unknowns.values()]
+        _check_ctes(syntax, [read.read for read in reads])
+        self.reads += reads
+        return bound
+
+    def _variable(self, name: Name) -> Variable | None:
+        return self._catalog.declared_variables.get(name[-1].lower()) if folded(name[:-1]) in QUALIFIERS else None
+
+    def _resolved(
+        self, query: Bound, syntax: Syntax, markers: Mapping[Span, str], candidates: Mapping[Span, Variable]
+    ) -> dict[Span, Variable]:
+        """Those that no column or alias hides. Each marker gives way to a NULL of the same length."""
+        nulls = {span: Bound("NULL".ljust(span.end - span.start)) for span in markers}
+        try:
+            places = self._analyzer.variable_places(_edited(query, syntax, nulls), candidates.values())
+        except RejectedError as error:
+            if not markers or isinstance(error, RefusedError) or error.failure.name.startswith(_ABOUT_NAMES):
+                raise
+            raise _not_for_any_value(markers.values(), error) from error
+        places |= {span.start for span in _folded(syntax)}
+        # Of `session` and `session.v`, which start alike, the longer comes first.
+        first = {span.start: span for span in reversed(list(candidates))}
+        return {span: candidates[span] for start, span in first.items() if start in places}
+
+    def _infer(self, query: Bound, syntax: Syntax, markers: Mapping[Span, str], known: Mapping[Span, Bound]) -> None:
+        """A marker has the type to which Spark casts a NULL in its place. It keeps that for the rest of the pair."""
+        catalog = self._catalog
+
+        def casts(name: str, type: str) -> list[tuple[DataType, bool]]:
+            probes = {}
+            for span, own in markers.items():
+                unknown, value = catalog.markers[own], type if own == name else "VOID"
+                probes[span] = unknown.read if unknown else Bound(f"(SELECT CAST(NULL AS {value}) AS {quoted(own)})")
+            found = self._analyzer.subquery_casts(_edited(query, syntax, {**known, **probes}))
+            return [(to, is_explicit) for column, to, is_explicit in found if column == name and to.name != "void"]
+
+        def fits(name: str, type: DataType) -> bool:
+            try:
+                return all(to == type for to, _ in casts(name, type.sql))
+            except RejectedError:
+                return False
+
+        for name in [name for name in dict.fromkeys(markers.values()) if catalog.markers[name] is None]:
+            try:
+                found, failure = casts(name, "VOID"), None
+            except RejectedError as error:
+                found, failure = [], error
+            types = {to for to, is_explicit in found if is_explicit} or {to for to, _ in found}
+            # Some operators take just one type, and put a NULL of their own in place of a cast.
+            types = types or {type for type in _CANDIDATES if fits(name, type)}
+            if failure and not types:
+                raise failure
+            catalog.markers[name] = any_value(catalog, name, self._only_type(name, types))
+
+    def _only_type(self, name: str, types: set[DataType]) -> DataType:
+        if STRING in types and name[1:] in self._catalog.widgets:
+            return STRING
+        if len(types) > 1 and (all(type.is_numeric for type in types) or types == {DATE, TIMESTAMP}):
+            nulls = ", ".join(sorted(f"CAST(NULL AS {type.sql})" for type in types))
+            return self._analyzer.columns(Bound(f"SELECT coalesce({nulls})"))[0].type
+        if len(types) != 1:
+            cast = f"CAST({'?' if name[0] == '?' else name} AS INT)"
+            raise NotUnderstoodError(
+                f"The type of {name} does not follow from its use. {remedy(name)} Or say its type, as in {cast}."
+            )
+        return types.pop()
+
+    def _with_constants(
+        self,
+        query: Bound,
+        syntax: Syntax,
+        markers: Sequence[str],
+        variables: Mapping[Span, Variable],
+        error: RejectedError,
+    ) -> Bound:
+        if self._exact or markers or not all(variable.constant for variable in variables.values()):
+            raise _not_for_any_value([*markers, *(v.name for v in variables.values())], error) from error
+        names = ", ".join(dict.fromkeys(variable.name for variable in variables.values()))
+        self.notes.append(f"Spark needs a constant here, so it was checked only for the script's own value of {names}.")
+        constants = {span: _named(syntax, span, v.name, Bound(v.constant)) for span, v in variables.items()}
+        return _edited(query, syntax, constants)
+
+
+def _not_for_any_value(names: Iterable[str], error: RejectedError) -> NotUnderstoodError:
+    first, *others = dict.fromkeys(names)
+    which = f"one of {', '.join((first, *others))}" if others else first
+    advice = "Give it a value with --var NAME=VALUE." if others else remedy(first)
+    return NotUnderstoodError(
+        f"It cannot be read for any value of {which}, as where Spark needs a constant. {advice} "
+        f"With a subquery in its place, Spark says: {str(error).splitlines()[0]}"
+    )
+
+
+def _names(syntax: Syntax) -> Iterator[tuple[Span, Name]]:
+    """Each expression that is only a name, longer ones first."""
+    for span in syntax.spans:
+        if span.label in ("ColumnReference", "Dereference"):
+            base = span
+            while base.label == "Dereference":
+                base = base.children[0]
+            if base.label == "ColumnReference" and (name := name_of(syntax.text(span))):
+                yield span, name
+
+
+def _folded(syntax: Syntax) -> Iterator[Span]:
+    """The names that the analyzer evaluates and leaves no trace of, where no column is in scope to hide a variable."""
+    if any(not span.rule and syntax.text(span).upper() == "LATERAL" for span in syntax.spans):
+        return
+    for span in syntax.all("InlineTable", "TableValuedFunction", "primaryExpression"):
+        if span.rule != "primaryExpression" and not syntax.all("query", "Lambda", within=span):
+            yield from span.walk()
+
+
+def _named(syntax: Syntax, span: Span, name: str, value: Bound) -> Bound:
+    """A variable gives its name to the column, or to the field of a struct, that it stands for alone."""
+    is_alone = any(
+        (other.start, other.end) == (span.start, span.end) for other in syntax.spans if other.rule == "namedExpression"
+    )
+    return Bound.over(f"{value.sql} AS {quoted(name)}", value) if is_alone else value
+
+
+def _edited(query: Bound, syntax: Syntax, values: Mapping[Span, Bound]) -> Bound:
+    return Bound.over(syntax.edited([(span, value.sql) for span, value in values.items()]), query, *values.values())
+
+
+def _check_ctes(syntax: Syntax, reads: Sequence[Bound]) -> None:
+    ours = {name for read in reads for name in (*(t.scratch for t in read.tables), *(v.name for v in read.views[-1:]))}
+    for span in (span for span in syntax.spans if span.rule == "namedQuery"):
+        if (name := name_of(syntax.text(span.children[0]))[0].lower()) in ours and name.startswith(
+            ("parameter_", "variable_")
+        ):
+            raise NotUnderstoodError(f"The CTE {name} hides the table from which a value is read. Rename it.")
