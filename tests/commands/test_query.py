@@ -156,13 +156,13 @@ def test_files_as_teams_keep_them(run, tmp_path):
         CREATE TABLE copied USING delta AS SELECT id FROM sales.recent;
         INSERT OVERWRITE DIRECTORY '{elsewhere}' USING parquet SELECT id FROM copied;
         INSERT INTO archive SELECT lower(upper(w)) FROM words;
-        DELETE FROM copied
+        DELETE FROM copied WHERE id > 1
         """,
     )
     assert (report.errors, report.doubts) == ([], [])
-    assert [query.line for query in report.queries] == [6, 7, 8, 9]
+    assert [query.line for query in report.queries] == [6, 7, 8, 9, 10]
     assert [(f.blame, f.line) for f in report.findings] == [("SimplifyCaseConversionExpressions", 9)]
-    assert len(report.warnings) == 3
+    assert len(report.warnings) == 2
     assert not elsewhere.exists()
 
 

@@ -39,10 +39,14 @@ class Analyzer:
 
     def is_deterministic(self, query: Bound) -> bool:
         """Leaving aside the statements that wrote its tables."""
+        roots = (root for node in _own(self.tree(query)) for root in node.expressions)
+        return not any("place" in e.fields for root in roots for e in root.walk())
+
+    def tree(self, query: Bound) -> Plan:
         with self._spark.scope() as scope:
             tree = self._spark.plan(f"{scope}/tree", self._case(query), self._setup, optimize=False).value.tree
         assert tree is not None
-        return not any("place" in e.fields for node in _own(tree) for root in node.expressions for e in root.walk())
+        return tree
 
     def outcome(self, case: Case) -> Outcome:
         """Of the unoptimized query, on the rows that the catalog has."""
@@ -56,7 +60,8 @@ class Analyzer:
         """Where each name starts that Spark takes for one of these variables."""
         # Where Spark needs a constant, it may refuse a NULL.
         declared = [
-            (v.name, f"{v.type.sql} DEFAULT {v.constant or to_sql(zero(v.type), v.type)}") for v in {v.name: v for v in variables}.values()
+            (v.name, f"{v.type.sql} DEFAULT {v.constant or to_sql(zero(v.type), v.type)}")
+            for v in {v.name: v for v in variables}.values()
         ]
         arguments = in_memory(self._case(query), self._setup)
         places: set[int] = self._spark.request("variablePlaces", set, **arguments, variables=declared).value

@@ -51,6 +51,11 @@ class RowChange:
         """The columns that it gives new values."""
         return {name for clauses in self._clauses.values() for clause in clauses for name in clause.values}
 
+    @property
+    def needs_one_match(self) -> bool:
+        """Spark lets several rows of the source match one row only where it ignores them, or deletes the row anyway."""
+        return self._clauses[Branch.MATCHED] not in ([], [_Clause("true", deletes=True, values={})])
+
     def rows(self) -> Bound:
         if self._exact and self.assigned and any(isinstance(c, Generated) for c in self._table.constraints):
             raise NotUnderstoodError(f"{self._name} has a generated column, which is not followed.")
@@ -69,10 +74,9 @@ class RowChange:
         if not clauses[Branch.MATCHED] and not clauses[Branch.NOT_MATCHED_BY_SOURCE]:
             yield Branch.NOT_MATCHED_BY_SOURCE, target
         else:
-            # Spark lets several rows of the source match one row only where it ignores them all, or deletes it anyway.
             if not clauses[Branch.MATCHED]:
                 yield Branch.MATCHED, f"{target} LEFT SEMI JOIN {source} {on}"
-            elif clauses[Branch.MATCHED] != [_Clause("true", deletes=True, values={})]:
+            elif self.needs_one_match:
                 yield Branch.MATCHED, f"{target} JOIN {source} {on}"
             yield Branch.NOT_MATCHED_BY_SOURCE, f"{target} LEFT ANTI JOIN {source} {on}"
         if clauses[Branch.NOT_MATCHED]:
@@ -145,7 +149,7 @@ class RowChange:
             partners = f"FROM {statement.source.sql} WHERE {statement.on}"
             if self._binder.analyzer.release < (4, 0):
                 return f"IF((SELECT count(*) {partners}) > 1, {_SEVERAL_MATCHES}, {kept})"
-            # A scalar subquery raises on a second row. A count would keep a proof from passing where a key rules that out.
+            # A scalar subquery raises on a second row. With a count, a key on the source would leave no proof.
             return f"IF((SELECT true AS only_one_match {partners}), {kept}, false)"
         return kept
 

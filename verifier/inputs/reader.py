@@ -105,8 +105,8 @@ class Reader:
             return True
         try:
             self.syntax(self.substituted(sql))
-        except VerifierError:
-            return False
+        except VerifierError as error:
+            return isinstance(error, RejectedError) and "PARAMETER_MARKER" in error.failure.name
         return True
 
     def _parsed(self, sql: str, dialect: Dialect) -> Statement:

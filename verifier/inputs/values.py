@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from verifier.inputs.analysis import Analyzer
 from verifier.inputs.catalog import Bound, Catalog, InputTable, Unknown, Variable
@@ -93,31 +94,34 @@ class ValueBinder:
         """A marker has the type to which Spark casts a NULL in its place. It keeps that for the rest of the pair."""
         catalog = self._catalog
 
-        def casts(name: str, type: str) -> list[tuple[DataType, bool]]:
+        def probe(name: str, type: str) -> Bound:
             probes = {}
             for span, own in markers.items():
                 unknown, value = catalog.markers[own], type if own == name else "VOID"
                 probes[span] = unknown.read if unknown else Bound(f"(SELECT CAST(NULL AS {value}) AS {quoted(own)})")
-            found = self._analyzer.subquery_casts(_edited(query, syntax, {**known, **probes}))
-            return [(to, is_explicit) for column, to, is_explicit in found if column == name and to.name != "void"]
-
-        def fits(name: str, type: DataType) -> bool:
-            try:
-                return all(to == type for to, _ in casts(name, type.sql))
-            except RejectedError:
-                return False
+            return _edited(query, syntax, {**known, **probes})
 
         for name in [name for name in dict.fromkeys(markers.values()) if catalog.markers[name] is None]:
             try:
-                found, failure = casts(name, "VOID"), None
+                casts, failure = self._analyzer.subquery_casts(probe(name, "VOID")), None
             except RejectedError as error:
-                found, failure = [], error
+                casts, failure = [], error
+            found = [(to, is_explicit) for column, to, is_explicit in casts if column == name and to.name != "void"]
             types = {to for to, is_explicit in found if is_explicit} or {to for to, _ in found}
-            # Some operators take just one type, and put a NULL of their own in place of a cast.
-            types = types or {type for type in _CANDIDATES if fits(name, type)}
+            # Some operators put a NULL of their own in its place, and no cast shows.
+            types = types or self._with_fewest_casts({type: probe(name, type.sql) for type in _CANDIDATES})
             if failure and not types:
                 raise failure
             catalog.markers[name] = any_value(catalog, name, self._only_type(name, types))
+
+    def _with_fewest_casts(self, probes: Mapping[DataType, Bound]) -> set[DataType]:
+        casts = {}
+        for type, probe in probes.items():
+            with suppress(RejectedError):
+                casts[type] = sum(
+                    node.op == "Cast" for node in self._analyzer.tree(probe).nodes() if not node.is_constant
+                )
+        return {type for type, count in casts.items() if count == min(casts.values())}
 
     def _only_type(self, name: str, types: set[DataType]) -> DataType:
         if STRING in types and name[1:] in self._catalog.widgets:
@@ -173,8 +177,8 @@ def _folded(syntax: Syntax) -> Iterator[Span]:
     """The names that the analyzer evaluates and leaves no trace of, where no column is in scope to hide a variable."""
     if any(not span.rule and syntax.text(span).upper() == "LATERAL" for span in syntax.spans):
         return
-    for span in syntax.all("InlineTable", "TableValuedFunction", "primaryExpression"):
-        if span.rule != "primaryExpression" and not syntax.all("query", "Lambda", within=span):
+    for span in syntax.all("InlineTable", "TableValuedFunction", "booleanExpression"):
+        if span.rule != "booleanExpression" and not syntax.all("query", "Lambda", within=span):
             yield from span.walk()
 
 

@@ -116,6 +116,8 @@ class Writer(Reader):
             self.hazards += [_overwrites_itself(key)] * (not is_dynamic)
         if insert.overwrite and isinstance(self.catalog.relations[key], WrittenTable) and storing.checks_rows(table):
             self.hazards.append(f"overwrites rows of its own in {dotted(key)}, which its constraints may refuse")
+        if insert.overwrite:
+            self._replacing(key, table)
         source = self.binder.view((f"{key[-1]}_query",), query, current)
         rows = replace(source, sql=inserts.added_rows(table, insert, given, source.sql))
         # Whatever the mode, a value that does not fit its column raises.
@@ -137,12 +139,19 @@ class Writer(Reader):
             self.granted += [_overwrites_itself(key)] * (not table.storage.format)
         if "appendonly" in str(table.storage.layout).lower():
             self.hazards.append(f"has a {statement.what} for {dotted(key)}, which may be append-only")
-        if storing.checks_rows(table) and key in self._unchecked:
-            self.hazards.append(f"changes the rows of {self._unchecked[key]}, which a constraint may have refused")
+        if change.needs_one_match:
+            self.assumptions.append("a MERGE raises where several rows of its source match one row, as Spark's does")
+        self._replacing(key, table)
         self.changed |= {key} & self.declared.keys()
         self._write(key, table, rows)
         if change.assigned.isdisjoint(storing.checked_columns(table)):
             del self._unchecked[key]
+
+    def _replacing(self, key: Name, table: TableDefinition) -> None:
+        """Rows that broke a constraint would be gone from the table that is compared. Only the same rows are safe."""
+        if storing.checks_rows(table) and key in self._unchecked:
+            rows = self._unchecked[key]
+            self.hazards.append(f"changes {dotted(key)} after writing rows ({rows}) that a constraint may not take")
 
     def _check_settings(self, statement: str, doing: str) -> None:
         current = dict(self.catalog.effective_settings)

@@ -107,10 +107,11 @@ def _jupyter_cells(notebook: Mapping[str, Any], text: str) -> Iterator[_Cell]:
         about = (metadata.get(key, {}) for key in ("application/vnd.databricks.v1+notebook", "kernelspec"))
         language = next((part["language"] for part in about if part.get("language")), None)
         language = (language or metadata.get("language_info", {}).get("name", "python")).lower()
-        for cell, place in zip(notebook["cells"], places, strict=False):
+        for cell in notebook["cells"]:
+            place = next(places, None)
             source = "".join(cell["source"]).replace("\r\n", "\n")
             if cell["cell_type"] == "code" and _has_code(source, "--" if language in _SQL else "#"):
-                yield text.count("\n", 0, place.end()) + 1, language, source
+                yield text.count("\n", 0, place.end() if place else 0) + 1, language, source
     except (AttributeError, KeyError, TypeError) as error:
         raise VerifierError("this is not a notebook of nbformat 4.") from error
 
