@@ -23,8 +23,8 @@ class Functions:
 
     def create(self, statement: st.CreateSqlFunction) -> Name | None:
         """Its key, unless one of that name stays."""
-        catalog, name = self._catalog, dotted(statement.name)
-        key = catalog.key(statement.name, temporary=statement.temporary)
+        catalog, name = self._catalog, dotted(statement.full_name)
+        key = catalog.key(statement.full_name, temporary=statement.temporary)
         if key in catalog.sql_functions and statement.mode is Mode.IF_ABSENT:
             return None
         if key in catalog.sql_functions and statement.mode is Mode.CREATE:
@@ -37,10 +37,10 @@ class Functions:
         return key
 
     def _create(self, key: Name, statement: st.CreateSqlFunction) -> None:
-        catalog, binder, name = self._catalog, self._binder, dotted(statement.name)
+        catalog, binder, name = self._catalog, self._binder, dotted(statement.full_name)
         reads, calls = len(binder.reads), len(binder.calls)
         syntax = self._analyzer.syntax(statement.body)
-        body, is_built_in = binder.bind_names(syntax), self._is_built_in(statement.name[-1])
+        body, is_built_in = binder.bind_names(syntax), self._is_built_in(statement.name)
         if is_built_in and statement.temporary:
             raise NotUnderstoodError(f"Spark has a function named {name} already. Give yours another name.")
         used = (*binder.reads[reads:], *binder.calls[calls:])

@@ -86,7 +86,7 @@ class Program(Writer):
                 self._create_in_pipeline(statement)
             case st.ChangeRows():
                 self._change(statement)
-            case st.CreateSqlFunction(name, mode=mode):
+            case st.CreateSqlFunction(full_name=name, mode=mode):
                 if function := self.functions.create(statement):
                     was_dropped = self.function_modes.get(function, mode) is None
                     self.function_modes[function] = (

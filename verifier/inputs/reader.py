@@ -168,10 +168,10 @@ class Reader:
             case st.Obscure(names, reason):
                 for name in names:
                     catalog.relations[catalog.find(name, fuller=False) or catalog.key(name)] = Obscured(reason)
-            case st.CreateFunction(name):
-                catalog.functions.add(name.lower())
             case st.CreateSqlFunction():
                 self.functions.create(statement)
+            case st.CreateFunction(name):
+                catalog.functions.add(name.lower())
             case st.DropFunction():
                 self.functions.drop(statement)
             case st.DeclareVariables():

@@ -27,6 +27,8 @@ class Match:
     """It is a table or a view, which others read by its columns' names."""
     is_blind: bool = False
     """Its rows are written to where we cannot see what becomes of them."""
+    is_of_session: bool = False
+    """It is a variable's value or a function, on whose being the same the other matches rest."""
 
 
 @dataclass
@@ -43,7 +45,9 @@ def matched(before: Program, after: Program) -> Matching:
         raise VerifierError("BEFORE gives {}, and AFTER gives {}. Each query needs one to match it.".format(*counts))
     found.assumptions += session.assumptions(before, after)
     found.notes += session.notes(before, after)
-    found.matches += (Match(*parts, is_stored=True) for parts in session.matches(before, after, found.assumptions))
+    found.matches += (
+        Match(*parts, is_stored=True, is_of_session=True) for parts in session.matches(before, after, found.assumptions)
+    )
     for number, pair in enumerate(zip(before.queries, after.queries, strict=True), 1):
         found.matches.append(Match(f"query {number}", *pair))
     _match_blind_writes(before, after, found)

@@ -55,8 +55,12 @@ def naming(side: str) -> Iterator[None]:
 
 
 class Sides:
-    def __init__(self, spark: Spark, setup: Setup, pair: Pair, schema: Catalog) -> None:
+    def __init__(
+        self, spark: Spark, setup: Setup, pair: Pair, schema: Catalog, for_after: Catalog | None = None
+    ) -> None:
+        """AFTER has a schema of its own where other models have filled its tables."""
         self._spark, self._setup, self._pair, self._schema = spark, setup, pair, schema
+        self._for_after = for_after or schema
         self._sources = {
             side: self._source(side, given) for side, given in ((BEFORE, pair.before), (AFTER, pair.after))
         }
@@ -81,7 +85,7 @@ class Sides:
 
     def _after(self, before: Program, samples: Collection[Name] = ()) -> Program:
         """It may read the tables that BEFORE declares, as if they stood in the schema. Its markers are BEFORE's."""
-        catalog = replace(self._schema.copy(), scratch_names=before.catalog.scratch_names)
+        catalog = replace(self._for_after.copy(), scratch_names=before.catalog.scratch_names)
         catalog.relations |= before.declared
         catalog.markers = {name: unknown for name, unknown in before.catalog.markers.items() if unknown}
         shared = before.declared.keys() - self._schema.relations.keys()

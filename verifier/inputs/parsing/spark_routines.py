@@ -41,6 +41,7 @@ def _sql_function(name: Name, plan: ParsedNode, syntax: Syntax) -> Statement:
         )
         listed = syntax.first("colDefinitionList")
         return st.CreateSqlFunction(
+            name[-1],
             name,
             tuple(_parameter(syntax, child) for child in (listed.children if listed else ()) if child.rule),
             " ".join(filter(None, (returns and f"RETURNS {returns}", *traits))),

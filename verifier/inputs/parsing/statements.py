@@ -159,7 +159,7 @@ class Obscure(Statement):
 
 @dataclass(frozen=True)
 class CreateFunction(Statement):
-    """It runs a program, or is not understood. Nothing ever calls it."""
+    """Unless it is a plain SQL function, nothing ever calls it."""
 
     name: str
 
@@ -172,8 +172,10 @@ class Parameter:
 
 
 @dataclass(frozen=True)
-class CreateSqlFunction(Statement):
-    name: Name
+class CreateSqlFunction(CreateFunction):
+    """The one kind that is called."""
+
+    full_name: Name
     parameters: tuple[Parameter, ...]
     returns: str
     """Its RETURNS clause and its characteristics."""
@@ -337,3 +339,15 @@ class ChangeRows(Other):
     source: Aliased | None = None
     on: str = ""
     evolves: bool = False
+
+
+def target_of(statement: Statement) -> Name | None:
+    """The table or view whose rows it decides."""
+    match statement:
+        case CreateTableAs(definition):
+            return definition.name
+        case CreateView(name) | Insert(name) | Truncate(name) | ChangeRows(name=name):
+            return name
+        case CreateInPipeline(made):
+            return target_of(made)
+    return None
