@@ -11,10 +11,10 @@ from verifier.ir.case import Case, Settings
 from verifier.ir.trees import Plan
 from verifier.ir.types import DataType
 from verifier.ir.values import to_sql, zero
-from verifier.spark import wire
 from verifier.spark.outcomes import Outcome
 from verifier.spark.results import ResultColumn
-from verifier.spark.session import Execution, Setup, Spark, in_memory
+from verifier.spark.session import Execution, Setup, Spark
+from verifier.spark.variables import subquery_types, variable_places
 
 
 class Analyzer:
@@ -59,18 +59,11 @@ class Analyzer:
     def variable_places(self, query: Bound, variables: Iterable[Variable]) -> set[int]:
         """Where each name starts that Spark takes for one of these variables."""
         # Where Spark needs a constant, it may refuse a NULL.
-        declared = [
-            (v.name, f"{v.type.sql} DEFAULT {v.constant or to_sql(zero(v.type), v.type)}")
-            for v in {v.name: v for v in variables}.values()
-        ]
-        arguments = in_memory(self._case(query), self._setup)
-        places: set[int] = self._spark.request("variablePlaces", set, **arguments, variables=declared).value
-        return places
+        declared = {v.name: f"{v.type.sql} DEFAULT {v.constant or to_sql(zero(v.type), v.type)}" for v in variables}
+        return variable_places(self._spark, self._case(query), self._setup, declared)
 
-    def subquery_casts(self, query: Bound) -> list[tuple[str, DataType, bool]]:
-        """For each scalar subquery and each cast of one: its column's name, the type, and whether that is explicit."""
-        casts = self._spark.request("markerCasts", list, **in_memory(self._case(query), self._setup)).value
-        return [(name, wire.read_type(type), is_explicit) for name, type, is_explicit in casts]
+    def subquery_types(self, query: Bound) -> list[tuple[str, DataType, bool]]:
+        return subquery_types(self._spark, self._case(query), self._setup)
 
     def _case(self, query: Bound, settings: Settings | None = None) -> Case:
         tables = tuple(replace(scratch_table(table), references=()) for table in query.tables)

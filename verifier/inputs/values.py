@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from verifier.inputs.analysis import Analyzer
@@ -23,7 +23,7 @@ _CANDIDATES = (INT, STRING, DATE, TIMESTAMP, BOOLEAN, DOUBLE)
 _ABOUT_NAMES = ("UNRESOLVED_", "AMBIGUOUS_", "TABLE_OR_VIEW_NOT_FOUND")
 
 
-def any_value(catalog: Catalog, label: str, type: DataType, version: int = 0) -> Unknown:
+def any_value(catalog: Catalog, label: str, type: DataType, version: Hashable = 0) -> Unknown:
     """The greatest of any rows is any value, and NULL where there are none. Reading it cannot raise."""
     column = re.sub(r"\W", "_", label.lstrip(":").replace("?", "p"), flags=re.ASCII).lower()
     name = f"{'parameter' if label[0] in ':?' else 'variable'}_{column}"
@@ -103,7 +103,7 @@ class ValueBinder:
 
         for name in [name for name in dict.fromkeys(markers.values()) if catalog.markers[name] is None]:
             try:
-                casts, failure = self._analyzer.subquery_casts(probe(name, "VOID")), None
+                casts, failure = self._analyzer.subquery_types(probe(name, "VOID")), None
             except RejectedError as error:
                 casts, failure = [], error
             found = [(to, is_explicit) for column, to, is_explicit in casts if column == name and to.name != "void"]

@@ -14,7 +14,7 @@ from verifier.inputs.parsing.statements import NotUnderstoodError
 from verifier.inputs.values import QUALIFIERS, any_value
 from verifier.ir.case import ANSI, merged
 from verifier.ir.types import DataType, quoted
-from verifier.ir.values import to_sql
+from verifier.ir.values import Row, to_sql
 
 
 @dataclass(frozen=True)
@@ -93,20 +93,18 @@ class Variables:
         if (given := self._given(variable.name)) is not None:
             if any(isinstance(read, Variable) and read.name.lower() == key for read in self._binder.values.reads):
                 raise NotUnderstoodError(f"{variable.name} changes after it is read, so --var cannot fix its value.")
-            constant = self._constant(variable, self._cast(variable, Bound(f"SELECT {given}")), must_run=True)
+            constant = _literal(variable, self._rows(variable, self._cast(variable, Bound(f"SELECT {given}"))))
             variable = replace(variable, read=Bound(constant), constant=constant, about=f"{variable.name} is {given}")
         elif self._follows and (is_computed or not variable.type.is_comparable):
             if not is_computed:
-                self._constant(variable, value, must_run=True)
+                self._rows(variable, value)
             stored = self._binder.view(
                 (f"variable_{key}",), value, catalog.effective_settings, stored=True, repeat=version
             )
             value = replace(stored, sql=f"SELECT * FROM {stored.sql}")
             variable = replace(variable, read=replace(value, sql=f"({value.sql})"), constant="", about="")
         else:
-            unknown = any_value(catalog, key, variable.type, version)
-            constant = self._constant(variable, value, must_run=not is_computed, keep_in=unknown.read.tables[0].scratch)
-            variable = replace(variable, read=unknown.read, constant=constant, about=unknown.about)
+            variable = self._for_any_value(variable, value, version, must_run=not is_computed)
         catalog.declared_variables[key] = variable
         return Assignment(key, value, is_computed)
 
@@ -120,19 +118,28 @@ class Variables:
         strict = self._binder.view((f"{variable.name}_value",), cast, merged(settings, ((ANSI, "true"),)))
         return replace(strict, sql=f"SELECT * FROM {strict.sql}")
 
-    def _constant(self, variable: Variable, value: Bound, *, must_run: bool, keep_in: str = "") -> str:
-        """Its value on the rows that the script has. That becomes the sample row of the table `keep_in`."""
-        catalog = self._catalog
-        outcome = self._analyzer.outcome(catalog.case(value))
+    def _for_any_value(self, variable: Variable, value: Bound, version: int, *, must_run: bool) -> Variable:
+        """Its own value, on the rows that the script has, becomes the sample row of its table."""
+        catalog, rows = self._catalog, self._rows(variable, value, must_run=must_run)
+        is_private = any(table.scratch in catalog.private for table in value.tables)
+        constant = _literal(variable, rows) if rows and not is_private else ""
+        # Two scripts share the table only if they give the variable the same value, even where that is not compared.
+        identity = version, self._follows and self._analyzer.is_deterministic(value) and constant
+        unknown = any_value(catalog, variable.name.lower(), variable.type, identity)
+        [table] = unknown.read.tables
+        catalog.rows[table.scratch] = tuple(row for row in rows if row[0] is not None)
+        catalog.private |= {table.scratch} if is_private else set()
+        return replace(variable, read=unknown.read, constant=constant, about=unknown.about)
+
+    def _rows(self, variable: Variable, value: Bound, *, must_run: bool = True) -> tuple[Row, ...]:
+        outcome = self._analyzer.outcome(self._catalog.case(value))
         if outcome.error and must_run:
             raise VerifierError(f"The value of {variable.name} raises: {outcome.error.message.strip()}")
-        is_private = any(table.scratch in catalog.private for table in value.tables)
-        if keep_in:
-            catalog.rows[keep_in] = tuple(row for row in outcome.rows if row[0] is not None)
-            catalog.private |= {keep_in} if is_private else set()
-        if outcome.error or is_private:
-            return ""
-        return f"CAST({to_sql(outcome.rows[0][0], variable.type)} AS {variable.type.sql})"
+        return tuple(outcome.rows)
+
+
+def _literal(variable: Variable, rows: tuple[Row, ...]) -> str:
+    return f"CAST({to_sql(rows[0][0], variable.type)} AS {variable.type.sql})"
 
 
 def _plain(name: Name) -> str:
