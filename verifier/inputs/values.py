@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
+from verifier.errors import VerifierError
 from verifier.inputs.analysis import Analyzer
 from verifier.inputs.catalog import Bound, Catalog, InputTable, Unknown, Variable
 from verifier.inputs.parsing.markers import remedy
@@ -101,18 +103,32 @@ class ValueBinder:
                 probes[span] = unknown.read if unknown else Bound(f"(SELECT CAST(NULL AS {value}) AS {quoted(own)})")
             return _edited(query, syntax, {**known, **probes})
 
-        for name in [name for name in dict.fromkeys(markers.values()) if catalog.markers[name] is None]:
+        def infer(name: str) -> VerifierError | None:
             try:
-                casts, failure = self._analyzer.subquery_types(probe(name, "VOID")), None
-            except RejectedError as error:
-                casts, failure = [], error
-            found = [(to, is_explicit) for column, to, is_explicit in casts if column == name and to.name != "void"]
-            types = {to for to, is_explicit in found if is_explicit} or {to for to, _ in found}
-            # Some operators put a NULL of their own in its place, and no cast shows.
-            types = types or self._with_fewest_casts({type: probe(name, type.sql) for type in _CANDIDATES})
-            if failure and not types:
-                raise failure
-            catalog.markers[name] = any_value(catalog, name, self._only_type(name, types))
+                catalog.markers[name] = any_value(catalog, name, self._type(name, partial(probe, name)))
+            except VerifierError as error:
+                return error
+            return None
+
+        # One whose NULL Spark refuses holds up the others, until it has its type.
+        while pending := [name for name in dict.fromkeys(markers.values()) if catalog.markers[name] is None]:
+            errors = [error for name in pending if (error := infer(name))]
+            if len(errors) == len(pending):
+                raise errors[0]
+
+    def _type(self, name: str, probe: Callable[[str], Bound]) -> DataType:
+        """`probe` gives the query with a NULL of some type for the marker."""
+        try:
+            casts, failure = self._analyzer.subquery_types(probe("VOID")), None
+        except RejectedError as error:
+            casts, failure = [], error
+        found = [(to, is_explicit) for column, to, is_explicit in casts if column == name and to.name != "void"]
+        types = {to for to, is_explicit in found if is_explicit} or {to for to, _ in found}
+        # Some operators put a NULL of their own in its place, and no cast shows.
+        types = types or self._with_fewest_casts({type: probe(type.sql) for type in _CANDIDATES})
+        if failure and not types:
+            raise failure
+        return self._only_type(name, types)
 
     def _with_fewest_casts(self, probes: Mapping[DataType, Bound]) -> set[DataType]:
         casts = {}
