@@ -84,7 +84,11 @@ class RowChange:
 
     def _select(self, items: Sequence[str], source: str, where: str = "true") -> Bound:
         condition = f" WHERE {where}" * (where != "true")
-        return self._binder.query(f"{self._statement.ctes}SELECT {', '.join(items)} FROM {source}{condition}")
+        # Spark 3.5 can fail on a CTE that nothing reads, and a MERGE that keeps every row reads none for those.
+        is_whole_table = self._statement.source is not None and source == self._statement.target.sql
+        return self._binder.query(
+            f"{self._statement.ctes * (not is_whole_table)}SELECT {', '.join(items)} FROM {source}{condition}"
+        )
 
     def _check(self, source: str, clauses: Sequence[_Clause]) -> None:
         """In a WHERE, Spark refuses aggregates, windows and generators, as it does in these statements."""
