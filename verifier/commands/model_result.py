@@ -64,6 +64,8 @@ class ModelResult:
     retyped: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     reordered: bool = False
     ignored: tuple[str, ...] = ()
+    respelled: tuple[str, ...] = ()
+    """The columns whose names are in another letter case."""
     witnesses: tuple[Witness, ...] = ()
     affected_by: Mapping[str, Reach] = field(default_factory=dict)
     """By the model upstream in which the difference arises."""
@@ -78,6 +80,8 @@ class ModelResult:
     assumptions: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     seconds: float = 0.0
+    loses_errors: bool = field(default=False, metadata={"internal": True})
+    """It is a view, and its old version raises on some input where the new one does not."""
     is_bad_input: bool = field(default=False, metadata={"internal": True})
 
     @property

@@ -114,6 +114,43 @@ def test_what_is_not_compiled_is_not_passed(compare):
     assert compare(incremental(), incremental(tags=["daily"])).outcome == "passed"
 
 
+def test_a_filter_may_not_move_into_the_incremental_branch(compare):
+    sql, test = (
+        "select * from raw.orders where id > 0 and day > (select max(day) from prod.a)",
+        "{% if is_incremental() %}",
+    )
+
+    def incremental(raw):
+        return target(model("a", sql, raw=raw + " and day > x {% endif %}", materialized="incremental"))
+
+    old = incremental(f"select * from o where id > 0 {test}")
+    assert compare(old, incremental(f"select * from o {test} where id > 0")).outcome == "inconclusive"
+    assert compare(old, incremental(f"select * from o where id > 0 {test} -- since then\n")).outcome == "passed"
+
+
+@pytest.mark.thorough
+def test_what_is_read_outside_the_compiled_sql_is_not_spared(compare):
+    def project(day):
+        raw = "select id from a {% if is_incremental() %} where day > current_date() {% endif %}"
+        hook = {"post-hook": [{"sql": "delete from {{ this }} where id in (select id from a where day is null)"}]}
+        return target(
+            model("a", f"select id, {day} day from raw.orders")
+            | model("late", "select id from prod.a", "a", raw=raw, materialized="incremental")
+            | model("hooked", "select id from prod.a", "a", **hook)
+        )
+
+    assert {*compare(project("day"), project("day + 1")).models["a"].affects} == {"late", "hooked"}
+
+
+@pytest.mark.thorough
+def test_the_key_of_a_merge_cannot_be_ignored(compare):
+    old, new = (
+        target(model("a", f"select id, {day} day from raw.orders", materialized="incremental", unique_key="day"))
+        for day in ("day", "trunc(day, 'MM')")
+    )
+    assert "may decide which rows it keeps" in compare(old, new, ignore_columns=("day",)).models["a"].reason
+
+
 @pytest.mark.slow
 def test_a_column_that_decides_what_a_table_keeps_reaches_all_of_it(compare):
     def project(status):

@@ -1,6 +1,7 @@
 """`diff` on folders of SQL files."""
 
 import json
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -199,3 +200,15 @@ def test_a_column_that_cannot_be_decided_spares_the_others(compare):
 def test_bad_folders_are_refused(compare, files, message):
     with pytest.raises(VerifierError, match=message):
         compare(files, {})
+
+
+EDGES = [json.loads(line) for line in (Path(__file__).parents[2] / "cases" / "projects.jsonl").read_text().splitlines()]
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("case", EDGES, ids=[case["id"] for case in EDGES])
+def test_a_project_gets_just_what_it_earns(compare, case):
+    """The expected statuses are model-labelled."""
+    ddl = {"ddl": "CREATE TABLE raw.pay (id INT NOT NULL, who INT, amount DECIMAL(10,2), fee INT, ts TIMESTAMP)"}
+    found = compare(ddl | case["files"], case["edits"], **case.get("options", {}))
+    assert (found.outcome, found.statuses) == (case["outcome"], case["statuses"]), found.report.errors

@@ -43,6 +43,9 @@ class Allowance:
             f"--allow {argument}: there is no such model." + "".join(f" Did you mean {n}?" for n in near)
         )
 
+    def covers(self, model: str, column: str) -> bool:
+        return not self._given.keys().isdisjoint([(model, None), (model, column.lower())])
+
     def applied(self, result: ModelResult) -> ModelResult:
         if result.status not in (ModelStatus.CHANGED, ModelStatus.REMOVED, ModelStatus.UNKNOWN):
             return result

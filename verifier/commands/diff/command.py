@@ -16,7 +16,7 @@ from verifier.commands.diff.edits import Edits
 from verifier.commands.diff.judge import Judge
 from verifier.commands.diff.warehouse import Warehouse
 from verifier.commands.model_result import ModelResult, ModelStatus
-from verifier.commands.prove.command import Limits, Prover
+from verifier.commands.prove.command import Limits
 from verifier.commands.results import Results, keeping
 from verifier.errors import VerifierError
 from verifier.inputs.parsing.names import Name
@@ -49,8 +49,8 @@ def diff(pool: SparkPool, request: Request, options: Options) -> Results:
         raise VerifierError("Neither side has a model.")
     allowance, order = Allowance(request.allowed, models.values(), request.sameness), _in_order(base.models, new.models)
     warehouse = Warehouse(spark, base, new, options)
-    edits = Edits(warehouse, Prover(spark, options, request.limits), request.sameness, options)
-    judge, judged = Judge(base, new, warehouse, edits, request.sameness, options), dict[Name, ModelResult]()
+    edits = Edits(warehouse, spark, request.sameness, options, request.limits)
+    judge, judged = Judge(base, new, warehouse, edits, request.sameness, allowance), dict[Name, ModelResult]()
 
     def results() -> Results:
         return Results(

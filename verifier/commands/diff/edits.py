@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,13 +14,14 @@ from verifier.commands.diff.warehouse import Analysis, NoOutputError, Side, Ware
 from verifier.commands.model_result import ModelResult, ModelStatus, Witness
 from verifier.commands.proof_result import ProofResult
 from verifier.commands.prove.alignment import Alignment, Field, aligned
-from verifier.commands.prove.command import Prover, Upstream
+from verifier.commands.prove.command import Limits, Prover, Upstream
 from verifier.errors import VerifierError
 from verifier.inputs.pairs import Pair
 from verifier.inputs.parsing.names import Name
 from verifier.inputs.project.model import Form, Model
 from verifier.inputs.sameness import Sameness
 from verifier.ir.verdict import Verdict
+from verifier.spark.session import Spark
 
 
 @dataclass(frozen=True)
@@ -30,34 +33,52 @@ class Scope:
     """The models upstream that are written out. The others may hold any rows."""
 
 
-class BrokenError(VerifierError):
-    """The new version does not analyze, where the old one does."""
-
-
 class Edits:
-    def __init__(self, warehouse: Warehouse, prover: Prover, sameness: Sameness, options: Options) -> None:
-        self._warehouse, self._prover, self._sameness, self._options = warehouse, prover, sameness, options
+    def __init__(
+        self, warehouse: Warehouse, spark: Spark, sameness: Sameness, options: Options, limits: Limits
+    ) -> None:
+        self._warehouse, self._sameness, self._options = warehouse, sameness, options
+        self._prover = Prover(spark, options, limits)
+        # These look again at a pair that has passed, so they get little time.
+        brief = replace(limits, budget=min(limits.timeout, limits.budget or math.inf))
+        self._brief, self._strict = Prover(spark, options, brief), Prover(spark, replace(options, strict=True), brief)
 
-    def compared(self, old: Model, new: Model, scopes: Sequence[Scope]) -> ModelResult:
+    def compared(self, old: Model, new: Model, scopes: Sequence[Scope], skipped: Collection[str] = ()) -> ModelResult:
         """A proof in any of the scopes will do. A refutation counts in the last, which has most written out."""
         try:
             alignments = self._alignments(old, new, scopes[-1].sides)
         except NoOutputError:
             return self._as_a_whole(old, new, scopes)
-        alignment = alignments[0]
+        alignment, skipped = alignments[0], {name.lower() for name in skipped}
         unlike = {old.key for found in alignments for old, _ in found.incomparable}
         guarded = [field.name for field in alignment.added if self._sameness.allow_new_columns]
-        names = [field.name for field, _ in alignment.pairs if field.key not in unlike] + guarded
+        names = [field.name for field, _ in alignment.pairs if field.key not in {*unlike, *skipped}] + guarded
 
-        def compare(columns: Sequence[str]) -> ProofResult:
+        def pair_on(columns: Sequence[str]) -> Pair:
             only = frozenset(name.lower() for name in columns)
             lenient = replace(self._sameness, by_name=True, allow_new_columns=True, ignore_types=True, only=only)
-            return self._answer(old, new, scopes, lenient, new.table if new.form is not Form.QUERY else None)
+            return Pair(new.name, old.script, new.script, origin=new.path, sameness=lenient)
 
-        sorting = sorted_columns(names, compare)
+        sorting = sorted_columns(names, lambda columns: self._answer(pair_on(columns), (old, new), scopes))
         sorting.same = [name for name in sorting.same if name not in guarded]
         sorting.differing += [field.name for field, _ in alignment.pairs if field.key in unlike]
-        return self.with_columns(_result(new, sorting), alignments)
+        result = self.with_columns(_result(new, sorting), alignments)
+        if (
+            sorting.proof
+            and new.is_view
+            and any(new.table in m.reads for m in self._warehouse.models[Side.NEW].values())
+        ):
+            return self._for_readers(result, pair_on(sorting.same), (old, new), scopes[-1])
+        return result
+
+    def _for_readers(self, result: ModelResult, pair: Pair, models: tuple[Model, Model], scope: Scope) -> ModelResult:
+        """A reader of a view is spared its errors in the columns that it does not read. So none may excuse the edit."""
+        with suppress(VerifierError):
+            strict = self._strict.answer(pair, self._upstream(pair, models, scope))
+            if strict.verdict is not Verdict.UNKNOWN:
+                return replace(result, loses_errors=not strict)
+        caveat = f"the old {result.name} raises only where the new one does, or where its readers do"
+        return replace(result, assumptions=(*result.assumptions, caveat))
 
     def with_columns(self, result: ModelResult, alignments: Sequence[Alignment]) -> ModelResult:
         """With what has become of its columns in any ANSI mode. That changes it, unless the options accept it."""
@@ -69,6 +90,7 @@ class Edits:
             retyped={old.name: (old.type.sql, new.type.sql) for found in alignments for old, new in found.retyped},
             reordered=first.is_reordered,
             ignored=first.ignored,
+            respelled=_names(new for old, new in first.pairs if old.name != new.name),
         )
         is_changed = unaccepted(result, sameness) or (result.reordered and not sameness.by_name)
         return replace(result, status=ModelStatus.CHANGED) if is_changed else result
@@ -88,37 +110,60 @@ class Edits:
             except NoOutputError:
                 raise
             except VerifierError as error:
-                errors.append(BrokenError(f"In NEW: {error}") if analyses else VerifierError(f"In BASE: {error}"))
+                errors.append(VerifierError(f"In {'NEW' if analyses else 'BASE'}: {error}"))
         if not found:
-            raise max(errors, key=lambda error: isinstance(error, BrokenError))
+            raise errors[0]
         return found
 
     def _as_a_whole(self, old: Model, new: Model, scopes: Sequence[Scope]) -> ModelResult:
-        result = self._answer(old, new, scopes, self._sameness, None)
+        pair = Pair(new.name, old.script, new.script, origin=new.path, sameness=self._sameness)
+        result = self._answer(pair, (old, new), scopes)
         if result.counterexample:
             witnesses = [Witness((), result.counterexample)]
             return _result(new, Sorting(rows_differ=True, witnesses=witnesses, notes=[*result.notes]))
         return _result(new, Sorting(proof=result) if result else Sorting(doubt=result))
 
-    def _answer(
-        self, old: Model, new: Model, scopes: Sequence[Scope], sameness: Sameness, output: Name | None
-    ) -> ProofResult:
-        pair = Pair(new.name, old.script, new.script, origin=new.path, sameness=sameness)
+    def _upstream(self, pair: Pair, models: tuple[Model, Model], scope: Scope) -> Upstream:
+        new = models[1]
+        schemas = partial(self._warehouse.catalogs, models, scope.sides, scope.inlined)
+        others = {table for model in models for table in model.written_beside} - {new.table}
+        is_table = pair.sameness.only is not None and new.form is not Form.QUERY
+        return Upstream(schemas, new.table if is_table else None, others)
+
+    def _answer(self, pair: Pair, models: tuple[Model, Model], scopes: Sequence[Scope]) -> ProofResult:
         results: list[ProofResult] = []
         for scope in scopes:
-            schemas = partial(self._warehouse.catalogs, (old, new), scope.sides, scope.inlined)
             try:
-                results.append(self._in_scope(self._prover.answer(pair, Upstream(schemas, output)), (old, new), scope))
+                result = self._prover.answer(pair, self._upstream(pair, models, scope))
             except VerifierError as error:
                 if scope is scopes[-1] and not results:
                     raise
                 results = [replace(r, notes=(*r.notes, f"What it reads was not written out. {error}")) for r in results]
-            if results and results[-1]:
-                break
+                continue
+            results.append(self._in_scope(result, models, scope))
+            if result:
+                return (
+                    results[-1] if scope is scopes[-1] else self._through_views(results[-1], pair, models, scopes[-1])
+                )
         if results[-1].verdict is Verdict.UNKNOWN and results[0].verdict is Verdict.REFUTED:
             reason = f"it differs on rows that the models before it may not be able to give: {results[-1].reason}"
             return replace(results[-1], reason=reason, notes=(f"On those rows: {results[0].counterexample}",))
         return results[-1]
+
+    def _through_views(self, proof: ProofResult, pair: Pair, models: tuple[Model, Model], scope: Scope) -> ProofResult:
+        """The proof took them for tables. But a view is computed as it is read, so an edit may meet an error in it."""
+        upstream = self._warehouse.models[Side.NEW]
+        views = [
+            upstream[key].name for key in sorted(models[1].reads) if key in scope.inlined and upstream[key].is_view
+        ]
+        if not views:
+            return proof
+        with suppress(VerifierError):
+            result = self._brief.answer(pair, self._upstream(pair, models, scope))
+            if result.verdict is not Verdict.UNKNOWN:
+                return proof if result else self._in_scope(result, models, scope)
+        caveat = f"the new SQL meets no error in {', '.join(views)} that the old one is spared"
+        return replace(proof, assumptions=(*proof.assumptions, caveat))
 
     def _in_scope(self, result: ProofResult, pair: tuple[Model, Model], scope: Scope) -> ProofResult:
         """With what the scope takes for granted."""

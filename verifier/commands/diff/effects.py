@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -15,11 +16,18 @@ EVERYTHING = Reach(rows=True)
 
 
 @dataclass(frozen=True)
+class Cause:
+    model: str
+    """The one in which the difference arises."""
+    is_tolerated: bool = False
+    """It does not count in that model. What comes of it in the next still does."""
+
+
+@dataclass(frozen=True)
 class Effect:
     """What may differ in a model's table."""
 
-    causes: Mapping[str, Reach] = field(default_factory=dict)
-    """By the model in which each difference arises."""
+    causes: Mapping[Cause, Reach] = field(default_factory=dict)
     reshaped: bool = False
     """Its columns have other names, types or places."""
     reordered: bool = False
@@ -28,11 +36,11 @@ class Effect:
         return bool(self.causes)
 
 
-def causes_of(parents: Mapping[Name, Effect]) -> list[str]:
+def causes_of(parents: Mapping[Name, Effect]) -> list[Cause]:
     return list(dict.fromkeys(cause for effect in parents.values() for cause in effect.causes))
 
 
-def reached(analyses: Sequence[Analysis], parents: Mapping[Name, Effect], cause: str) -> Reach:
+def reached(analyses: Sequence[Analysis], parents: Mapping[Name, Effect], cause: Cause) -> Reach:
     """`analyses` are of one query, on the old tables and, if their columns have changed, on the new."""
     differing = {key: effect.causes[cause] for key, effect in parents.items() if cause in effect.causes}
     reach = Reach()
@@ -67,6 +75,13 @@ def _reached(analysis: Analysis, differing: Mapping[Name, Reach]) -> Reach:
         return EVERYTHING
     named = zip(analysis.fields, analysis.lineage.columns, strict=True)
     return Reach(columns=tuple(field.name for field, sources in named if differs(sources)))
+
+
+def is_read_unseen(model: Model, parents: Mapping[Name, Effect], cause: Cause) -> bool:
+    """Whether a hook, or a branch that was not compiled, may read what differs."""
+    words = {*re.findall(r"\w+|\*", model.unseen.lower())}
+    reaches = (effect.causes[cause] for effect in parents.values() if cause in effect.causes)
+    return "*" in words or any(_includes(reach, words) for reach in reaches)
 
 
 def over_many_runs(reach: Reach, model: Model, analysis: Analysis | None) -> Reach:

@@ -14,7 +14,7 @@ from verifier.commands.prove.task import case_of
 from verifier.errors import VerifierError
 from verifier.inputs.catalog import Catalog, InputTable
 from verifier.inputs.parsing.names import Name, dotted
-from verifier.inputs.parsing.statements import Use
+from verifier.inputs.parsing.notebooks import as_script
 from verifier.inputs.parsing.tables import TableDefinition
 from verifier.inputs.parsing.text import JINJA, has_jinja
 from verifier.inputs.program import Output, Program
@@ -64,12 +64,27 @@ class Warehouse:
             self._analyses[key] = self._analyzed(model, self._catalog(inputs, mode))
         return self._analyses[key]
 
+    def in_any_mode(self, model: Model, side: Side) -> Analysis | VerifierError:
+        error: VerifierError = NoOutputError("It has no SQL.")
+        for mode in self._options.modes if model.sql else ():
+            try:
+                return self.analysis(model, side, mode)
+            except NoOutputError as raised:
+                return raised
+            except VerifierError as raised:
+                error = raised
+        return error
+
     def _analyzed(self, model: Model, catalog: Catalog) -> Analysis:
-        if has_jinja(model.sql):
+        if has_jinja(as_script(model.sql)):
             raise VerifierError(JINJA)
         program, tables = Program(self._spark, Setup(), catalog), {t.scratch: key for key, t in catalog.inputs.items()}
         program.read(model.sql)
         output = _output(program, model)
+        if output is None:
+            for other in program.outputs():
+                program.binder.columns(other.bound, other.settings)
+            raise NoOutputError("It does not give one result whose columns are known.")
         with self._spark.scope() as scope:
             case, handle = case_of(program, output, catalog.linked(output.bound.tables)), f"{scope}/model"
             tree = self._spark.plan(handle, case, Setup(), optimize=False).value.tree
@@ -175,17 +190,20 @@ class Warehouse:
                 yield self.models[side][key]
 
     def _after(self, models: Collection[Model], catalog: Catalog) -> Catalog:
-        """Each runs in a session of its own. One script may leave several of them."""
+        """Each runs in a session of its own, and leaves only tables and views. One script may leave several models."""
         for script, model in {model.creation: model for model in models}.items():
-            settings, variables, earlier = catalog.settings, catalog.variables, {*catalog.relations}
+            session = replace(catalog.copy(), scratch_names=catalog.scratch_names)
             try:
-                Program(self._spark, Setup(), catalog).read(script or "")
+                Program(self._spark, Setup(), session).read(script or "")
             except VerifierError as error:
                 raise UpstreamError(model, error) from error
-            left = {catalog.find(other.table) for other in models if other.creation == script}
-            for key in [key for key in catalog.relations if not key[0] and key not in {*earlier, *left}]:
-                catalog.drop(key)
-            catalog.settings, catalog.variables, catalog.namespace, catalog.made = settings, variables, Use(), set()
+            own = {session.find(other.table) for other in models if other.creation == script}
+            catalog.relations = {
+                key: relation
+                for key, relation in session.relations.items()
+                if key[0] or key in own or key in catalog.relations
+            }
+            catalog.markers, catalog.pipeline = session.markers, session.pipeline
         return catalog
 
 
@@ -199,9 +217,9 @@ class UnknownTableError(VerifierError):
         super().__init__(f"The columns of {dotted(key)} are not known. {remedy}")
 
 
-def _output(program: Program, model: Model) -> Output:
+def _output(program: Program, model: Model) -> Output | None:
     if model.form.is_query and len(program.outputs()) == len(program.queries) == 1:
         return program.queries[0]
     if model.form is Form.SCRIPT and (key := program.catalog.find(model.table, fuller=False)):
         return program.contents(key)
-    raise NoOutputError("It does not give one result whose columns are known.")
+    return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib.metadata import version
@@ -30,7 +30,7 @@ from verifier.inputs.catalog import Catalog
 from verifier.inputs.data import add_data
 from verifier.inputs.holes import Condition, read_assumptions, read_holes
 from verifier.inputs.pairs import Pair, read_pairs
-from verifier.inputs.parsing.names import Name, dotted, end_alike
+from verifier.inputs.parsing.names import Name
 from verifier.inputs.parsing.statements import DoesNotAnalyzeError
 from verifier.inputs.program import Program
 from verifier.inputs.sameness import Sameness
@@ -65,7 +65,9 @@ class Upstream:
     schemas: Callable[[Settings], tuple[Catalog, Catalog]]
     """Those of BEFORE and AFTER, in one ANSI mode."""
     output: Name | None = None
-    """The table or view to compare, where the scripts also write others."""
+    """The one table or view to compare."""
+    others: Collection[Name] = ()
+    """Those that the scripts also write, and that are compared by themselves."""
 
 
 class Prover:
@@ -192,13 +194,16 @@ class Prover:
     ) -> tuple[str, list[ProofResult]]:
         """The name of the mode, which the scripts' own SETs may have chosen, and a result for each match."""
         before, after = sides.both()
-        matching = matched(before, after)
-        output = self._upstream and self._upstream.output
-        matches = [match for match in matching.matches if not output or end_alike((*match.label.split("."),), output)]
-        if not matches:
-            raise VerifierError(f"{dotted(output or ())} is not left on both sides, so it cannot be compared.")
-        tasks = [task_of(match, before, after, schema.effective_settings) for match in matches]
-        tasks = [replace(task, tolerance=sameness.tolerance) for task in tasks]
+        upstream = self._upstream
+        matching = matched(before, after, upstream.others if upstream else ())
+        output = upstream and upstream.output
+        matches = matching.about(output) if output else matching.matches
+        # The options are about results, and not about the variables and functions that those rest on.
+        wanted = [Sameness() if match.is_of_session else sameness for match in matches]
+        tasks = [
+            replace(task_of(match, before, after, schema.effective_settings), tolerance=own.tolerance)
+            for match, own in zip(matches, wanted, strict=True)
+        ]
         conditions = [Condition(before.substituted(c.sql), c.text) for c in conditions]
         known = replace(after.catalog, relations={**after.initial, **after.declared})
         tasks = [assuming(self._spark, Setup(), task, known, conditions) for task in tasks]
@@ -208,11 +213,11 @@ class Prover:
             return name, []
         decided.append(tasks)
         results, trees = [], []
-        for match, task in zip(matches, tasks, strict=True):
+        for match, task, own in zip(matches, tasks, wanted, strict=True):
             with PairRuns(self._spark, task) as runs:
                 hints = self._witnesses * (len(tasks) == 1)
                 samples = [sample] if any((sample := schema.database(task.before)).values()) else []
-                comparison = Comparison(runs, sameness, self._options, self._effort, Hints(hints, samples))
+                comparison = Comparison(runs, own, self._options, self._effort, Hints(hints, samples))
                 result = comparison.result()
                 self._witnesses += filter(None, [comparison.witness])
                 trees.append(runs.trees)

@@ -13,7 +13,7 @@ from verifier.commands.proof_result import ProofResult
 from verifier.commands.prove.assumptions import ContradictionError
 from verifier.commands.prove.doubts import doubts
 from verifier.commands.prove.runs import Difference, PairRuns
-from verifier.commands.prove.search import proposals
+from verifier.commands.prove.search import proposals, with_extreme_floats
 from verifier.ir.case import Database
 from verifier.ir.verdict import Verdict
 from verifier.oracles.kinds import Kind
@@ -62,6 +62,8 @@ class Decision:
             same_answers=True,
             tolerance=runs.task.tolerance,
         )
+        self._solved: list[Database] = []
+        """The first of the solver's proposals."""
         self._proposals = proposals(runs.trees, self._question.constraints, effort, options.seed)
 
     def result(self) -> ProofResult:
@@ -89,6 +91,8 @@ class Decision:
         self._try_generated(proof.witnesses)
         if not self._kind and (not is_sure or None in runs.never_given):
             self._try_proposals(_FIRST_PROPOSALS if is_sure else None)
+        if not self._kind and ROUNDING in proof.assumptions:
+            self._try(with_extreme_floats(self._solved, runs.executor.case.tables, self._options.seed))
         if not self._kind and not is_sure:
             self._try(large_rows_for(runs.executor.case.tables, runs.trees, seed=self._options.seed))
         if not self._kind and proof.verdict is not Verdict.UNKNOWN and proof.may_raise and runs.never_given:
@@ -126,6 +130,7 @@ class Decision:
         """Goes on where it last stopped."""
         batches = islice(self._proposals, most)
         while not (self._kind or self._question.effort.is_spent) and (batch := next(batches, None)) is not None:
+            self._solved += batch[: _SPOT_CHECK - len(self._solved)]
             self._found = self._runs.differences(batch, screened=True) | self._found
 
     def _generated(self, count: int) -> list[Database]:

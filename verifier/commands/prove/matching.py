@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
+from verifier.commands.prove import session_state as session
 from verifier.commands.prove.sides import AFTER, BEFORE
 from verifier.errors import VerifierError
 from verifier.inputs import storing
-from verifier.inputs.catalog import InputTable, LazyView, Obscured
-from verifier.inputs.parsing.names import Name, dotted
+from verifier.inputs.catalog import InputTable, LazyView, Obscured, WrittenTable
+from verifier.inputs.parsing.names import Name, dotted, end_alike
 from verifier.inputs.parsing.statements import Mode
 from verifier.inputs.parsing.tables import TableDefinition
 from verifier.inputs.program import Output, Program
@@ -26,6 +27,8 @@ class Match:
     """It is a table or a view, which others read by its columns' names."""
     is_blind: bool = False
     """Its rows are written to where we cannot see what becomes of them."""
+    is_of_session: bool = False
+    """It is a variable's value or a function, on whose being the same the other matches rest."""
 
 
 @dataclass
@@ -34,25 +37,41 @@ class Matching:
     assumptions: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
+    def about(self, table: Name) -> list[Match]:
+        own = [match for match in self.matches if end_alike((*match.label.split("."),), table)]
+        if not own:
+            raise VerifierError(f"{dotted(table)} is not left on both sides, so it cannot be compared.")
+        return [*(match for match in self.matches if match.is_of_session and match not in own), *own]
 
-def matched(before: Program, after: Program) -> Matching:
+
+def matched(before: Program, after: Program, others: Collection[Name] = ()) -> Matching:
+    """The tables in `others` are compared elsewhere."""
     found = Matching([], before.assumptions + after.assumptions, before.notes + after.notes)
     if len(before.queries) != len(after.queries):
         counts = (plural(len(side.queries), "result") for side in (before, after))
         raise VerifierError("BEFORE gives {}, and AFTER gives {}. Each query needs one to match it.".format(*counts))
+    found.assumptions += session.assumptions(before, after)
+    found.notes += session.notes(before, after)
+    found.matches += (
+        Match(*parts, is_stored=True, is_of_session=True) for parts in session.matches(before, after, found.assumptions)
+    )
     for number, pair in enumerate(zip(before.queries, after.queries, strict=True), 1):
         found.matches.append(Match(f"query {number}", *pair))
     _match_blind_writes(before, after, found)
+    skipped = {side.catalog.find(name, fuller=False) for side in (before, after) for name in others}
     for key in dict.fromkeys([*_touched(before), *_touched(after)]):
-        _match_relation(key, before, after, found)
+        if key not in skipped:
+            _match_relation(key, before, after, found)
     if not found.matches:
         raise VerifierError("There is no query, and no table is written.")
     found.assumptions += _alike_spellings(before, after)
-    if hazard := next((hazard for hazard in after.hazards if hazard not in before.hazards), None):
+    if hazard := next((hazard for hazard in after.hazards if hazard not in before.hazards + before.granted), None):
         raise VerifierError(f"Only AFTER {hazard}, so Spark may refuse it.")
     if paths := before.paths ^ after.paths:
         raise VerifierError(f"Only one side writes files to {min(paths)[0]}.")
     compared = {view for match in found.matches for view in match.after.bound.views}
+    written = (after.catalog.relations.get(key or ()) for key in skipped)
+    compared |= {view for table in written if isinstance(table, WrittenTable) for view in table.contents.views}
     if dead := next((view for view in after.writes if view not in compared and view not in before.writes), None):
         raise VerifierError(f"AFTER computes rows for {dead.name} that it never reads or keeps, and that may raise.")
     return found
@@ -99,7 +118,9 @@ def _match_relation(key: Name, before: Program, after: Program, found: Matching)
     elif isinstance(old, LazyView) != isinstance(new, LazyView):
         raise VerifierError(f"{_name(key)} is a table on one side and a view on the other, which cannot be compared.")
     elif not (before.is_temporary(key) and all(key in side.binder.spellings for side in (before, after))):
-        if not before.is_temporary(key):
+        if key in before.declared and key not in after.created:
+            found.assumptions.append(f"{_name(key)} is there for AFTER as BEFORE declares it")
+        elif not before.is_temporary(key):
             _check_modes(key, before, after)
             found.assumptions += _beneath_view(key, before, after)
         if not isinstance(old, LazyView) and not isinstance(new, LazyView):
@@ -167,7 +188,10 @@ def _compare_tables(key: Name, old: TableDefinition, new: TableDefinition) -> li
         "constraints": set(old.constraints) != set(new.constraints),
         "defaults": (old.defaults, old.collation) != (new.defaults, new.collation),
         "NOT NULL, CHAR or VARCHAR": any(
-            (a.nullable, a.declared) != (b.nullable, b.declared) for a, b in zip(old.columns, new.columns, strict=False)
+            (a.nullable, a.declared) != (b.nullable, b.declared)
+            for a in old.columns
+            for b in new.columns
+            if a.name.lower() == b.name.lower()
         ),
     }
     if what := next((what for what, differs in differences.items() if differs), None):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from verifier.errors import VerifierError
 from verifier.inputs.catalog import Catalog
@@ -32,6 +32,7 @@ _SNAPSHOT_COLUMNS = (
 )
 _FROM_THE_TEST = re.compile(r"(?s)\{[{%](?:(?![%}]\}).)*?\bis_incremental\b.*[%}]\}")
 """From the first tag of a template that calls it, to the last tag."""
+_PLAIN_BRANCH = re.compile(r"(?s)\{%-?\s*if\s+is_incremental\(\)\s*-?%\}(?:(?!\{%).)*\{%-?\s*endif\s*-?%\}")
 _REMEDY = "Run `dbt docs generate` for catalog.json, declare each column's data_type, or give the table with --schema."
 _OTHER_BRANCH = (
     "is_incremental() was true for one side and false for the other. "
@@ -116,7 +117,7 @@ def _settings(node: Node, manifest: Manifest) -> Iterator[tuple[str, object]]:
             yield f"a macro of its {key}", _macros_called(str(value), manifest)
     # Its readers outside the project know it by this name.
     yield "its table's name", node.get("alias") or node["name"]
-    yield "its custom schema", written.get("schema")
+    yield "its custom schema", [written.get(key) for key in ("schema", "target_schema", "database", "target_database")]
 
 
 def _macros_called(template: str, manifest: Manifest) -> list[str]:
@@ -139,18 +140,21 @@ def _without_sql(model: Model, node: Node, manifest: Manifest) -> Model:
             what: (code, _macros_called(code, manifest)) if code else checksum.get("checksum"),
         },
         steering=None,
+        disturbs=node["resource_type"] == "operation",
         assumptions=caveat * (checksum.get("name") == "path"),
     )
 
 
 def _with_sql(model: Model, node: Node, manifest: Manifest) -> Model:
     config, materialized = node.get("config") or {}, _materialized(node)
-    model = replace(model, form=_FORMS.get(materialized, Form.KEPT), is_inlined=materialized == "ephemeral")
+    form = _FORMS.get(materialized, Form.KEPT)
+    model = replace(model, form=form, is_view=form is Form.VIEW, is_inlined=materialized == "ephemeral")
     # A partition column goes last, and loses the empty string.
     model = replace(model, form=Form.KEPT) if config.get("partition_by") else model
-    if any(config.get(hook) for hook in _HOOKS):
+    if hooks := " ".join(str(config[hook]) for hook in _HOOKS if config.get(hook)):
         caveat = f"the hooks of {model.name} do not change what its SQL means"
         model = replace(model, form=Form.KEPT, steering=None, assumptions=(caveat,))
+        model = replace(model, unseen=" ".join([hooks, *_macros_called(hooks, manifest)]))
     if materialized in _FORMS:
         return model
     if materialized != "incremental":
@@ -158,23 +162,38 @@ def _with_sql(model: Model, node: Node, manifest: Manifest) -> Model:
     return _incremental(model, node, manifest)
 
 
+@dataclass(frozen=True, eq=False)
+class _Branching:
+    """Two are equal if the branch of `is_incremental()` that was not compiled has no edit of its own."""
+
+    branches: str
+    full_refresh: str | None
+    """The template of that, where it is what was not compiled and can be told from the rest."""
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, _Branching):
+            return False
+        return self.branches == other.branches or (bool(self.full_refresh) and self.full_refresh == other.full_refresh)
+
+
 def _incremental(model: Model, node: Node, manifest: Manifest) -> Model:
     """Only one branch of `is_incremental()` was compiled, so an edit to the other is looked for in the template."""
     code = node.get("raw_code") or ""
-    templates = [code, *_macros_called(code, manifest)]
-    branches = [found[0] for text in templates if (found := _FROM_THE_TEST.search(text))]
+    macros = _macros_called(code, manifest)
+    branches = [found[0] for text in (code, *macros) if (found := _FROM_THE_TEST.search(text))]
     if branches:
-        branches += _macros_called(" ".join(branches), manifest)
-    is_incremental = model.table in model.reads
-    is_all_compiled = is_incremental and not re.search(r"\{%-?\s*el|not\s+is_incremental", " ".join(templates))
-    variables = re.findall(r"(?s)\{%-?\s*set\b.*?%\}", code)
-    unseen = " ".join(" ".join([*branches, *variables]).split()) if branches and not is_all_compiled else ""
+        branches += [*_macros_called(" ".join(branches), manifest), *re.findall(r"(?s)\{%-?\s*set\b.*?%\}", code)]
+    is_incremental, rest = model.table in model.reads, " ".join([_PLAIN_BRANCH.sub("", code), *macros])
+    is_plain = is_incremental and "is_incremental" not in rest
+    branching = _Branching(" ".join(" ".join(branches).split()), " ".join(rest.split()) if is_plain else None)
+    unseen = "" if is_plain else branching.branches
     caveat = f"only {'an incremental run' if is_incremental else 'a full refresh'} of {model.name} is compared"
-    words = frozenset(re.findall(r"\w+", str([*model.uncompared.values()]).lower()))
+    words = frozenset(re.findall(r"\w+", f"{[*model.uncompared.values()]} {unseen}".lower()))
     return replace(
         model,
-        uncompared={**model.uncompared, "a branch of is_incremental() that was not compiled": unseen},
-        steering=None if model.steering is None or unseen else words,
+        uncompared={**model.uncompared, "a branch of is_incremental() that was not compiled": branching},
+        steering=None if model.steering is None or "*" in unseen else words,
+        unseen=f"{model.unseen} {unseen}".strip(),
         assumptions=(*model.assumptions, *[caveat] * bool(branches)),
     )
 

@@ -1,98 +1,64 @@
-"""A folder of SQL files as a project. Spark's parser says what each file writes and reads."""
+"""A folder of SQL files as a project."""
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from verifier.errors import VerifierError
-from verifier.inputs.binding import tables_named
 from verifier.inputs.catalog import Catalog
+from verifier.inputs.parsing import notebooks
 from verifier.inputs.parsing import statements as st
-from verifier.inputs.parsing.names import Name, dotted, end_alike, folded, name_of
-from verifier.inputs.parsing.syntax import Syntax
+from verifier.inputs.parsing.names import Name, dotted, end_alike
 from verifier.inputs.parsing.tables import TableDefinition
-from verifier.inputs.parsing.text import JINJA, has_jinja, read_text
-from verifier.inputs.project.model import Form, Model, Project
+from verifier.inputs.parsing.text import read_text, statements
+from verifier.inputs.project.model import Form, Model, Project, words_of
+from verifier.inputs.project.outline import DDL, SETUP, Outline, Outliner
 from verifier.inputs.reader import Reader
 from verifier.inputs.schema import read_ddl
 from verifier.spark.session import Setup, Spark
 
-_DDL = (st.CreateTable, st.CreateTableLike, st.Alter, st.Use, st.Harmless)
-_DDL_OF_IT = "its DDL"
-_SETUP = (*_DDL, st.Set, st.Reset, st.CreateFunction)
 
-
-@dataclass
-class _Outline:
-    """What one file does."""
-
-    statements: list[st.Statement] = field(default_factory=list)
-    writes: list[Name] = field(default_factory=list)
-    temporary: list[Name] = field(default_factory=list)
-    reads: set[Name] = field(default_factory=set)
-    calls: set[str] = field(default_factory=set)
-    reads_anything: bool = False
-    is_parsed: bool = True
+@dataclass(frozen=True)
+class _File:
+    path: Path
+    text: str
+    outline: Outline
+    tables: tuple[Name, ...] = ()
+    """The tables and views that it leaves for others."""
 
     @property
-    def queries(self) -> int:
-        return sum(isinstance(statement, st.Select) for statement in self.statements)
+    def key(self) -> Name:
+        """For what it does besides. No table can have it."""
+        return ("", str(self.path))
 
-    def has_only(self, kinds: tuple[type[st.Statement], ...]) -> bool:
-        """A table may be dropped to make room for it."""
-        made = {folded(s.definition.name) for s in self.statements if isinstance(s, st.CreateTable)}
-        rest = (s for s in self.statements if not (isinstance(s, st.Drop) and folded(s.name) in made))
-        return self.is_parsed and all(isinstance(statement, kinds) for statement in rest)
+    @property
+    def is_setup(self) -> bool:
+        """It has only settings or functions, which other files may rest on."""
+        has_only_use = self.outline.has_only(st.Use, st.Harmless) and not self.outline.has_only(st.Harmless)
+        return self.outline.has_only(*SETUP) and (has_only_use or not self.outline.has_only(*DDL))
 
+    @property
+    def is_of_functions(self) -> bool:
+        return self.outline.has_only(*DDL, st.CreateFunction) and not self.outline.has_only(*DDL)
 
-class _Outliner(Reader):
-    def __init__(self, spark: Spark, setup: Setup, variables: Mapping[str, str]) -> None:
-        super().__init__(spark, setup, Catalog(variables=variables), exact=False)
-        self._outline = _Outline()
-
-    def outline(self, text: str) -> _Outline:
-        outline = self._outline
-        try:
-            if has_jinja(text):
-                raise VerifierError(JINJA)
-            for _, statement in self.statements(text):
-                if isinstance(statement, VerifierError):
-                    raise statement
-                self._take(statement)
-        except VerifierError:
-            # Whatever it reads has its name somewhere in it, unless that is computed.
-            outline.reads |= {(word.lower(),) for word in re.findall(r"\w+", text)}
-            outline.reads_anything = bool(re.search(r"(?i)\bidentifier\b|\$\{|\{\{|\bexecute\b", text))
-            outline.is_parsed = False
-        return outline
-
-    def syntax(self, sql: str) -> Syntax:
-        syntax = super().syntax(sql)
-        self._outline.reads.update(self.catalog.key(name) for name in tables_named(syntax))
-        functions = (span for span in syntax.spans if span.rule == "functionName")
-        self._outline.calls.update(name_of(syntax.text(span))[-1].lower() for span in functions)
-        return syntax
-
-    def _take(self, statement: st.Statement) -> None:
-        outline, key = self._outline, self.catalog.key
-        outline.statements.append(statement)
-        match statement:
-            case st.CreateView(name, temporary=True):
-                outline.temporary.append(folded(name))
-            case st.Drop(name) if key(name) in outline.writes:
-                outline.writes = [table for table in outline.writes if table != key(name)]
-            case st.Use():
-                self.define(statement)
-            case st.Set(name, value):
-                self.set(name, value)
-            case st.Other(has_query=True):
-                outline.reads_anything = True
-            case _ if target := st.target_of(statement):
-                outline.writes.append(key(target))
+    def model(self, name: str, table: Name, form: Form, shared: Collection[Name] = ()) -> Model:
+        """It reads those of its own tables that other files write to as well."""
+        outline = self.outline
+        return Model(
+            name,
+            table,
+            str(self.path),
+            form,
+            self.text,
+            frozenset(outline.reads - {*self.tables}.difference(shared)),
+            reads_anything=outline.reads_anything,
+            written_beside=frozenset(self.tables),
+            disturbs=outline.disturbs,
+            is_view=table in outline.views,
+        )
 
 
 class FolderReader:
@@ -100,24 +66,24 @@ class FolderReader:
 
     def __init__(self, spark: Spark, setup: Setup, schema: Catalog) -> None:
         self._spark, self._setup, self._schema = spark, setup, schema
-        self._outlines: dict[str, _Outline] = {}
+        self._outlines: dict[str, Outline] = {}
 
     def project(self, folder: Path) -> Project:
-        paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() == ".sql" and path.is_file())
-        if not paths:
-            raise VerifierError(f"{folder} holds no .sql file, and no manifest.json of dbt's.")
-        texts = {path.relative_to(folder): read_text(path) for path in paths}
-        for text in texts.values():
-            if text not in self._outlines:
-                self._outlines[text] = _Outliner(self._spark, self._setup, self._schema.variables).outline(text)
-        files = [_File(path, text, self._outlines[text]) for path, text in texts.items()]
-        files = [file for file in files if file.outline.statements or not file.outline.is_parsed]
-        catalog, declared = self._declared(folder, [file for file in files if file.outline.has_only(_SETUP)])
+        files = [_File(path, text, self._outline(text)) for path, text in _texts(folder).items()]
+        files = _with_tables([file for file in files if file.outline.statements or not file.outline.is_parsed])
+        catalog, declared = self._declared(folder, [file for file in files if file.outline.has_only(*SETUP)])
         return Project(_linked(_models(files, declared), files, catalog), catalog)
 
-    def _declared(self, folder: Path, files: Sequence[_File]) -> tuple[Catalog, dict[Name, Model]]:
+    def _outline(self, text: str) -> Outline:
+        if text not in self._outlines:
+            self._outlines[text] = Outliner(self._spark, self._setup, self._schema).outline(text)
+        return self._outlines[text]
+
+    def _declared(
+        self, folder: Path, files: Sequence[_File]
+    ) -> tuple[Catalog, dict[Name, tuple[Path, TableDefinition]]]:
         catalog = replace(self._schema.copy(), scratch_names=self._schema.scratch_names)
-        models = {}
+        declared: dict[Name, tuple[Path, TableDefinition]] = {}
         for file in files:
             earlier = catalog.inputs
             try:
@@ -125,79 +91,103 @@ class FolderReader:
             except VerifierError as error:
                 raise VerifierError(f"In {folder / file.path}: {error}") from error
             catalog.namespace, catalog.defaults = st.Use(), ()
-            for key, table in catalog.inputs.items():
-                if table is not earlier.get(key):
-                    models[key] = Model(
-                        dotted(key), key, str(file.path), Form.DECLARED, uncompared={_DDL_OF_IT: table.definition}
-                    )
-        return catalog, models
+            declared |= {
+                key: (file.path, t.definition) for key, t in catalog.inputs.items() if t is not earlier.get(key)
+            }
+        return catalog, declared
 
 
-@dataclass(frozen=True)
-class _File:
-    path: Path
-    text: str
-    outline: _Outline
+def _texts(folder: Path) -> dict[Path, str]:
+    def is_sql(path: Path) -> bool:
+        if path.suffix.lower() in (".py", ".scala"):
+            with path.open(errors="replace", encoding="utf-8-sig") as file:
+                return notebooks.is_export(file.readline())
+        return path.suffix.lower() in (".sql", ".ipynb")
 
-    @property
-    def key(self) -> Name:
-        """For a file that leaves no table. No table can have it."""
-        return ("", str(self.path))
-
-    @property
-    def tables(self) -> list[Name]:
-        """Temporary views count where the file is there for nothing else."""
-        outline = self.outline
-        return list(dict.fromkeys(outline.writes or ([] if outline.queries else outline.temporary)))
-
-    def model(self, name: str, table: Name, form: Form) -> Model:
-        reads, anything = frozenset(self.outline.reads), self.outline.reads_anything
-        return Model(name, table, str(self.path), form, self.text, reads, reads_anything=anything)
+    paths = sorted(path for path in folder.rglob("*") if path.is_file() and is_sql(path))
+    if not paths:
+        raise VerifierError(f"{folder} holds no .sql file, and no manifest.json of dbt's.")
+    return {path.relative_to(folder): read_text(path) for path in paths}
 
 
-def _models(files: Sequence[_File], declared: Mapping[Name, Model]) -> dict[Name, Model]:
-    models, stems = dict(declared), Counter(file.path.stem.lower() for file in files)
-    taken = {table[-1] for file in files for table in file.tables} | {table[-1] for table in declared}
+def _with_tables(files: Sequence[_File]) -> list[_File]:
+    """A temporary view counts if a file that has none of that name reads it, or if its file does nothing else."""
+    foreign = {name for file in files for name in file.outline.reads.difference(file.outline.temporary)}
+    foreign -= {
+        *(table for file in files for table in file.outline.writes),
+        *((file.path.stem.lower(),) for file in files),
+    }
+
+    def tables(outline: Outline) -> Iterable[Name]:
+        is_for_views = not (outline.writes or outline.results)
+        return dict.fromkeys(
+            [*outline.writes, *(view for view in outline.temporary if is_for_views or view in foreign)]
+        )
+
+    return [replace(file, tables=tuple(tables(file.outline))) for file in files]
+
+
+def _models(files: Sequence[_File], declared: Mapping[Name, tuple[Path, TableDefinition]]) -> dict[Name, Model]:
+    writers: defaultdict[Name, list[_File]] = defaultdict(list)
     for file in files:
-        outline, stem = file.outline, file.path.stem
         for table in file.tables:
-            models[table] = _joined(models.get(table), file.model(dotted(table), table, Form.SCRIPT))
-        is_query = outline.queries == len(outline.statements) == 1 and outline.is_parsed
-        is_unique = stems[stem.lower()] == 1 and stem.lower() not in taken
-        if outline.has_only(_DDL):
-            continue
-        if outline.has_only(_SETUP):
-            setup = file.model(str(file.path), file.key, Form.OPAQUE)
-            models[file.key] = replace(setup, sql="", uncompared={"what it sets or defines": file.text})
-        elif is_query or not (outline.is_parsed or file.tables):
-            table = (stem.lower(),) if is_unique else file.key
-            models[table] = file.model(stem if is_unique else str(file.path), table, Form.QUERY)
-        elif outline.queries or not file.tables:
-            # Other files may read its last query by its name.
-            table = (stem.lower(),) if is_unique else file.key
-            models[table] = file.model(stem if is_unique else str(file.path), table, Form.OTHER_SQL)
-    return {key: _as_source(model) if model.form is Form.DECLARED else model for key, model in models.items()}
+            writers[table].append(file)
+    shared = {table for table, found in writers.items() if len(found) > 1}
+    models = {key: _source(key, path, definition) for key, (path, definition) in declared.items()}
+    for table, found in writers.items():
+        model = _written(table, found, files, shared)
+        ddl = {"its DDL": declared[table][1]} if table in declared else {}
+        models[table] = replace(model, uncompared={**model.uncompared, **ddl})
+    stems = Counter(file.path.stem.lower() for file in files)
+    for file in files:
+        stem = file.path.stem
+        is_free = stems[stem.lower()] == 1 and (stem.lower(),) not in models
+        name, key = (stem, (stem.lower(),)) if is_free else (str(file.path), file.key)
+        if file.is_setup:
+            models[file.key] = _setup(file)
+        elif not file.outline.has_only(*DDL) and (file.outline.results or not file.tables):
+            is_query = file.outline.has_only(st.Select) and file.outline.results == 1
+            models[key] = file.model(name, key, Form.QUERY if is_query else Form.OTHER_SQL, shared)
+    return models
 
 
-def _as_source(model: Model) -> Model:
+def _source(key: Name, path: Path, definition: TableDefinition) -> Model:
     """No file fills it. Its columns are compared one by one, and its new constraints are assumed."""
-    definition = model.uncompared[_DDL_OF_IT]
-    assert isinstance(definition, TableDefinition)
-    return replace(model, uncompared={"its storage": (definition.storage, definition.collation)})
+    storage = replace(definition.storage, layout=(), layout_columns=(), buckets=None)
+    return Model(
+        dotted(key), key, str(path), Form.DECLARED, uncompared={"its storage": (storage, definition.collation)}
+    )
 
 
-def _joined(earlier: Model | None, model: Model) -> Model:
-    """Of a table that one file declares and another fills, or that several fill."""
-    if earlier is None:
-        return model
-    if earlier.form is Form.DECLARED:
-        return replace(model, uncompared=earlier.uncompared)
+def _setup(file: _File) -> Model:
     return replace(
-        earlier,
-        sql=f"{earlier.sql}\n;\n{model.sql}",
-        reads=earlier.reads | model.reads,
-        reads_anything=earlier.reads_anything or model.reads_anything,
-        assumptions=(*earlier.assumptions, f"{model.path} runs right after {earlier.path}"),
+        file.model(str(file.path), file.key, Form.OPAQUE),
+        sql="",
+        uncompared={
+            "what it sets or defines": [words_of(part.sql) for part in statements(notebooks.as_script(file.text))]
+        },
+        disturbs=not file.is_of_functions,
+    )
+
+
+def _written(table: Name, writers: Sequence[_File], files: Sequence[_File], shared: Collection[Name]) -> Model:
+    first, *later = (file.model(dotted(table), table, Form.SCRIPT, shared) for file in writers)
+    if not later:
+        return first
+    parts = [first, *later]
+    sql = "\n;\n".join(notebooks.as_script(part.sql) for part in parts)
+    between = (
+        file for file in files if writers[0].path < file.path <= writers[-1].path and table in file.outline.reads
+    )
+    readers = [file for file in between if file.outline.results or {*file.tables} - {table}]
+    return replace(
+        first,
+        sql=sql,
+        reads=frozenset(key for part in parts for key in part.reads),
+        reads_anything=any(part.reads_anything for part in parts),
+        written_beside=frozenset(key for part in parts for key in part.written_beside),
+        uncompared={f"what {file.path} finds in it, before its last write,": words_of(sql) for file in readers[:1]},
+        assumptions=(f"{', '.join(part.path for part in parts)} run in that order",),
     )
 
 
@@ -206,18 +196,17 @@ def _linked(models: Mapping[Name, Model], files: Sequence[_File], catalog: Catal
     by_last: defaultdict[str, list[Name]] = defaultdict(list)
     for key in models:
         by_last[key[-1]].append(key)
-    by_path = {str(file.path): file for file in files}
-    setups = [file for file in files if file.key in models and models[file.key].form is Form.OPAQUE]
+    by_path, setups = {str(file.path): file for file in files}, [file for file in files if file.is_setup]
 
     def meant(name: Name) -> Iterable[Name]:
         is_exact = name in models or name in catalog.relations
         return [name] if is_exact else [key for key in by_last[name[-1]] if end_alike(key, name)] or [name]
 
     def linked(model: Model) -> Model:
-        file = by_path[model.path]
-        reads = {key for name in model.reads for key in meant(name)} - {*file.tables} - {model.table}
-        is_sql = model.form not in (Form.DECLARED, Form.OPAQUE)
-        return replace(model, reads=frozenset((*reads, *(_setups_for(file, setups) if is_sql else ()))))
+        reads = {key for name in model.reads for key in meant(name)} - {model.table}
+        return replace(
+            model, reads=frozenset((*reads, *(_setups_for(by_path[model.path], setups) if model.sql else ())))
+        )
 
     return {key: linked(model) for key, model in models.items()}
 
@@ -231,4 +220,4 @@ def _setups_for(file: _File, setups: Sequence[_File]) -> Iterator[Name]:
         if isinstance(statement, st.CreateFunction)
     }
     calls_one = not file.outline.is_parsed or not functions.isdisjoint(file.outline.calls)
-    return (setup.key for setup in setups if calls_one or not setup.outline.has_only((*_DDL, st.CreateFunction)))
+    return (setup.key for setup in setups if calls_one or not setup.is_of_functions)

@@ -9,6 +9,7 @@ from enum import Enum, auto
 from verifier.errors import VerifierError
 from verifier.inputs.catalog import Catalog
 from verifier.inputs.parsing.names import Name
+from verifier.inputs.parsing.notebooks import as_script
 from verifier.inputs.parsing.tables import Constraint
 from verifier.inputs.parsing.text import tokens
 from verifier.ir.types import quoted
@@ -57,6 +58,13 @@ class Model:
     """Why its two versions cannot be compared."""
     reads_anything: bool = False
     """It computes the name of a table."""
+    written_beside: frozenset[Name] = frozenset()
+    """The models that its script leaves."""
+    disturbs: bool = False
+    """It does more than make a table of its own, so adding it may change others."""
+    is_view: bool = False
+    unseen: str = ""
+    """Templates that run with it, and are not in its SQL."""
     is_inlined: bool = False
     """No table of it exists. Its readers hold its SQL."""
     added_columns: Columns = ()
@@ -76,16 +84,18 @@ class Model:
 
     def _creating(self, kind: str) -> str:
         """On the query's first line, so that an error names the right one."""
-        return f"CREATE {kind} {'.'.join(map(quoted, self.table))} AS {self.sql}"
+        return f"CREATE {kind} {'.'.join(map(quoted, self.table))} AS {as_script(self.sql)}"
 
     def has_sql_of(self, other: Model) -> bool:
-        return self.sql == other.sql or _words(self.sql) == _words(other.sql)
+        return self.sql == other.sql or words_of(self.sql) == words_of(other.sql)
 
 
-def _words(sql: str) -> list[str]:
+def words_of(sql: str) -> list[str]:
     """Without comments and layout. The lexer cuts a number or `>=` apart, so a blank within one must stay."""
     words, end = list[str](), 0
     try:
+        if as_script(sql) != sql:
+            return [sql]  # A notebook keeps code in its comments.
         for token in tokens(sql):
             is_apart = bool(words) and token.start() > end and not {words[-1], token[0]} & {"(", ")", ",", ";"}
             words += [" ", token[0]] if is_apart else [token[0]]

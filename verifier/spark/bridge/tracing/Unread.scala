@@ -56,7 +56,7 @@ class Unread {
   private def at(plan: LogicalPlan, positions: Set[Int]): LogicalPlan = prune(plan, AttributeSet(positions.toSeq.map(plan.output)))
 
   private def blanked(column: NamedExpression, read: AttributeSet): NamedExpression = column match {
-    case alias: Alias if !read.contains(alias) && !alias.child.isInstanceOf[LeafExpression] =>
+    case alias: Alias if !read.contains(alias) && !(alias.child.isInstanceOf[LeafExpression] && alias.deterministic) =>
       Errors.attempt(Literal.default(alias.dataType)).fold(_ => alias, blank => alias.withNewChildren(Seq(blank)).asInstanceOf[Alias])
     case _ => column
   }
