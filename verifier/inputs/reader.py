@@ -145,7 +145,7 @@ class Reader:
                 if not definition.columns:
                     name = definition.name
                     raise VerifierError(
-                        f"{dotted(name)} lists no columns. List them, or give --data {name[-1]}=PARQUET."
+                        f"{dotted(name)} lists no columns. List them, or give --data {name[-1]}=FILE."
                     )
                 self._declare_table(definition, mode)
             case st.CreateView() if not self.is_skipped(statement.name, statement.mode):
