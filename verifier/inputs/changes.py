@@ -149,6 +149,9 @@ class RowChange:
         if branch is Branch.NOT_MATCHED:
             return _case(conditions, ["true"] * len(clauses), "false")
         kept = _case(conditions, [str(not clause.deletes).lower() for clause in clauses], "true")
+        if kept == "false" and conditions[0] != "true":
+            # Every row goes, and yet a condition may raise.
+            kept = _case(conditions, [str(number) for number in range(len(clauses))]) + " < 0"
         if branch is Branch.MATCHED and clauses and statement.source:
             partners = f"FROM {statement.source.sql} WHERE {statement.on}"
             if self._binder.analyzer.release < (4, 0):
@@ -177,18 +180,25 @@ class RowChange:
         for target, value in self._starred() if action.assignments is None else action.assignments:
             if (name := self._column(target)) in values:
                 raise VerifierError(f"It gives {self._name}.{name} two values.")
-            values[name] = self._default(name) if value.upper() == "DEFAULT" else f"({value})"
+            is_default = value.upper() == "DEFAULT"
+            if is_default and "default" in folded(tuple(self._source_columns())):
+                raise NotUnderstoodError("Its source has a column named default, which hides DEFAULT. Qualify it.")
+            values[name] = self._default(name) if is_default else f"({value})"
         if action.verb == "INSERT":
             values |= {name: self._default(name) for c in self._table.columns if (name := c.name.lower()) not in values}
         return _Clause(condition, action.verb == "DELETE", values)
 
+    def _source_columns(self) -> list[str]:
+        source = self._statement.source
+        return [column.name for column in self._binder.columns(self._select(["*"], source.sql))] if source else []
+
     def _starred(self) -> st.Assignments:
         source = self._statement.source
         assert source is not None
-        if self._evolves:
-            given = self._binder.columns(self._select(["*"], source.sql))
-            if new := next((column.name for column in given if not self._table.has(column.name)), None):
-                raise NotUnderstoodError(f"Schema evolution adds {new} to {self._name}. Add it to the table's DDL.")
+        if self._evolves and (
+            new := next((name for name in self._source_columns() if not self._table.has(name)), None)
+        ):
+            raise NotUnderstoodError(f"Schema evolution adds {new} to {self._name}. Add it to the table's DDL.")
         return tuple(((c.name,), f"{source.qualifier}.{quoted(c.name)}") for c in self._table.columns)
 
     @property

@@ -39,6 +39,10 @@ class Functions:
     def _create(self, key: Name, statement: st.CreateSqlFunction) -> None:
         catalog, binder, name = self._catalog, self._binder, dotted(statement.full_name)
         reads, calls = len(binder.reads), len(binder.calls)
+        for parameter in (parameter for parameter in statement.parameters if parameter.default):
+            binder.bind_names(self._analyzer.syntax(f"SELECT {parameter.default}"))
+            if binder.calls[calls:]:
+                raise NotUnderstoodError(f"The default of {parameter.name} calls a SQL function. Pass it in the call.")
         syntax = self._analyzer.syntax(statement.body)
         body, is_built_in = binder.bind_names(syntax), self._is_built_in(statement.name)
         if is_built_in and statement.temporary:

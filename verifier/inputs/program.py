@@ -114,6 +114,7 @@ class Program(Writer):
                 key, definition = self._table(name)
                 if not storing.can_be_truncated(definition):
                     self.hazards.append(f"truncates {dotted(key)}, which has a location of its own")
+                self._discarding(key)
                 self._write(key, definition, _no_rows(definition))
             case st.Drop():
                 self._drop(statement)
@@ -184,6 +185,7 @@ class Program(Writer):
         key = key if key and (temporary or key[0]) else self.catalog.key(name)
         if mode is Mode.CREATE and key in self.created and key in self.catalog.relations:
             raise VerifierError(f"{dotted(name)} is there already, so Spark would refuse to create it.")
+        self._discarding(key)
         was_dropped = key in self.dropped and (temporary or self.dropped[key].is_view == is_view)
         self.created.setdefault(key, Mode.REPLACE if was_dropped else mode)
         self.catalog.made |= {key} - self.initial.keys()
@@ -278,6 +280,7 @@ class Program(Writer):
             self._need(drop.name)
         if relation and isinstance(relation, LazyView) != drop.is_view and not self.is_temporary(key):
             self.hazards.append(f"drops {dotted(key)} as a {'view' if drop.is_view else 'table'}")
+        self._discarding(key)
         self.dropped[key] = drop
         self.catalog.pipeline.pop(key, None)
         self.catalog.drop(key)

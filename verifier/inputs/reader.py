@@ -196,6 +196,8 @@ class Reader:
             key = catalog.key(statement.name, temporary=True)
         else:
             key = catalog.key(statement.definition.name)
+            if self.is_skipped(statement.definition.name, statement.mode):
+                return statement  # A refresh still runs the definition that is there.
         if made.declared:
             given = [(c.name.lower(), c.type) for c in self.binder.columns(self.bound(statement.query))]
             if given != [(c.name.lower(), c.stored_type) for c in made.declared.columns]:

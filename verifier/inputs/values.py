@@ -10,18 +10,22 @@ from functools import partial
 from verifier.errors import VerifierError
 from verifier.inputs.analysis import Analyzer
 from verifier.inputs.catalog import Bound, Catalog, InputTable, Unknown, Variable
-from verifier.inputs.parsing.markers import remedy
+from verifier.inputs.parsing.markers import remedy, with_brackets
 from verifier.inputs.parsing.names import Name, folded, name_of
 from verifier.inputs.parsing.statements import NotUnderstoodError
 from verifier.inputs.parsing.syntax import Syntax
 from verifier.inputs.parsing.tables import TableDefinition
+from verifier.ir.trees import Expr
 from verifier.ir.types import BOOLEAN, DATE, DOUBLE, INT, STRING, TIMESTAMP, DataType, quoted
+from verifier.ir.values import to_sql, zero
 from verifier.spark.errors import RefusedError, RejectedError
 from verifier.spark.results import Span
 
 QUALIFIERS: tuple[Name, ...] = ((), ("session",), ("system", "session"))
 """Those that a variable's name may have."""
 _CANDIDATES = (INT, STRING, DATE, TIMESTAMP, BOOLEAN, DOUBLE)
+_ARITHMETIC = ("Add", "Subtract", "Multiply", "Divide", "IntegralDivide", "Remainder", "Pmod")
+_WHOLE = ("tinyint", "smallint", "int", "bigint")
 _ABOUT_NAMES = ("UNRESOLVED_", "AMBIGUOUS_", "TABLE_OR_VIEW_NOT_FOUND")
 
 
@@ -58,7 +62,7 @@ class ValueBinder:
             return query
         if variables:
             variables = self._resolved(query, syntax, markers, variables)
-        known = {span: _named(syntax, span, variable.name, variable.read) for span, variable in variables.items()}
+        known = dict(_named(syntax, span, variable.read) for span, variable in variables.items())
         try:
             self._infer(query, syntax, markers, known)
             unknowns = {span: unknown for span, name in markers.items() if (unknown := self._catalog.markers[name])}
@@ -70,8 +74,59 @@ class ValueBinder:
             return self._with_constants(query, syntax, list(markers.values()), variables, error)
         reads: list[Unknown | Variable] = [*variables.values(), *unknowns.values()]
         _check_ctes(syntax, [read.read for read in reads])
+        if self._exact:
+            self._check_padding(query, syntax, bound, variables, unknowns)
+            self._check_digits(bound, unknowns.values())
         self.reads += reads
         return bound
+
+    def _check_padding(
+        self,
+        query: Bound,
+        syntax: Syntax,
+        bound: Bound,
+        variables: Mapping[Span, Variable],
+        markers: Mapping[Span, Unknown],
+    ) -> None:
+        """Spark pads a constant that it compares with a CHAR column. It does not pad a subquery."""
+        types = (part for table in query.tables for c in table.definition.columns for part in c.stored_type.walk())
+        longest = max((type.length or 0 for type in types if type.is_padded), default=None)
+        free: list[Unknown | Variable] = [
+            *markers.values(),
+            *(v for v in variables.values() if v.read.sql != v.constant),
+        ]
+        if longest is None or not free:
+            return
+
+        def pads(query: Bound) -> int:
+            return sum(node.op == "StringRPad" for node in self._analyzer.tree(query).nodes())
+
+        def are_padded(text: str) -> bool:
+            def constant(type: DataType) -> Bound:
+                return Bound(f"CAST({text if type.is_text else to_sql(zero(type), type)} AS {type.sql})")
+
+            values = {span: constant(marker.type) for span, marker in markers.items()}
+            values |= dict(_named(syntax, span, constant(found.type)) for span, found in variables.items())
+            return pads(_edited(query, syntax, values)) > pads(bound)
+
+        if are_padded("''") or are_padded(f"repeat('x', {longest + 1})"):
+            names = dict.fromkeys(value.name for value in free)
+            raise NotUnderstoodError(
+                f"The padding of {' or '.join(names)} against a CHAR column is not followed for any value. "
+                "Give it one with --var NAME=VALUE."
+            )
+
+    def _check_digits(self, bound: Bound, markers: Iterable[Unknown]) -> None:
+        """A marker becomes a literal. In decimal arithmetic, a whole one has only as many digits as its value."""
+        whole = {m.read.tables[0].scratch: m.name for m in markers if m.type.name in _WHOLE}
+        for node in self._analyzer.tree(bound).nodes() if whole else ():
+            casts = (arg for arg in node.args if node.op in _ARITHMETIC and arg.op == "Cast")
+            for table in (_only_table(cast.args[0]) for cast in casts if cast.type.name == "decimal"):
+                if name := whole.get(table):
+                    raise NotUnderstoodError(
+                        f"The type of decimal arithmetic on {name} depends on its number of digits. {remedy(name)} "
+                        "Or put a CAST to its own type around it."
+                    )
 
     def _variable(self, name: Name) -> Variable | None:
         return self._catalog.declared_variables.get(name[-1].lower()) if folded(name[:-1]) in QUALIFIERS else None
@@ -164,7 +219,7 @@ class ValueBinder:
             raise _not_for_any_value([*markers, *(v.name for v in variables.values())], error) from error
         names = ", ".join(dict.fromkeys(variable.name for variable in variables.values()))
         self.notes.append(f"Spark needs a constant here, so it was checked only for the script's own value of {names}.")
-        constants = {span: _named(syntax, span, v.name, Bound(v.constant)) for span, v in variables.items()}
+        constants = dict(_named(syntax, span, Bound(v.constant)) for span, v in variables.items())
         return _edited(query, syntax, constants)
 
 
@@ -198,12 +253,19 @@ def _folded(syntax: Syntax) -> Iterator[Span]:
             yield from span.walk()
 
 
-def _named(syntax: Syntax, span: Span, name: str, value: Bound) -> Bound:
-    """A variable gives its name to the column, or to the field of a struct, that it stands for alone."""
+def _only_table(value: Expr) -> str:
+    """The one that it reads, if it is a subquery that reads one."""
+    tables = [node.fields["table"] for plan in value.plans for node in plan.walk() if node.op == "Slot"]
+    return tables[0] if len(tables) == 1 else ""
+
+
+def _named(syntax: Syntax, span: Span, value: Bound) -> tuple[Span, Bound]:
+    """A variable gives its name, as spelled there, to the column or the struct's field that it stands for alone."""
+    name, span = name_of(syntax.text(span))[-1], with_brackets(syntax, span)
     is_alone = any(
         (other.start, other.end) == (span.start, span.end) for other in syntax.spans if other.rule == "namedExpression"
     )
-    return Bound.over(f"{value.sql} AS {quoted(name)}", value) if is_alone else value
+    return span, Bound.over(f"{value.sql} AS {quoted(name)}", value) if is_alone else value
 
 
 def _edited(query: Bound, syntax: Syntax, values: Mapping[Span, Bound]) -> Bound:

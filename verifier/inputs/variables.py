@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from verifier.errors import VerifierError
 from verifier.inputs.binding import Binder
 from verifier.inputs.catalog import Bound, Catalog, Variable
 from verifier.inputs.parsing import statements as st
-from verifier.inputs.parsing.names import Name, dotted, folded
+from verifier.inputs.parsing.names import Name, dotted, folded, unquoted
 from verifier.inputs.parsing.statements import NotUnderstoodError
+from verifier.inputs.parsing.text import tokens
 from verifier.inputs.values import QUALIFIERS, any_value
 from verifier.ir.case import ANSI, merged
 from verifier.ir.types import DataType, quoted
@@ -36,7 +38,13 @@ class Variables:
 
     def declare(self, statement: st.DeclareVariables) -> list[Assignment]:
         type = self._analyzer.type(statement.type) if statement.type else None
+        calls = len(self._binder.calls)
         query, is_computed = self._value(statement.default, type)
+        has_subquery = (
+            sum(span.rule == "query" for span in self._analyzer.syntax(f"SELECT {statement.default}").spans) > 1
+        )
+        if has_subquery or self._binder.calls[calls:]:
+            raise VerifierError("Spark takes no subquery or SQL function in a variable's default. Use SET VAR.")
         type = type or self._analyzer.columns(query)[0].type
         names = [_plain(name) for name in statement.names]
         for name in names:
@@ -54,8 +62,9 @@ class Variables:
         if statement.query:
             values = self._row(statement.query, len(variables))
         else:
+            _check_aliases(variables, statement.values)
             values = [
-                self._value(variable.default if sql.upper() == "DEFAULT" else sql, variable.type)
+                self._default(variable) if sql.upper() == "DEFAULT" else self._value(sql, variable.type)
                 for variable, sql in zip(variables, statement.values, strict=True)
             ]
         return [self._assign(variable, *value) for variable, value in zip(variables, values, strict=True)]
@@ -76,6 +85,14 @@ class Variables:
             self._binder.query(f"SELECT CAST({expression} AS {type.sql})")  # A marker takes the variable's type.
         query = self._binder.query(f"SELECT {expression}")
         return query, bool(query.tables or self._binder.values.reads[start:])
+
+    def _default(self, variable: Variable) -> tuple[Bound, bool]:
+        query, is_computed = self._value(variable.default, variable.type)
+        if is_computed:
+            raise NotUnderstoodError(
+                f"The default of {variable.name} reads a variable or a marker, so Spark may not go back to it."
+            )
+        return query, is_computed
 
     def _row(self, sql: str, width: int) -> list[tuple[Bound, bool]]:
         """As for a scalar subquery, no row gives NULLs and two raise."""
@@ -136,6 +153,18 @@ class Variables:
         if outcome.error and must_run:
             raise VerifierError(f"The value of {variable.name} raises: {outcome.error.message.strip()}")
         return tuple(outcome.rows)
+
+
+def _check_aliases(variables: Sequence[Variable], values: Sequence[str]) -> None:
+    """Spark makes a select list of the values, in which a name may be the alias of an earlier one."""
+    for position, sql in enumerate(values):
+        words = ["", *(unquoted(token[0]).lower() if token[0][0] == "`" else token[0].lower() for token in tokens(sql))]
+        bare = {word for before, word in pairwise(words) if before != "."}
+        if name := next((v.name for v in variables[:position] if v.name.lower() in bare), None):
+            raise NotUnderstoodError(
+                f"It sets {name} and then reads it, which may give the new value. "
+                f"Write session.{name} for the old one, or a second SET VAR for the new."
+            )
 
 
 def _literal(variable: Variable, rows: tuple[Row, ...]) -> str:

@@ -90,6 +90,8 @@ class Writer(Reader):
             raise NotUnderstoodError(f"{dotted(name)} cannot be compared: {table.reason}.")
         if not isinstance(table, InputTable | WrittenTable):
             raise VerifierError(f"There is no table {dotted(name)} to write to.")
+        if key in self.catalog.pipeline:
+            raise VerifierError(f"{dotted(name)} is a materialized view, which only a refresh writes to.")
         self.binder.targets[key].add(self.catalog.key(name))
         return key, table.definition
 
@@ -155,6 +157,12 @@ class Writer(Reader):
         if storing.checks_rows(table) and key in self._unchecked:
             rows = self._unchecked[key]
             self.hazards.append(f"changes {dotted(key)} after writing rows ({rows}) that a constraint may not take")
+
+    def _discarding(self, key: Name) -> None:
+        """Before a TRUNCATE, a DROP or a CREATE OR REPLACE."""
+        if isinstance(table := self.catalog.relations.get(key), WrittenTable):
+            self._replacing(key, table.definition)
+            self._unchecked.pop(key, None)
 
     def _check_settings(self, statement: str, doing: str) -> None:
         current = dict(self.catalog.effective_settings)

@@ -18,6 +18,7 @@ from verifier.spark.session import Spark
 
 _MARKER = re.compile(r":\s*(\w+|`[^`]+`)|\?")
 _MAY_HOLD_ANY_VALUE = ("query", "dmlStatementNoWith", "variableDefaultExpression", "assignmentList")
+_LIST_KEYS = ("aggregationClause", "groupingSet")
 _NEED_CONSTANTS = ("partitionSpec", "CreateUserDefinedFunction")
 
 
@@ -74,7 +75,17 @@ def _markers(syntax: Syntax) -> Iterator[Span]:
             yield span
 
 
+def with_brackets(syntax: Syntax, span: Span) -> Span:
+    """The expression with all the parentheses around it, of which Spark's parser leaves no trace."""
+    for outer in reversed(syntax.spans):
+        if outer.label == "ParenthesizedExpression":
+            inner = outer.children[1]
+            span = outer if (inner.start, inner.end) == (span.start, span.end) else span
+    return span
+
+
 def _check_place(syntax: Syntax, marker: Span, name: str) -> None:
+    marker = with_brackets(syntax, marker)
     around = [span for span in syntax.spans if span.rule and span.start <= marker.start and marker.end <= span.end]
     kinds = {kind for span in around for kind in (span.rule, span.label)}
     alone = {span.rule for span in around if (span.start, span.end) == (marker.start, marker.end)}
@@ -82,7 +93,7 @@ def _check_place(syntax: Syntax, marker: Span, name: str) -> None:
         raise NotUnderstoodError(f"{name} is part of a name. {remedy(name)}")
     has_order = any(span.rule == "sortItem" and span.children[0].end == marker.end for span in around)
     is_key = "groupByClause" in alone or any(
-        span.rule == "aggregationClause" and any((c.start, c.end) == (marker.start, marker.end) for c in span.children)
+        span.rule in _LIST_KEYS and any((c.start, c.end) == (marker.start, marker.end) for c in span.children)
         for span in around
     )
     if is_key or (has_order and any(span.rule == "sortItem" and span.start == marker.start for span in around)):

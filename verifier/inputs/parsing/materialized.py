@@ -19,7 +19,7 @@ from verifier.ir.types import quoted
 _KIND = "(?:MATERIALIZED VIEW|LIVE TABLE)"
 _NAME = r"(?:\w+|`)(?: \. (?:\w+|`))*"
 _CREATE = re.compile(
-    rf"CREATE (?P<replace>OR (?:REPLACE|REFRESH) )?(?:(?:TEMPORARY|PRIVATE) )?(?P<kind>{_KIND}|LIVE VIEW) "
+    rf"CREATE (?P<replace>OR (?:REPLACE|REFRESH) )?(?P<private>TEMPORARY |PRIVATE )?(?P<kind>{_KIND}|LIVE VIEW) "
     rf"(?P<absent>IF NOT EXISTS )?(?P<name>{_NAME}) "
 )
 _STREAMING = re.compile(r"CREATE (OR \w+ )?(TEMPORARY |PRIVATE )?STREAMING (LIVE )?(TABLE|VIEW) ")
@@ -114,6 +114,8 @@ def _create(words: _Words, header: re.Match[str], by_spark: Callable[[str], Stat
     if not isinstance(statement, st.CreateTableAs | st.CreateView) or not isinstance(declared, st.CreateTable | None):
         return statement
     assumptions = (_NULL_VIOLATES,) * any(found["action"] for _, found in expectations)
+    if header["private"] and isinstance(statement, st.CreateTableAs):
+        assumptions += (f"nothing outside the pipeline reads {name}, which is private",)
     return st.CreateInPipeline(_with_layout(statement), declared.definition if declared else None, assumptions)
 
 
@@ -151,7 +153,7 @@ def _named(query: str, columns: Sequence[_Words]) -> str:
 
 
 def _expecting(query: str, expectations: Sequence[tuple[_Words, re.Match[str]]]) -> str:
-    """An expectation with no action only counts rows."""
+    """An expectation with no action only counts rows, but it too must resolve, and may raise."""
     tests = {
         action: " AND ".join(
             words.part(*found.span("test")).text for words, found in expectations if found["action"] == action
@@ -159,6 +161,8 @@ def _expecting(query: str, expectations: Sequence[tuple[_Words, re.Match[str]]])
         for action in ("FAIL UPDATE", "DROP ROW")
     }
     condition = tests["DROP ROW"]
+    counted = [words.part(*found.span("test")).text for words, found in expectations if not found["action"]]
+    condition = " AND ".join(filter(None, [*(f"({test} OR true)" for test in counted), condition]))
     if tests["FAIL UPDATE"]:
         condition = f"IF({tests['FAIL UPDATE']}, {condition or 'true'}, raise_error('An expectation is violated.'))"
     return f"SELECT * FROM ({query}) WHERE {condition}" if condition else query

@@ -33,10 +33,11 @@ _Cell = tuple[int, str, str]
 
 def as_script(text: str) -> str:
     """Any other text comes back as it is."""
+    plain = re.sub(r"\r\n?", "\n", text).lstrip("\ufeff")
     if notebook := _jupyter(text):
         cells = _jupyter_cells(notebook, text)
-    elif mark := _HEADER.match(text) or _SIGNS.search(text):
-        cells = _source_cells(text, mark[1])
+    elif mark := _HEADER.match(plain) or _sign(plain):
+        cells = _source_cells(plain, mark[1])
     elif re.match(r"\s*%%?sql\s", text):
         cells = iter([(1, "sql", text)])
     else:
@@ -47,6 +48,14 @@ def as_script(text: str) -> str:
         pieces += ["\n" * (first - line), sql]
         line = max(line, first) + sql.count("\n")
     return "".join(pieces)
+
+
+def _sign(text: str) -> re.Match[str] | None:
+    """Of an export that has lost its first line. One within a string is none."""
+    signs, strings = list(_SIGNS.finditer(text)), []
+    with suppress(LineError):
+        strings = [token.span() for token in tokens(text) if token.lastgroup == "quoted"] if signs else []
+    return next((sign for sign in signs if not any(start < sign.start() < end for start, end in strings)), None)
 
 
 def is_export(text: str) -> bool:
