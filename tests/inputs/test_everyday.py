@@ -198,3 +198,14 @@ def test_query_is_told_of_a_cell_that_runs_a_program(spark):
     remark, query = read(spark, "-- MAGIC %scala\n-- MAGIC println(1)\n-- COMMAND ----------\nSELECT 1")
     assert (remark.line, remark.level, query.line) == (1, Level.SKIPPED, 4)
     assert remark.text.startswith("A %scala cell was not executed")
+
+
+def test_query_passes_over_no_body_in_silence(spark):
+    needs_spark_4(spark)
+    function, declared = read(
+        spark,
+        "CREATE TEMPORARY FUNCTION ones() RETURNS TABLE (n INT) RETURN SELECT 1;\n"
+        "DECLARE v BIGINT DEFAULT 1; SET VAR v = (SELECT max(id) FROM range(3))",
+    )
+    assert "checked only where it is called" in function.text
+    assert "range(3)" in declared.case.query

@@ -144,9 +144,7 @@ class Reader:
             case st.CreateTable(definition, mode) if not self.is_skipped(definition.name, mode):
                 if not definition.columns:
                     name = definition.name
-                    raise VerifierError(
-                        f"{dotted(name)} lists no columns. List them, or give --data {name[-1]}=FILE."
-                    )
+                    raise VerifierError(f"{dotted(name)} lists no columns. List them, or give --data {name[-1]}=FILE.")
                 self._declare_table(definition, mode)
             case st.CreateView() if not self.is_skipped(statement.name, statement.mode):
                 self._create_view(statement)

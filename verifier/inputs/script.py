@@ -102,6 +102,13 @@ class Script(Reader):
             case st.CreateSqlFunction():
                 if (function := self.functions.create(statement)) and not statement.is_table:
                     yield self._query(self.functions.on_any_arguments(function), line)
+                elif function:
+                    yield Remark(line, f"The body of {statement.name} is checked only where it is called.", Level.NOTE)
+            case st.CreateFunction(name):
+                self.define(statement)
+                yield Remark(
+                    line, f"The function {name} was not checked. A query that calls it is skipped.", Level.NOTE
+                )
             case st.DeclareVariables():
                 yield from self._computed(self.variables.declare(statement), line)
             case st.SetVariables():
@@ -164,7 +171,9 @@ class Script(Reader):
         return Query(line, case, self.catalog.database(case), private, history, layouts)
 
     def _computed(self, assignments: Iterable[Assignment], line: int) -> list[Query]:
-        return [self._query(assignment.value, line) for assignment in assignments if assignment.value.tables]
+        """Those that are more than a constant."""
+        values = (assignment.value for assignment in assignments)
+        return [self._query(v, line) for v in values if v.tables or self.syntax(v.sql).first("fromClause")]
 
     def _change(self, change: st.ChangeRows, line: int) -> Iterator[Query | Remark]:
         if (table := self._input(change.name)) is None:

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, combinations, islice, zip_longest
 
 from verifier.campaign.cases import upgrade_values
-from verifier.campaign.cases.lineage import Lineage, Source
 from verifier.campaign.cases.solved_rows import giving_rows
+from verifier.campaign.cases.value_flow import Source, ValueFlow
 from verifier.ir.case import Column, Database
 from verifier.ir.constraints import conforming
 from verifier.ir.series import stepped
@@ -39,17 +39,17 @@ class _Variations:
     def __init__(self, executors: Sequence[Executor]) -> None:
         self._executors, self._tables = executors, executors[0].case.tables
         self._columns: dict[Source, Column] = {(t.name, i): c for t in self._tables for i, c in enumerate(t.columns)}
-        self._lineage = Lineage(executors[0].tree, self._tables)
+        self._lineage = ValueFlow(executors[0].tree, self._tables)
         self._parsable: dict[Source, Value] = {}
         found: defaultdict[Source, list[Value]] = defaultdict(list)
         sql = "\n".join([executors[0].case.query, *(view.query for view in executors[0].case.views)])
         for tree in (executor.tree for executor in executors):
-            lineage = Lineage(tree, self._tables)
+            flow = ValueFlow(tree, self._tables)
             for call in dict.fromkeys(tree.nodes()):
-                for source in lineage.sources(call.args) if (texts := upgrade_values.texts_for(call, sql)) else ():
+                for source in flow.sources(call.args) if (texts := upgrade_values.texts_for(call, sql)) else ():
                     found[source] += (values := upgrade_values.holding(texts, self._columns[source].type))
                     self._parsable = ({source: values[0]} if values else {}) | self._parsable
-            for source in lineage.sources(tree.nodes()):
+            for source in flow.sources(tree.nodes()):
                 found[source] += upgrade_values.of_type(self._columns[source].type)
         # repr tells the two zeros apart.
         self.values = {source: list({repr(v): v for v in own}.values()) for source, own in found.items() if own}

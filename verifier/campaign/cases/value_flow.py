@@ -13,7 +13,7 @@ Source = tuple[str, int]
 _NAMES = ("AttributeReference", "LetRef", "NamedLambdaVariable")
 
 
-class Lineage:
+class ValueFlow:
     def __init__(self, tree: Plan, tables: Sequence[Table]) -> None:
         self._scanned: dict[str, Source] = {}
         self._inputs: defaultdict[str, list[str]] = defaultdict(list)
