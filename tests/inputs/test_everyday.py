@@ -208,4 +208,4 @@ def test_query_passes_over_no_body_in_silence(spark):
         "DECLARE v BIGINT DEFAULT 1; SET VAR v = (SELECT max(id) FROM range(3))",
     )
     assert "checked only where it is called" in function.text
-    assert "range(3)" in declared.case.query
+    assert "range(3)" in declared.case.text({})

@@ -172,8 +172,7 @@ class Script(Reader):
 
     def _computed(self, assignments: Iterable[Assignment], line: int) -> list[Query]:
         """Those that are more than a constant."""
-        values = (assignment.value for assignment in assignments)
-        return [self._query(v, line) for v in values if v.tables or self.syntax(v.sql).first("fromClause")]
+        return [self._query(assignment.value, line) for assignment in assignments if assignment.is_computed]
 
     def _change(self, change: st.ChangeRows, line: int) -> Iterator[Query | Remark]:
         if (table := self._input(change.name)) is None:

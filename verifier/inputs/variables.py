@@ -84,7 +84,8 @@ class Variables:
         if type and self._binder.values.may_be_in(expression):
             self._binder.query(f"SELECT CAST({expression} AS {type.sql})")  # A marker takes the variable's type.
         query = self._binder.query(f"SELECT {expression}")
-        return query, bool(query.tables or self._binder.values.reads[start:])
+        has_subquery = self._analyzer.syntax(query.sql).first("fromClause") is not None
+        return query, bool(query.tables or has_subquery or self._binder.values.reads[start:])
 
     def _default(self, variable: Variable) -> tuple[Bound, bool]:
         query, is_computed = self._value(variable.default, variable.type)
