@@ -22,7 +22,7 @@ SETUP = [
 ]
 QUERY = 'SELECT format_string(c0, c1, c2) FROM t'
 RIGHT_ROWS = [
-    "SELECT CAST('[B@360e69a0' AS STRING)",
+    "SELECT CAST('[B@1449d43b' AS STRING)",
 ]
 WRONG_ROWS = []
 ATTEMPTS = 1
