@@ -53,7 +53,7 @@ def read(spark, tmp_path):
         ),
         ("a.csv", 'Orders;;;\n\namount;day;name;id\n1.234,50;02.01.2024;Zoë;1\n;;;\n;25.03.2024;"a, ""b""\nc";2\n'),
         ("a.csv", PLAIN.replace('""', '\\"')),
-        ("a.csv.gz", gzip.compress(PLAIN.encode())),
+        ("a.csv.gz", gzip.compress(PLAIN.encode(), mtime=0)),
         ("a.jsonl", "\n\n".join(OBJECTS)),
         ("a.json", ("[\n" + ",\n".join(OBJECTS).replace(', "', ',\n  "') + "\n]").encode("utf-16")),
         ("parts", {"_SUCCESS": "", ".part-0.crc": b"\xff", "part-0.json": OBJECTS[0], "part-1": OBJECTS[1]}),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from verifier.errors import VerifierError
@@ -36,7 +37,7 @@ def add_data(spark: Spark, catalog: Catalog, data: Sequence[str]) -> None:
             definition, rows = _read(spark, name, path, table.definition if table else None)
         except VerifierError as error:
             raise VerifierError(f"--data {text}: {error}") from error
-        scratch = (table or catalog.declare(definition)).scratch
+        scratch = (table if table and definition is table.definition else catalog.declare(definition)).scratch
         catalog.rows[scratch] = rows[:DATA_ROWS]
         catalog.private.add(scratch)
         filled.add(scratch)
@@ -53,7 +54,11 @@ def _read(
         columns, rows = spark.read_parquet(path, DATA_ROWS)
     except RejectedError as error:
         raise VerifierError(f"{path} cannot be read as Parquet. {error}") from error
-    return (declared, retyped(declared, path, columns, rows)) if declared else (TableDefinition(name, columns), rows)
+    # Parquet has its own types, so a file that does not fit the declared table takes its place.
+    with suppress(VerifierError):
+        if declared:
+            return declared, retyped(declared, path, columns, rows)
+    return TableDefinition(name, columns), rows
 
 
 def _is_parquet(file: Path) -> bool:

@@ -35,8 +35,10 @@ _TRANSFORMATIONS = """
     nearestByJoin observe offset orderBy randomSplit repartition repartitionById repartitionByRange replace rollup
     sample sampleBy scalar select selectExpr sort sortWithinPartitions subtract to toDF union unionAll unionByName
     unpivot where withColumn withColumnRenamed withColumns withColumnsRenamed withMetadata withWatermark zip
-    zipWithIndex"""
-_OF_A_FRAME = "columns dtypes explain isStreaming na printSchema schema sparkSession stat transform"
+    zipWithIndex describe summary"""
+_OF_A_FRAME = """
+    columns dtypes explain isLocal isStreaming na printSchema sameSemantics schema semanticHash sparkSession stat
+    storageLevel transform"""
 _HARMLESS = {
     SparkSession: "Builder builder catalog conf sparkContext udf version",
     SparkContext: "accumulator broadcast emptyRDD getConf getLocalProperty getOrCreate parallelize range runJob",

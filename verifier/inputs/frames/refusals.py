@@ -12,7 +12,7 @@ _REASONS = {
     "toPandas toArrow pandas_api to_pandas_on_spark to_koalas plot": (
         f"{_ROWS}. Return the DataFrame, and convert it outside the function."
     ),
-    "crosstab transpose freqItems describe summary": f"{_ROWS}. Use agg, or pivot with a list of its values.",
+    "crosstab transpose freqItems": f"{_ROWS}. Use agg, or pivot with a list of its values.",
     "rdd toJSON": "and what an RDD does is not in the plan. Use DataFrame functions or a UDF.",
     "checkpoint localCheckpoint": "which runs the query and cuts its plan. Take it out of the function.",
     "write writeTo writeStream mergeInto save saveAsTable insertInto": (
