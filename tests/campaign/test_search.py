@@ -77,6 +77,7 @@ def test_a_query_on_which_the_rule_throws_is_always_a_case(pool):
     assert [probe.is_suspect for probe in probes] == [False, True]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("rule", ["OptimizeIn", None])
 def test_each_of_the_user_s_queries_is_a_case(spark, rule):
     subject = rule_subject(Loaded(spark, ()), rule, Setup()) if rule else every_rule(spark, Setup())

@@ -39,6 +39,7 @@ def test_one_cause_with_several_symptoms_is_one_finding(run):
     assert "new-error" in {symptom.kind for symptom in finding.also}
 
 
+@pytest.mark.thorough
 def test_an_interrupt_reports_the_mismatches_that_were_not_yet_minimized(pool):
     def interrupt(activity):
         if activity.done == 30:

@@ -46,6 +46,7 @@ def run_repro(finding, report, folder):
     return subprocess.run([sys.executable, "repro.py"], cwd=folder, capture_output=True, text=True)
 
 
+@pytest.mark.thorough
 def test_each_hook_runs_and_is_counted_by_its_public_name(run):
     report = check_query(run, SORTED, extension="hooks.EveryHook", variations=4)
     names = (

@@ -98,6 +98,7 @@ def test_a_corpus_starts_the_generator_off(run, tmp_path):
     assert "array_distinct(tags)" in new(run(check, request))[0].query
 
 
+@pytest.mark.thorough
 def test_a_rule_that_throws_is_a_finding(run, tmp_path):
     (tmp_path / "corpus.sql").write_text("CREATE TABLE t (a INT); SELECT ~a FROM t")
     request = Request(("unruly.Throws",), code=CODE, corpus=(tmp_path / "corpus.sql",), extent=Extent(1))
@@ -113,7 +114,7 @@ def test_a_rule_that_leaves_a_plan_with_no_columns_is_a_finding(run, tmp_path):
     assert ({finding.blame for finding in new(report)}, report.doubts) == ({"BreaksUnions"}, [])
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_death_that_does_not_repeat_is_told_and_costs_no_case(pool, tmp_path):
     (fuse := tmp_path / "fuse").touch()
     with SparkPool(pool.installation) as own:

@@ -61,6 +61,7 @@ def test_the_side_that_spark_gets_wrong_is_the_one_that_is_shown(run, monkeypatc
     assert (str(finding.expected), str(finding.actual)) == ("1", "0")
 
 
+@pytest.mark.thorough
 def test_an_equivalent_query_that_goes_wrong_only_unoptimized_casts_no_doubt(run):
     sql = "SELECT k, max(x) OVER (PARTITION BY k) FROM (SELECT a x, NULL k FROM t)"
     report = run(check_queries, Request(inline=(sql,), schema="a INT", variations=0), ansi="on")

@@ -1,6 +1,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from verifier.campaign.subjects.user_code import UserCode
 from verifier.commands import query_examiner
 from verifier.commands.query import Request, check_queries
@@ -8,6 +10,7 @@ from verifier.commands.query import Request, check_queries
 ROOT = Path(__file__).parents[2]
 
 
+@pytest.mark.thorough
 def test_the_oracle_in_the_docs_needs_only_to_be_registered(run, monkeypatch):
     code = re.search(r"(?s)## Add an oracle.*?```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text())[1]
     module = {"__name__": __name__}

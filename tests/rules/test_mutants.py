@@ -6,8 +6,13 @@ from verifier.campaign.schedule import Extent
 from verifier.commands.check import Request, check
 from verifier.rules import BUILT_IN
 
-MUTANTS = [(rule.name, mutant) for rule in BUILT_IN.values() for mutant in rule.mutants]
 EXPOSED = "hoist-behind-guard"
+# Only real jobs show that one, and they take a minute.
+MUTANTS = [
+    pytest.param(rule.name, mutant, marks=[pytest.mark.thorough] * (mutant == EXPOSED))
+    for rule in BUILT_IN.values()
+    for mutant in rule.mutants
+]
 
 
 @pytest.mark.slow

@@ -96,6 +96,7 @@ def test_they_pass_the_health_checks_and_print_as_sql():
     assert len(seen) > 25
 
 
+@pytest.mark.thorough
 def test_the_example_database_replays_a_failure_first():
     calls = []
 

@@ -13,6 +13,7 @@ from verifier.ir.trees import deep_recursion
 
 FILES = sorted((Path(__file__).parents[2] / "cases" / "verdicts").glob("*.jsonl"))
 PAIRS = {f"{path.stem}/{pair['id']}": pair for path in FILES for pair in map(json.loads, path.read_text().splitlines())}
+LONGEST = ("reach/dup-count-vs-exists", "rules/sort-by-then-limit")
 
 
 def answer(spark, before, after, schema="a INT, b INT", ansi=True, as_predicate=False, **options):
@@ -21,7 +22,9 @@ def answer(spark, before, after, schema="a INT, b INT", ansi=True, as_predicate=
         return Prover(spark, Options(**options), Limits(timeout=30)).answer(pair)
 
 
-@pytest.mark.parametrize("name", PAIRS)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.thorough] * (name in LONGEST)) for name in PAIRS]
+)
 def test_pair_gets_just_what_it_earns(spark, name):
     pair = PAIRS[name]
     if tuple(pair.get("since", ())) > spark.installation.release:
