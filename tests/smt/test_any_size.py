@@ -14,6 +14,7 @@ from verifier.inputs.script import Script
 from verifier.ir.trees import deep_recursion
 from verifier.smt.encode.cells import NotModelledError
 from verifier.smt.encode.constraints import Constraints
+from verifier.smt.prove.any_size import orders
 from verifier.smt.prove.any_size.reasoning import QUICK, THOROUGH
 from verifier.smt.prove.any_size.rewrite import proved
 from verifier.smt.prove.prover import Question, prove
@@ -77,3 +78,13 @@ def test_each_step_on_many_outer_joins_is_proved(spark, catalog):
         steps = executor.optimized(Setup(), ["*"], trees=True).value.steps
         assert steps
         assert {prove(step.before, step.after, Question(Effort(seconds=60))).verdict for step in steps} == {"proved"}
+
+
+def test_a_limit_of_sorted_rows_may_keep_no_column(spark, catalog):
+    [query] = Script(spark, Setup(), catalog.copy()).read("SELECT count(*) FROM (SELECT a FROM t ORDER BY b LIMIT 2)")
+    with deep_recursion(), Executor(spark, query.case, [], Setup()) as executor:
+        plans = [step.after for step in executor.optimized(Setup(), ["*"], trees=True).value.steps]
+        limit = next(
+            n for plan in plans for n in plan.walk() if n.op == "GlobalLimit" and n.is_ordered and not n.output
+        )
+        assert [key.fields["name"] for key in orders.cut(limit).plan.output] == [orders.keyed(limit).keys[0].id]

@@ -68,7 +68,7 @@ def _keyed(node: Plan) -> Keyed:
         return cut(node, _keyed(_beneath(node)))
     below = _keyed(node.children[0])
     if node.op == "Project":
-        whole = selecting([*node.parts["projectList"], *below.keys], below.plan)
+        whole = selecting([*node.expressions, *below.keys], below.plan)
     elif node.condition is not None:
         whole = where(node.condition, below.plan)
     else:
