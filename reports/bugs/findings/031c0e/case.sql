@@ -1,7 +1,8 @@
 -- ReorderAssociativeOperator gives a wrong result (Spark 4.3.0).
--- columns: (try_add(6, b) + -1)
+-- columns: (try_add(a1, 3) + 1)
 -- expected: NULL
--- actual: 2147483647
-CREATE TABLE t (b INT) USING parquet;
-INSERT INTO t VALUES (2147483642);
-SELECT try_add(6, b) + -1 FROM t;
+-- actual: -2147483645
+SET spark.sql.ansi.enabled=false;
+CREATE TABLE t (a1 INT) USING parquet;
+INSERT INTO t VALUES (2147483647);
+SELECT try_add(a1, 3) + 1 FROM t;

@@ -1,8 +1,8 @@
--- RewriteWithExpression raises where the unoptimized query does not (Spark 4.3.0).
--- columns: ((b = 0) OR between((6 / b), 1, 0))
--- expected: true
--- actual: raises DIVIDE_BY_ZERO
-SET spark.sql.ansi.enabled=true;
-CREATE TABLE t (b INT) USING parquet;
-INSERT INTO t VALUES (0);
-SELECT b = 0 OR 6 / b BETWEEN 1 AND 0 FROM t;
+-- RewriteWithExpression evaluates a nondeterministic expression too often (Spark 4.3.0).
+-- columns: (p OR between(randstr(1), p, p))
+-- expected: true (nondeterministic evaluations: 0)
+-- actual: true (nondeterministic evaluations: 1)
+SET spark.sql.leafNodeDefaultParallelism=1;
+CREATE TABLE t (p BOOLEAN) USING parquet;
+INSERT INTO t VALUES (true);
+SELECT p OR randstr(1) BETWEEN p AND p FROM t;

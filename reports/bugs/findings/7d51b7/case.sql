@@ -1,7 +1,7 @@
 -- ReplaceExceptWithFilter gives a wrong result (Spark 4.3.0).
--- columns: b
--- expected: 0
--- actual: no rows
+-- columns: a
+-- expected: no rows
+-- actual: NULL
 CREATE TABLE t (a INT, b INT) USING parquet;
-INSERT INTO t VALUES (0, NULL);
-SELECT a b FROM t EXCEPT SELECT a b FROM t WHERE b = 0;
+INSERT INTO t VALUES (1, NULL);
+SELECT b a FROM t EXCEPT SELECT b a FROM t WHERE a = 1;

@@ -1,7 +1,7 @@
 -- RewritePredicateSubquery gives a wrong result (Spark 4.3.0).
--- columns: (3 IN (listquery()))
+-- columns: (b IN (listquery()))
 -- expected: NULL
 -- actual: false
-CREATE TABLE u (c2 INT) USING parquet;
-INSERT INTO u VALUES (NULL);
-SELECT 3 IN (SELECT * FROM u) FROM u;
+CREATE TABLE t (b INT) USING parquet;
+INSERT INTO t VALUES (NULL);
+SELECT b IN (SELECT 1 FROM t) FROM t;

@@ -1,5 +1,6 @@
 """Exits 1 while the bug is there, and 0 once it is gone. Jars given as arguments replace JARS."""
 
+import itertools
 import json
 import os
 import re
@@ -13,28 +14,38 @@ TEST = 'rows'
 JARS = []
 EXTENSIONS = []
 INJECTED = []
+STARTUP = []
 SETUP = [
-    'CREATE TABLE u (c2 INT) USING parquet',
-    'INSERT INTO u VALUES (NULL)',
+    'CREATE TABLE t (b INT) USING parquet',
+    'INSERT INTO t VALUES (NULL)',
 ]
-QUERY = 'SELECT 3 IN (SELECT * FROM u) FROM u'
+QUERY = 'SELECT b IN (SELECT 1 FROM t) FROM t'
 RIGHT_ROWS = [
     'SELECT CAST(NULL AS BOOLEAN)',
 ]
+WRONG_ROWS = []
+ATTEMPTS = 1
 ORDERED = False
 RULE = 'org.apache.spark.sql.catalyst.optimizer.RewritePredicateSubquery'
+
+
+def cells(row, columns):
+    """A row's JSON drops the fraction of a second."""
+    values = [value for _, value in json.loads(row.json(), parse_float=str, object_pairs_hook=list)]
+    instants = [i for i, (_, kind) in enumerate(columns) if kind == "timestamp"]
+    return [row.get(i).toString() if value and i in instants else value for i, value in enumerate(values)]
 
 
 def outcome(spark, sql):
     """The rows as JSON text. They are read in the JVM, since Python cannot hold every SQL value."""
     try:
         frame = spark.sql(sql)
-        rows = [json.loads(row.json(), parse_float=str, object_pairs_hook=list) for row in frame._jdf.collect()]
+        rows = [cells(row, frame.dtypes) for row in frame._jdf.collect()]
     except Exception as error:
         return "raises " + str(getattr(error, "java_exception", error)).strip().split("\n")[0]
     if (width := frame._jdf.queryExecution().executedPlan().output().size()) != len(frame.columns):
         return f"a plan with {width} columns, for a query with {len(frame.columns)}"
-    texts = [json.dumps([value for _, value in row], ensure_ascii=False) for row in rows]
+    texts = [json.dumps(row, ensure_ascii=False) for row in rows]
     return texts if ORDERED else sorted(texts)
 
 
@@ -76,9 +87,16 @@ def compare(spark):
         spark.conf.set("spark.sql.optimizer.excludedRules", RULE)
         plans.append(optimized(spark))
         return plans[1], plans[0], plans[0] == plans[1] and "_common_expr" not in plans[0]
-    rows = [row for sql in RIGHT_ROWS for row in outcome(spark, sql)]
-    expected = rows if ORDERED else sorted(rows)
+    expected = rows_of(spark, RIGHT_ROWS)
+    if TEST == "wrong rows":
+        # Several answers are right, so the script looks for the one that is known to be wrong.
+        return f"for one, {expected}", actual, isinstance(actual, list) and actual != rows_of(spark, WRONG_ROWS)
     return expected, actual, expected == actual
+
+
+def rows_of(spark, selects):
+    rows = [row for sql in selects for row in outcome(spark, sql)]
+    return rows if ORDERED else sorted(rows)
 
 
 def inject(spark, name):
@@ -97,10 +115,23 @@ def inject(spark, name):
     getattr(experimental, "extraOptimizations_$eq")(jvm.PythonUtils.toSeq([rule]))
 
 
+def in_another_order(statements):
+    """With each run of plain INSERTs reversed. Spark deals files of one size out in whatever order it lists them."""
+    runs = itertools.groupby(statements, lambda sql: bool(re.fullmatch(r"(?s)INSERT INTO \w+ (\([^)]*\) )?VALUES .*", sql)))
+    return [sql for are_inserts, run in runs for sql in list(run)[:: -1 if are_inserts else 1]]
+
+
+def drop_everything(spark):
+    spark.catalog.clearCache()
+    for _, name, is_view in spark.sql("SHOW TABLES").collect():
+        spark.sql(f"DROP {'VIEW' if is_view else 'TABLE'} `{name.replace('`', '``')}`")
+
+
 def main():
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     with tempfile.TemporaryDirectory() as scratch:
         settings = {
+            **dict(STARTUP),
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
             "spark.sql.warehouse.dir": scratch,
@@ -111,9 +142,14 @@ def main():
         spark.sparkContext.setLogLevel("OFF")
         for name in INJECTED:
             inject(spark, name)
-        for statement in SETUP:
-            spark.sql(statement)
-        expected, actual, right = compare(spark)
+        for number in range(ATTEMPTS):
+            if number:
+                drop_everything(spark)
+            for statement in in_another_order(SETUP) if number % 2 else SETUP:
+                spark.sql(statement)
+            expected, actual, right = compare(spark)
+            if not right:
+                break
         spark.stop()
     for line in (BUG, QUERY, f"expected: {expected}", f"actual:   {actual}", "It is gone." if right else "It is still there."):
         print(line.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))

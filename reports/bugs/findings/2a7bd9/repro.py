@@ -1,5 +1,6 @@
 """Exits 1 while the bug is there, and 0 once it is gone. Jars given as arguments replace JARS."""
 
+import itertools
 import json
 import os
 import re
@@ -8,32 +9,43 @@ import tempfile
 
 from pyspark.sql import SparkSession
 
-BUG = 'ConstantPropagation raises where the unoptimized query does not (Spark 4.3.0)'
+BUG = 'RemoveRedundantAggregates gives a wrong result (Spark 4.3.0)'
 TEST = 'rows'
 JARS = []
 EXTENSIONS = []
 INJECTED = []
+STARTUP = []
 SETUP = [
-    'SET spark.sql.ansi.enabled=true',
-    'CREATE TABLE t (a INT) USING parquet',
-    'INSERT INTO t VALUES (NULL)',
+    'CREATE TABLE t (a DOUBLE, b DOUBLE) USING parquet',
+    'INSERT INTO t VALUES (0.0D, -0.0D)',
 ]
-QUERY = 'SELECT 1 FROM (SELECT a r1 FROM t) WHERE r1 = 0 AND pmod(r1, 0) >= 0'
-RIGHT_ROWS = []
+QUERY = "SELECT a, b, sum(DISTINCT a) FILTER (WHERE CAST(b AS STRING) = '0.0') FROM (SELECT DISTINCT * FROM t) GROUP BY 1, 2"
+RIGHT_ROWS = [
+    'SELECT CAST(0.0D AS DOUBLE), CAST(0.0D AS DOUBLE), CAST(0.0D AS DOUBLE)',
+]
+WRONG_ROWS = []
+ATTEMPTS = 1
 ORDERED = False
-RULE = 'org.apache.spark.sql.catalyst.optimizer.ConstantPropagation'
+RULE = 'org.apache.spark.sql.catalyst.optimizer.RemoveRedundantAggregates'
+
+
+def cells(row, columns):
+    """A row's JSON drops the fraction of a second."""
+    values = [value for _, value in json.loads(row.json(), parse_float=str, object_pairs_hook=list)]
+    instants = [i for i, (_, kind) in enumerate(columns) if kind == "timestamp"]
+    return [row.get(i).toString() if value and i in instants else value for i, value in enumerate(values)]
 
 
 def outcome(spark, sql):
     """The rows as JSON text. They are read in the JVM, since Python cannot hold every SQL value."""
     try:
         frame = spark.sql(sql)
-        rows = [json.loads(row.json(), parse_float=str, object_pairs_hook=list) for row in frame._jdf.collect()]
+        rows = [cells(row, frame.dtypes) for row in frame._jdf.collect()]
     except Exception as error:
         return "raises " + str(getattr(error, "java_exception", error)).strip().split("\n")[0]
     if (width := frame._jdf.queryExecution().executedPlan().output().size()) != len(frame.columns):
         return f"a plan with {width} columns, for a query with {len(frame.columns)}"
-    texts = [json.dumps([value for _, value in row], ensure_ascii=False) for row in rows]
+    texts = [json.dumps(row, ensure_ascii=False) for row in rows]
     return texts if ORDERED else sorted(texts)
 
 
@@ -75,9 +87,16 @@ def compare(spark):
         spark.conf.set("spark.sql.optimizer.excludedRules", RULE)
         plans.append(optimized(spark))
         return plans[1], plans[0], plans[0] == plans[1] and "_common_expr" not in plans[0]
-    rows = [row for sql in RIGHT_ROWS for row in outcome(spark, sql)]
-    expected = rows if ORDERED else sorted(rows)
+    expected = rows_of(spark, RIGHT_ROWS)
+    if TEST == "wrong rows":
+        # Several answers are right, so the script looks for the one that is known to be wrong.
+        return f"for one, {expected}", actual, isinstance(actual, list) and actual != rows_of(spark, WRONG_ROWS)
     return expected, actual, expected == actual
+
+
+def rows_of(spark, selects):
+    rows = [row for sql in selects for row in outcome(spark, sql)]
+    return rows if ORDERED else sorted(rows)
 
 
 def inject(spark, name):
@@ -96,10 +115,23 @@ def inject(spark, name):
     getattr(experimental, "extraOptimizations_$eq")(jvm.PythonUtils.toSeq([rule]))
 
 
+def in_another_order(statements):
+    """With each run of plain INSERTs reversed. Spark deals files of one size out in whatever order it lists them."""
+    runs = itertools.groupby(statements, lambda sql: bool(re.fullmatch(r"(?s)INSERT INTO \w+ (\([^)]*\) )?VALUES .*", sql)))
+    return [sql for are_inserts, run in runs for sql in list(run)[:: -1 if are_inserts else 1]]
+
+
+def drop_everything(spark):
+    spark.catalog.clearCache()
+    for _, name, is_view in spark.sql("SHOW TABLES").collect():
+        spark.sql(f"DROP {'VIEW' if is_view else 'TABLE'} `{name.replace('`', '``')}`")
+
+
 def main():
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     with tempfile.TemporaryDirectory() as scratch:
         settings = {
+            **dict(STARTUP),
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
             "spark.sql.warehouse.dir": scratch,
@@ -110,9 +142,14 @@ def main():
         spark.sparkContext.setLogLevel("OFF")
         for name in INJECTED:
             inject(spark, name)
-        for statement in SETUP:
-            spark.sql(statement)
-        expected, actual, right = compare(spark)
+        for number in range(ATTEMPTS):
+            if number:
+                drop_everything(spark)
+            for statement in in_another_order(SETUP) if number % 2 else SETUP:
+                spark.sql(statement)
+            expected, actual, right = compare(spark)
+            if not right:
+                break
         spark.stop()
     for line in (BUG, QUERY, f"expected: {expected}", f"actual:   {actual}", "It is gone." if right else "It is still there."):
         print(line.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
